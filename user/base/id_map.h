@@ -1,0 +1,43 @@
+/*
+ * A map from 64-bit keys to non-NULL pointers, for look-ups made on every event: one cache line a
+ * look-up and 16 bytes a slot, where uthash needs 56 bytes in each item. A zeroed map is empty.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/hash.h"
+
+struct id_map_slot {
+	uint64_t key;
+	void *value;
+};
+
+struct id_map {
+	struct id_map_slot *slots;
+	size_t capacity; /* zero or a power of two */
+	size_t count;
+};
+
+/* Leaves the map empty and usable. @free_value may be NULL. */
+void id_map_clear(struct id_map *map, void (*free_value)(void *));
+
+static inline void *id_map_get(const struct id_map *map, uint64_t key)
+{
+	if (!map->count)
+		return NULL;
+	for (size_t at = hash_u64(key);; at++) {
+		const struct id_map_slot *slot = &map->slots[at & (map->capacity - 1)];
+
+		if (!slot->value || slot->key == key)
+			return slot->value;
+	}
+}
+
+/* Both return the value that the key had, or NULL. */
+void *id_map_put(struct id_map *map, uint64_t key, void *value);
+void *id_map_remove(struct id_map *map, uint64_t key);
+
+/* The next value, in no useful order, or NULL. Start @position at 0; don't change the map. */
+void *id_map_next(const struct id_map *map, size_t *position);

@@ -1,0 +1,94 @@
+/* Events about the trace itself: where it was taken, how it is paced, and what it missed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What can be captured; a set of these is a bit mask. */
+enum source {
+	SOURCE_MAPPINGS = 1 << 0, /* the address space and its resident pages */
+	SOURCE_FAULTS = 1 << 1,
+	SOURCE_BLOCK = 1 << 2,
+	SOURCE_FILES = 1 << 3, /* I/O system calls */
+	SOURCE_ALLOCATIONS = 1 << 4,
+	SOURCE_INTERFACES = 1 << 5,
+};
+
+#define SOURCES_DEFAULT (SOURCE_MAPPINGS | SOURCE_FAULTS | SOURCE_BLOCK | SOURCE_FILES)
+
+enum stack_mode {
+	STACKS_NONE,
+	STACKS_SAMPLED,
+	STACKS_ALL,
+};
+
+/* Always the first event. */
+struct start_event {
+	const char *version, *kernel, *architecture;
+	uint32_t page_size;
+	uint32_t cpus;
+	uint64_t monotonic_ns, realtime_ns; /* both clocks at time 0 */
+	uint64_t interval_ns;               /* between summaries; 0 for none */
+	uint64_t tick_ns;                   /* between ticks; it divides the interval */
+	uint64_t max_map_count;             /* 0 if unknown */
+	uint32_t sources;                   /* those captured */
+	enum stack_mode stacks;
+	uint32_t stacks_per_second; /* the limit, for each kind of event, when they are sampled */
+	bool residency_unknown;     /* there will be no page events, as in a maps file */
+};
+
+/* The mirror has just been checked against the kernel. Tick n is due at n * tick_ns. */
+struct tick_event {
+	uint64_t number; /* a paused tracer skips some */
+};
+
+enum end_reason {
+	END_TARGETS_EXITED,
+	END_DURATION,
+	END_SIGNAL,
+	END_OUTPUT_FAILED,
+};
+
+/* Always the last event, unless the recording was cut off. */
+struct end_event {
+	enum end_reason reason;
+};
+
+enum loss_kind {
+	LOSS_TASKS,
+	LOSS_MAPPINGS, /* mapping calls, and read-backs of VMAs or pages */
+	LOSS_FAULTS,
+	LOSS_FILE_IO,
+	LOSS_BLOCK_IO,
+	LOSS_KINDS,
+};
+
+enum loss_cause {
+	LOSS_RING_FULL,   /* a larger --buffer helps */
+	LOSS_KERNEL_BUSY, /* the kernel skipped a probe, or had no room for its state */
+};
+
+/* Events were lost between the previous tick or loss and now. */
+struct loss_event {
+	enum loss_kind kind;
+	enum loss_cause cause;
+	uint64_t count;
+};
+
+/* A source that was asked for cannot be had; it is missing from start_event.sources. */
+struct unavailable_event {
+	enum source source;
+	const char *reason;
+};
+
+/* Gives a meaning to an id, before the first event that uses it. Ids count up from 1. */
+struct stack_event {
+	uint32_t id;
+	uint32_t depth;
+	/* Innermost first: "function (module)", or "module+0xoffset" where there is no symbol. */
+	const char *const *frames;
+	bool truncated; /* the outermost frames are missing */
+};
+
+#define STACK_MAX_DEPTH 128
+#define STACK_MAX_ID 65535

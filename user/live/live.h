@@ -1,0 +1,42 @@
+/* A live trace: attaches to the targets, keeps the mirror true to the kernel, and sends events. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "model/model.h"
+
+#define LIVE_DEFAULT_BUFFER (16 * MIB)
+#define LIVE_MIN_BUFFER (4 * KIB)
+#define LIVE_MAX_BUFFER GIB
+
+struct live_options {
+	const pid_t *pids;
+	size_t pid_count;
+	bool follow;
+	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
+	bool command_output_to_stderr;     /* because standard output carries the log */
+	uint64_t interval_ns, duration_ns; /* 0 for none */
+	uint32_t sources;
+	enum stack_mode stacks;
+	uint64_t buffer_bytes; /* rounded up to a power of two */
+	const char *version;
+};
+
+struct live_result {
+	/*
+	 * The launched command's exit status as a shell gives it, or 0 if it still runs. After an
+	 * error it is 127 if the command was not found, 126 if it could not be run, and otherwise
+	 * 0.
+	 */
+	int command_status;
+};
+
+/*
+ * Traces until the last target exits, the time is up, SIGINT or SIGTERM comes, or @sink wants no
+ * more. @sink must apply each event to @mirror before it returns. If the trace cannot start, no
+ * event is sent and no command is run.
+ */
+int live_run(const struct live_options *options, const struct model *mirror,
+	     const struct event_sink *sink, struct live_result *result, struct error *error);

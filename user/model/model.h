@@ -1,0 +1,34 @@
+/* All that is known about the traced processes. It learns from events and from nothing else. */
+#pragma once
+
+#include "event/event.h"
+#include "event/filter.h"
+
+struct model_options {
+	bool count_all;       /* count libraries and guards in the page statistics too */
+	struct filter filter; /* what it points to must outlive the model */
+	uint32_t slowest;     /* how many of the slowest operations to keep; 0 for the default */
+};
+
+enum peak {
+	PEAK_VM,
+	PEAK_VMAS,
+	PEAK_RSS,
+	PEAKS,
+};
+
+struct model;
+
+struct model *model_create(const struct model_options *options);
+void model_destroy(struct model *model);
+
+/* Any sequence of events that each keep to the rules in event/ is safe, sensible or not. */
+void model_apply(struct model *model, const struct event *event);
+
+/* Forgets all activity and keeps the state: counting starts again at @time_ns. */
+void model_reset_activity(struct model *model, uint64_t time_ns);
+/* Begins the interval over which the next summary gives its rates and changes. */
+void model_begin_interval(struct model *model);
+
+/* How many events had been applied at the first moment of the maximum, since counting started. */
+uint64_t model_events_at_peak(const struct model *model, enum peak peak);

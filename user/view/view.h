@@ -1,0 +1,35 @@
+/* A view answers one question by turning the model into tables. */
+#pragma once
+
+#include "base/table.h"
+#include "model/model.h"
+
+struct view_context {
+	const struct model *model;
+	const struct filter *filter;
+	uint64_t time_ns;
+	bool final;           /* the last report, as opposed to an interval's */
+	uint32_t tlb_entries; /* 0 if not given */
+};
+
+struct view {
+	const char *name;
+	const char *summary; /* a few words for --help */
+	uint32_t sources;    /* the optional ones that asking for this view turns on */
+	/* Adds the view's tables. It must not depend on having been called before. */
+	void (*render)(const struct view_context *context, struct report *report);
+	/*
+	 * A view has either render or these two. A streaming view gives rows as events pass, so
+	 * that none need be kept. It sees each event just before the model does.
+	 */
+	const struct table_schema *stream_schema;
+	void (*stream)(const struct view_context *context, const struct event *event,
+		       struct table *table);
+};
+
+/* Those that a user can ask for, ending with NULL. */
+extern const struct view *const views[];
+/* The first and the last of every report. */
+extern const struct view meta_view, health_view;
+
+const struct view *view_find(const char *name);
