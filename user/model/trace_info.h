@@ -1,0 +1,43 @@
+/* What is known about the trace itself: where it was taken, how far it has come, what it missed. */
+#pragma once
+
+#include "event/event.h"
+
+#define SOURCE_COUNT 6
+#define LOSS_CAUSES 2
+
+/* What makes the figures of a period doubtful. */
+struct damage {
+	uint64_t lost[LOSS_KINDS][LOSS_CAUSES];
+	uint64_t resyncs;
+};
+
+struct trace_info {
+	struct start_event start; /* its texts are the model's own copies */
+	uint64_t counting_since_ns, interval_since_ns, now_ns;
+	uint64_t events; /* applied since counting started */
+	bool ready;      /* the state at attach is complete */
+	bool ended;
+	enum end_reason end_reason;
+	struct damage damage;          /* since counting started */
+	struct damage interval_damage; /* in this interval */
+	uint64_t first_loss_ns, last_loss_ns;
+	/* While positive, what a check finds may be the work of lost events. Ticks count it down.
+	 */
+	unsigned doubtful_ticks;
+	char *unavailable[SOURCE_COUNT];
+};
+
+void trace_info_init(struct trace_info *trace);
+void trace_info_deinit(struct trace_info *trace);
+
+/* Takes the events that are about the trace, and ignores the rest. */
+void trace_info_apply(struct trace_info *trace, const struct event *event);
+void trace_info_reset_activity(struct trace_info *trace, uint64_t time_ns);
+void trace_info_begin_interval(struct trace_info *trace);
+
+/* NULL if @source was captured; otherwise the reason, such as "not in --events". */
+const char *trace_unavailable(const struct trace_info *trace, enum source source);
+
+uint64_t damage_lost_of_kind(const struct damage *damage, enum loss_kind kind);
+uint64_t damage_lost(const struct damage *damage);
