@@ -1,0 +1,29 @@
+# make workloads   build the programs that the live tests trace
+#
+# Each NAME.c or NAME.cc here becomes build/workloads/NAME, linked with the code in support/. One
+# that needs more flags or libraries says so in a line of its own:  /* build: -O0 -luring */
+
+WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c tests/workloads/*.cc)
+WORKLOAD_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workloads/support/*.c))
+WORKLOAD_FLAGS   := -D_GNU_SOURCE -Itests/workloads -O2 -g -pthread -Wall -Wextra -Werror -MMD -MP
+# Lazy binding would fault pages in at the first call of each function.
+WORKLOAD_LINK     = $< $(WORKLOAD_SUPPORT) -Wl,-z,now -o $@ \
+                    $(shell sed -n 's|^/\* build: \(.*\) \*/$$|\1|p' $<)
+
+.PHONY: workloads
+workloads: $(addprefix $(BUILD)/workloads/,$(basename $(notdir $(WORKLOAD_SOURCES))))
+
+$(BUILD)/tests/workloads/support/%.o: tests/workloads/support/%.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -std=gnu11 $(WORKLOAD_FLAGS) -c $< -o $@
+
+$(BUILD)/workloads/%: tests/workloads/%.c $(WORKLOAD_SUPPORT)
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -std=gnu11 $(WORKLOAD_FLAGS) $(WORKLOAD_LINK)
+
+$(BUILD)/workloads/%: tests/workloads/%.cc $(WORKLOAD_SUPPORT)
+	$(call say,CXX,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CXX) $(WORKLOAD_FLAGS) $(WORKLOAD_LINK)
