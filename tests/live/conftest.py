@@ -1,0 +1,47 @@
+"""The fixtures and markers of the live tests; docs/testing.md describes them."""
+
+import os
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.environment import IN_CI, IN_GUEST  # noqa: E402
+from harness.lab import Lab  # noqa: E402
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Deselects the tests that belong elsewhere, so that a skip always means a gap."""
+    marker = "host_only" if IN_GUEST else "guest_only"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+    items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
+def pytest_runtest_makereport() -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if IN_CI and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a live test may not be skipped in CI: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+
+
+def open_lab(directory: Path) -> Iterator[Lab]:
+    if os.geteuid() != 0:
+        pytest.exit("the live tests load BPF programs; run them as root", returncode=1)
+    with Lab(directory) as opened:
+        yield opened
+
+
+@pytest.fixture
+def lab(tmp_path: Path) -> Iterator[Lab]:
+    yield from open_lab(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_lab(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
+    """For a trace that several tests share: loading the probes takes seconds in a guest."""
+    yield from open_lab(tmp_path_factory.mktemp("module"))
