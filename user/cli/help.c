@@ -1,0 +1,96 @@
+#include "cli/help.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "cli/command.h"
+#include "cli/option_table.h"
+
+#define HELP_WIDTH 80
+#define TERM_WIDTH 24
+
+static const char examples[] =
+	"vmbpf traces the memory and I/O of Linux processes.\n"
+	"\n"
+	"  vmbpf -p 1234                   watch a running process; Ctrl-C for the report\n"
+	"  vmbpf -- make -j8               launch a command and trace all that it starts\n"
+	"  vmbpf -p 1234 -d 1m -o a.vmb    record a minute\n"
+	"  vmbpf replay a.vmb --view io    ask the recording, without privileges\n";
+
+static const struct {
+	enum option_group group;
+	const char *title;
+} sections[] = {
+	{ GROUP_CAPTURE, "What to trace" },
+	{ GROUP_REPORT, "What to print" },
+	{ GROUP_WINDOW, "Replay" },
+	{ GROUP_FILTER, "Which activity to count" },
+	{ GROUP_HELP, "Help" },
+};
+
+static void print_entry(FILE *out, const char *term, int term_width, const char *text)
+{
+	int room = HELP_WIDTH - term_width - 2;
+
+	for (; *text; term = "") {
+		int length = (int)strlen(text);
+
+		if (length > room)
+			for (length = room; text[length] != ' ';)
+				length--;
+		fprintf(out, "%-*s  %.*s\n", term_width, term, length, text);
+		text += length + (text[length] == ' ');
+	}
+}
+
+static void print_option(FILE *out, const struct option_spec *spec)
+{
+	const char letter[] = { '-', spec->letter, ',', '\0' };
+	AUTO_FREE char *term = xasprintf("  %3s --%s %s", spec->letter ? letter : "", spec->name,
+					 spec->value ? spec->value : "");
+	AUTO_FREE char *choices = spec->choices ? choices_join(spec->choices) : NULL;
+	AUTO_FREE char *text =
+		choices ? xasprintf("%s %s", spec->help, choices) : xstrdup(spec->help);
+
+	print_entry(out, term, TERM_WIDTH, text);
+}
+
+static void print_brief(FILE *out)
+{
+	AUTO_FREE char *names = choices_join(view_names);
+
+	fputs("\n", out);
+	for (const struct option_spec *spec = option_table; spec->name; spec++)
+		if (spec->brief)
+			print_option(out, spec);
+	fputs("\n", out);
+	print_entry(out, "Views:", (int)strlen("Views:"), names);
+}
+
+static void print_all(FILE *out)
+{
+	fputs("\nUsage\n", out);
+	for (const struct command *const *command = commands; *command; command++)
+		fputs((*command)->synopsis, out);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		fprintf(out, "\n%s\n", sections[i].title);
+		for (const struct option_spec *spec = option_table; spec->name; spec++)
+			if (spec->group == sections[i].group)
+				print_option(out, spec);
+	}
+	fputs("\nViews\n", out);
+	for (const struct view *const *view = views; *view; view++) {
+		AUTO_FREE char *term = xasprintf("  %s", (*view)->name);
+
+		print_entry(out, term, TERM_WIDTH / 2, (*view)->summary);
+	}
+}
+
+void help_print(FILE *out, bool all)
+{
+	fputs(examples, out);
+	if (all)
+		print_all(out);
+	else
+		print_brief(out);
+}

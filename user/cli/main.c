@@ -1,0 +1,29 @@
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+/* Unlike SIG_IGN, a handler is not inherited by a launched command. */
+static void turn_into_write_error(int signal)
+{
+	struct sigaction action;
+
+	if (sigaction(signal, NULL, &action) || action.sa_handler != SIG_DFL)
+		return;
+	action = (struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART };
+	sigaction(signal, &action, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	turn_into_write_error(SIGPIPE);
+	turn_into_write_error(SIGXFSZ);
+	return command_main(argv);
+}

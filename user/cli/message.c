@@ -1,0 +1,21 @@
+#include "cli/message.h"
+
+#include <stdarg.h>
+
+#include "format/screen.h"
+
+#define MESSAGE_BYTES 2048
+
+void message(const char *format, ...)
+{
+	struct screen screen = { .out = stderr };
+	char text[MESSAGE_BYTES];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	screen_put(&screen, "vmbpf: ");
+	screen_put(&screen, text);
+	screen_end_line(&screen);
+}

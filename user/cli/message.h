@@ -1,0 +1,14 @@
+/* What vmbpf tells its user apart from the data: one-line messages and its exit status. */
+#pragma once
+
+#include "base/macros.h"
+
+enum exit_status {
+	STATUS_FINE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_FAILED_WITH_COMMAND = 125, /* as for timeout(1): lower ones are the command's own */
+};
+
+/* Prints one line on standard error. Names within it cannot command the terminal. */
+void message(const char *format, ...) PRINTF_LIKE(1, 2);

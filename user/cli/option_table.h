@@ -1,0 +1,33 @@
+/* Every option: its names, its help and where its value goes. */
+#pragma once
+
+#include "cli/option_values.h"
+
+/* Commands take options by group. */
+enum option_group {
+	GROUP_CAPTURE = 1 << 0,
+	GROUP_REPORT = 1 << 1,
+	GROUP_WINDOW = 1 << 2,
+	GROUP_FILTER = 1 << 3,
+	GROUP_HELP = 1 << 4,
+};
+
+struct option_spec {
+	enum option_group group;
+	char letter; /* or 0 */
+	const char *name;
+	const char *value; /* what --help calls it; NULL if the option takes none */
+	option_reader *read;
+	size_t field; /* the offset in struct options of what read() fills */
+	bool brief;   /* listed by --help, and not only by --help-all */
+	const char *help;
+	name_list *choices; /* what --help-all lists after the help; may be NULL */
+};
+
+/* Ends with an entry that has no name. */
+extern const struct option_spec option_table[];
+
+static inline bool option_given(const struct options *options, const struct option_spec *spec)
+{
+	return options->given >> (spec - option_table) & 1;
+}

@@ -1,0 +1,290 @@
+#include "cli/option_values.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/units.h"
+#include "cli/quantity.h"
+#include "live/live.h"
+
+#define LIST_SEPARATORS ", \t\r\n"
+#define SHORTEST_INTERVAL NS_PER_MS
+#define HIGHEST_CPU 8191
+
+int read_flag(void *field, const char *text, struct error *error)
+{
+	(void)text, (void)error;
+	*(bool *)field = true;
+	return 0;
+}
+
+int read_count_all(void *field, const char *text, struct error *error)
+{
+	if (strcasecmp(text, "all") != 0)
+		return error_set(error, "the only value is 'all', not '%s'", text);
+	return read_flag(field, text, error);
+}
+
+int read_text(void *field, const char *text, struct error *error)
+{
+	*(const char **)field = text;
+	return *text ? 0 : error_set(error, "the value is empty");
+}
+
+int read_time(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_time(text, field, error);
+}
+
+int read_interval(void *field, const char *text, struct error *error)
+{
+	struct optional_time *interval = field;
+
+	interval->given = true;
+	if (quantity_parse_time(text, &interval->ns, error))
+		return -1;
+	if (interval->ns && interval->ns < SHORTEST_INTERVAL)
+		return error_set(error, "'%s' is too short; give at least %s, or 0 for none", text,
+				 units_duration(SHORTEST_INTERVAL).text);
+	return 0;
+}
+
+int read_buffer_size(void *field, const char *text, struct error *error)
+{
+	uint64_t *bytes = field;
+
+	if (quantity_parse_size(text, bytes, error))
+		return -1;
+	if (*bytes < LIVE_MIN_BUFFER || *bytes > LIVE_MAX_BUFFER)
+		return error_set(error, "'%s' is out of range; give from %s to %s", text,
+				 units_bytes(LIVE_MIN_BUFFER).text,
+				 units_bytes(LIVE_MAX_BUFFER).text);
+	return 0;
+}
+
+int read_top(void *field, const char *text, struct error *error)
+{
+	uint64_t rows = 0;
+
+	if (strcasecmp(text, "all") != 0 && quantity_parse_count(text, &rows, error))
+		return -1;
+	*(size_t *)field = rows ? rows : TABLE_ALL_ROWS;
+	return 0;
+}
+
+int read_tlb_entries(void *field, const char *text, struct error *error)
+{
+	uint64_t entries;
+
+	if (quantity_parse_count(text, &entries, error))
+		return -1;
+	if (!entries || entries > UINT32_MAX)
+		return error_set(error, "'%s' is out of range; a usual figure is 1536", text);
+	*(uint32_t *)field = entries;
+	return 0;
+}
+
+/* Commas or white space separate the items, so that "$(pidof name)" is a list. */
+static int read_list(void *field, const char *text, option_reader *read_item, struct error *error)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *rest;
+	char *item = strtok_r(copy, LIST_SEPARATORS, &rest);
+
+	if (!item)
+		return error_set(error, "the list is empty");
+	for (; item; item = strtok_r(NULL, LIST_SEPARATORS, &rest))
+		if (read_item(field, item, error))
+			return -1;
+	return 0;
+}
+
+/* Returns what follows the digits, or NULL if there are none or they exceed @highest. */
+static const char *scan_id(const char *text, uint32_t highest, uint32_t *id)
+{
+	char *end;
+	unsigned long long value = strtoull(text, &end, 10);
+
+	*id = value;
+	return isdigit((unsigned char)*text) && value <= highest ? end : NULL;
+}
+
+static void add_id(struct id_list *list, uint32_t id)
+{
+	ARRAY_FOR_EACH(known, &list->ids)
+		if (*known == id)
+			return;
+	ARRAY_PUSH(&list->ids, id);
+}
+
+static int read_task(void *field, const char *text, struct error *error)
+{
+	uint32_t id;
+	const char *end = scan_id(text, INT32_MAX, &id);
+
+	if (!end || *end || !id)
+		return error_set(
+			error, "'%s' is not an id; give numbers, as pidof or ps prints them", text);
+	add_id(field, id);
+	return 0;
+}
+
+static int read_cpu_range(void *field, const char *text, struct error *error)
+{
+	uint32_t first;
+	const char *end = scan_id(text, HIGHEST_CPU, &first);
+	uint32_t last = first;
+
+	if (end && *end == '-')
+		end = scan_id(end + 1, HIGHEST_CPU, &last);
+	if (!end || *end || last < first)
+		return error_set(error, "'%s' is not a CPU; write the list like 0,4-7", text);
+	for (uint32_t cpu = first; cpu <= last; cpu++)
+		add_id(field, cpu);
+	return 0;
+}
+
+int read_tasks(void *field, const char *text, struct error *error)
+{
+	return read_list(field, text, read_task, error);
+}
+
+int read_cpus(void *field, const char *text, struct error *error)
+{
+	return read_list(field, text, read_cpu_range, error);
+}
+
+static int add_bit(uint32_t *mask, int bit)
+{
+	if (bit < 0)
+		return -1;
+	*mask |= 1U << bit;
+	return 0;
+}
+
+static int read_source(void *field, const char *text, struct error *error)
+{
+	return add_bit(field, choices_find(source_names, "event", text, error));
+}
+
+static int read_kind(void *field, const char *text, struct error *error)
+{
+	return add_bit(field, choices_find(kind_names, "kind", text, error));
+}
+
+int read_sources(void *field, const char *text, struct error *error)
+{
+	return read_list(field, text, read_source, error);
+}
+
+int read_kinds(void *field, const char *text, struct error *error)
+{
+	return read_list(field, text, read_kind, error);
+}
+
+static int read_view(void *field, const char *text, struct error *error)
+{
+	struct view_list *list = field;
+
+	list->given = true;
+	/* Every report has the last two anyway. */
+	if (!strcasecmp(text, "none") || !strcasecmp(text, meta_view.name) ||
+	    !strcasecmp(text, health_view.name))
+		return 0;
+
+	int index = choices_find(view_names, "view", text, error);
+
+	if (index < 0)
+		return -1;
+	if (!view_list_has(list, views[index]))
+		ARRAY_PUSH(&list->views, views[index]);
+	return 0;
+}
+
+int read_views(void *field, const char *text, struct error *error)
+{
+	return read_list(field, text, read_view, error);
+}
+
+int read_stack_mode(void *field, const char *text, struct error *error)
+{
+	int mode = choices_find(stack_mode_names, "mode", text, error);
+
+	if (mode < 0)
+		return -1;
+	*(enum stack_mode *)field = mode;
+	return 0;
+}
+
+int read_format(void *field, const char *text, struct error *error)
+{
+	const struct format **format = field;
+	int index = choices_find(format_names, "format", text, error);
+
+	if (index < 0)
+		return -1;
+	if (*format && *format != formats[index])
+		return error_set(error, "the format is already %s; choose one", (*format)->name);
+	*format = formats[index];
+	return 0;
+}
+
+int read_json(void *field, const char *text, struct error *error)
+{
+	(void)text;
+	return read_format(field, json_format.name, error);
+}
+
+int read_moment(void *field, const char *text, struct error *error)
+{
+	struct moment *moment = field;
+
+	if (isalpha((unsigned char)*text)) {
+		int peak = choices_find(peak_names, "moment", text, error);
+
+		if (peak < 0)
+			return error_set(error, "%s, or give a time", error->message);
+		*moment = (struct moment){ .kind = MOMENT_PEAK, .peak = peak };
+		return 0;
+	}
+	moment->kind = *text == '@' ? MOMENT_MONOTONIC : MOMENT_ELAPSED;
+	if (*text != '@')
+		return quantity_parse_time(text, &moment->ns, error);
+	if (quantity_parse_count(text + 1, &moment->ns, error))
+		return error_set(error, "'%s' needs whole CLOCK_MONOTONIC nanoseconds after the @",
+				 text);
+	return 0;
+}
+
+int read_addresses(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_addresses(text, field, error);
+}
+
+static struct bounds *opened(struct bounds *bounds)
+{
+	if (!bounds->set)
+		*bounds = (struct bounds){ .set = true, .high = UINT64_MAX };
+	return bounds;
+}
+
+int read_min_time(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_time(text, &opened(field)->low, error);
+}
+
+int read_max_time(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_time(text, &opened(field)->high, error);
+}
+
+int read_min_size(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_size(text, &opened(field)->low, error);
+}
+
+int read_max_size(void *field, const char *text, struct error *error)
+{
+	return quantity_parse_size(text, &opened(field)->high, error);
+}

@@ -1,0 +1,75 @@
+/* The command line, read into one structure. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+#include "format/format.h"
+#include "view/view.h"
+
+struct id_list {
+	ARRAY(uint32_t) ids;
+};
+
+struct view_list {
+	bool given;
+	ARRAY(const struct view *) views;
+};
+
+struct optional_time {
+	bool given;
+	uint64_t ns;
+};
+
+/* A point in a recording. */
+struct moment {
+	enum {
+		MOMENT_NONE,
+		MOMENT_ELAPSED,
+		MOMENT_MONOTONIC,
+		MOMENT_PEAK
+	} kind;
+	uint64_t ns;
+	enum peak peak;
+};
+
+struct options {
+	const struct command *command;
+	ARRAY(const char *) operands; /* without the command's name */
+	char *const *launch;          /* what follows "--", or NULL */
+	uint64_t given;               /* bit n is set if option_table[n] was */
+	bool help, help_all, version;
+
+	struct id_list pids;
+	bool follow;
+	uint64_t duration_ns;
+	const char *log_path;
+	uint32_t sources;
+	enum stack_mode stacks;
+	uint64_t buffer_bytes;
+
+	struct optional_time interval;
+	const char *report_path;
+	struct view_list final_views, live_views;
+	bool delta;
+	const struct format *format;
+	size_t top;
+	bool count_all;
+	uint32_t tlb_entries;
+
+	struct moment at, from, to;
+
+	struct id_list tids, cpus; /* the filter points into these */
+	struct filter filter;
+};
+
+/* @argv lacks the program name. @options points into it, and needs options_clear() even after an
+ * error. */
+int options_parse(struct options *options, char *const *argv, struct error *error);
+void options_clear(struct options *options);
+
+bool view_list_has(const struct view_list *list, const struct view *view);
+
+static inline bool options_ask_for_information(const struct options *options)
+{
+	return options->help || options->help_all || options->version;
+}

@@ -1,0 +1,258 @@
+#include "cli/reporter.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+
+#define TRACE_VIEWS "summary growth maps pages io"
+#define LIVE_VIEWS "summary"
+#define BATCH_ROWS 1000
+#define MOST_SLOWEST 10000
+
+/* A streaming view, and the rows of it that are not printed yet. */
+struct stream {
+	const struct view *view;
+	bool final;
+	struct report batch;
+	struct table *table;
+};
+
+struct reporter {
+	const struct options *options;
+	struct print_options print;
+	void *format_state;
+	int write_error;
+
+	struct model *model;
+	struct model *interval_model; /* with --delta: the same, but reset each interval */
+	struct view_list final_views, live_views; /* without the streaming ones */
+	ARRAY(struct stream) streams;
+
+	bool held;
+	uint64_t interval_ns;
+	uint64_t ticks_per_interval; /* 0 if there are no intervals */
+	uint64_t intervals_ended;
+};
+
+static void begin_batch(struct stream *stream)
+{
+	report_clear(&stream->batch);
+	stream->batch.view = stream->view->name;
+	stream->table = report_add_table(&stream->batch, stream->view->stream_schema);
+}
+
+static void add_view(struct reporter *reporter, struct view_list *list, const struct view *view)
+{
+	struct stream stream = { .view = view, .final = list == &reporter->final_views };
+
+	if (view->render) {
+		ARRAY_PUSH(&list->views, view);
+		return;
+	}
+	ARRAY_FOR_EACH(known, &reporter->streams)
+		if (known->view == view)
+			return;
+	begin_batch(&stream);
+	ARRAY_PUSH(&reporter->streams, stream);
+}
+
+static void choose_views(struct reporter *reporter, struct view_list *list,
+			 const struct view_list *asked, const char *defaults)
+{
+	AUTO_FREE char *names = xstrdup(asked->given ? "" : defaults);
+	char *rest = names;
+
+	ARRAY_FOR_EACH(view, &asked->views)
+		add_view(reporter, list, *view);
+	while (rest) {
+		const struct view *view = view_find(strsep(&rest, " "));
+
+		if (view)
+			add_view(reporter, list, view);
+	}
+}
+
+static bool wants_colour(FILE *out)
+{
+	const char *refusal = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+
+	return isatty(fileno(out)) && !(refusal && *refusal) &&
+	       !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+struct reporter *reporter_create(const struct reporter_setup *setup)
+{
+	const struct options *options = setup->options;
+	const struct model_options model_options = { .count_all = options->count_all,
+						     .filter = options->filter,
+						     .slowest = MIN(options->top, MOST_SLOWEST) };
+	struct reporter *reporter = NEW(struct reporter);
+
+	reporter->options = options;
+	reporter->model = model_create(&model_options);
+	if (!setup->out)
+		return reporter;
+	reporter->print = (struct print_options){ .out = setup->out,
+						  .top = options->top,
+						  .colour = wants_colour(setup->out) };
+	reporter->format_state = xcalloc(1, options->format->state_size);
+	choose_views(reporter, &reporter->final_views, &options->final_views,
+		     setup->default_views ? setup->default_views : TRACE_VIEWS);
+	ARRAY_PUSH(&reporter->final_views.views, &health_view);
+	if (options->at.kind == MOMENT_NONE)
+		choose_views(reporter, &reporter->live_views, &options->live_views, LIVE_VIEWS);
+	if (options->delta && reporter->live_views.views.count)
+		reporter->interval_model = model_create(&model_options);
+	return reporter;
+}
+
+void reporter_destroy(struct reporter *reporter)
+{
+	ARRAY_FOR_EACH(stream, &reporter->streams)
+		report_clear(&stream->batch);
+	ARRAY_FREE(&reporter->streams);
+	ARRAY_FREE(&reporter->final_views.views);
+	ARRAY_FREE(&reporter->live_views.views);
+	if (reporter->interval_model)
+		model_destroy(reporter->interval_model);
+	model_destroy(reporter->model);
+	free(reporter->format_state);
+	free(reporter);
+}
+
+const struct model *reporter_model(const struct reporter *reporter)
+{
+	return reporter->model;
+}
+
+static void print_report(struct reporter *reporter, const struct report *report,
+			 const struct occasion *occasion)
+{
+	FILE *out = reporter->print.out;
+
+	if (!out || reporter->write_error)
+		return;
+	reporter->options->format->print(reporter->format_state, &reporter->print, report,
+					 occasion);
+	if (fflush(out) || ferror(out))
+		reporter->write_error = errno ? errno : EIO;
+}
+
+static struct view_context context_at(const struct reporter *reporter, uint64_t time_ns, bool final)
+{
+	return (struct view_context){ .model = reporter->model,
+				      .filter = &reporter->options->filter,
+				      .time_ns = time_ns,
+				      .final = final,
+				      .tlb_entries = reporter->options->tlb_entries };
+}
+
+static void print_views(struct reporter *reporter, const struct view *const *list, size_t count,
+			const struct occasion *occasion)
+{
+	struct view_context context = context_at(reporter, occasion->time_ns, occasion->final);
+	struct report report = { 0 };
+
+	if (occasion->interval_ns && reporter->interval_model)
+		context.model = reporter->interval_model;
+	for (size_t i = 0; i < count; i++) {
+		report.view = list[i]->name;
+		list[i]->render(&context, &report);
+	}
+	print_report(reporter, &report, occasion);
+	report_clear(&report);
+}
+
+static void print_batch(struct reporter *reporter, struct stream *stream, uint64_t time_ns)
+{
+	print_report(
+		reporter, &stream->batch,
+		&(struct occasion){ .time_ns = time_ns, .final = stream->final, .batch = true });
+	begin_batch(stream);
+}
+
+static bool has_news(const struct stream *stream)
+{
+	return stream->table->cells.count || stream->table->notes.count;
+}
+
+static void feed_streams(struct reporter *reporter, const struct event *event)
+{
+	struct view_context context = context_at(reporter, event->time_ns, false);
+
+	ARRAY_FOR_EACH(stream, &reporter->streams) {
+		stream->view->stream(&context, event, stream->table);
+		if (table_row_count(stream->table) + stream->table->notes.count >= BATCH_ROWS ||
+		    (event->type == EVENT_TICK && has_news(stream)))
+			print_batch(reporter, stream, event->time_ns);
+	}
+}
+
+static void handle_start(struct reporter *reporter, const struct start_event *start)
+{
+	const struct optional_time *asked = &reporter->options->interval;
+	const struct view *meta = &meta_view;
+
+	reporter->interval_ns = asked->given ? asked->ns : start->interval_ns;
+	if (start->tick_ns)
+		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
+	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
+}
+
+static void handle_tick(struct reporter *reporter, const struct event *event)
+{
+	if (!reporter->ticks_per_interval ||
+	    event->tick.number / reporter->ticks_per_interval <= reporter->intervals_ended)
+		return;
+	reporter->intervals_ended = event->tick.number / reporter->ticks_per_interval;
+	if (!reporter->held)
+		print_views(reporter, reporter->live_views.views.items,
+			    reporter->live_views.views.count,
+			    &(struct occasion){ .time_ns = event->time_ns,
+						.interval_ns = reporter->interval_ns });
+	model_begin_interval(reporter->model);
+	if (reporter->interval_model) {
+		model_reset_activity(reporter->interval_model, event->time_ns);
+		model_begin_interval(reporter->interval_model);
+	}
+}
+
+bool reporter_accept(struct reporter *reporter, const struct event *event)
+{
+	if (reporter->streams.count && !reporter->held)
+		feed_streams(reporter, event);
+	model_apply(reporter->model, event);
+	if (reporter->interval_model)
+		model_apply(reporter->interval_model, event);
+	if (event->type == EVENT_START)
+		handle_start(reporter, &event->start);
+	else if (event->type == EVENT_TICK)
+		handle_tick(reporter, event);
+	return !reporter->write_error;
+}
+
+void reporter_hold(struct reporter *reporter)
+{
+	reporter->held = true;
+}
+
+void reporter_start_counting(struct reporter *reporter, uint64_t time_ns)
+{
+	reporter->held = false;
+	model_reset_activity(reporter->model, time_ns);
+	if (reporter->interval_model)
+		model_reset_activity(reporter->interval_model, time_ns);
+}
+
+int reporter_finish(struct reporter *reporter, uint64_t time_ns)
+{
+	/* Even an empty batch, so that a script finds every table that it asked for. */
+	ARRAY_FOR_EACH(stream, &reporter->streams)
+		if (stream->final || has_news(stream))
+			print_batch(reporter, stream, time_ns);
+	print_views(reporter, reporter->final_views.views.items, reporter->final_views.views.count,
+		    &(struct occasion){ .time_ns = time_ns, .final = true });
+	return reporter->write_error;
+}
