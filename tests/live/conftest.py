@@ -11,6 +11,8 @@ pytest.register_assert_rewrite("harness")
 
 from harness.environment import IN_CI, IN_GUEST  # noqa: E402
 from harness.lab import Lab  # noqa: E402
+from harness.nursery import Nursery  # noqa: E402
+from harness.puppet import Puppet  # noqa: E402
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -43,5 +45,15 @@ def lab(tmp_path: Path) -> Iterator[Lab]:
 
 @pytest.fixture(scope="module")
 def module_lab(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
-    """For a trace that several tests share: loading the probes takes seconds in a guest."""
     yield from open_lab(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="module")
+def nursery(module_lab: Lab) -> Nursery:
+    return Nursery(module_lab)
+
+
+@pytest.fixture
+def puppet(nursery: Nursery, lab: Lab) -> Puppet:
+    """A new process that nursery.tracer is tracing."""
+    return nursery.new_puppet(lab)

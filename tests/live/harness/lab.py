@@ -1,6 +1,7 @@
 """Everything that one test starts or creates, and its removal afterwards."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -47,6 +48,15 @@ class Lab(ExitStack):
             file.flush()
             os.fsync(file)
         return path
+
+    def set(self, setting: str, value: int | str) -> None:
+        """Changes a file of /proc/sys or /sys until the test ends."""
+        assert IN_GUEST, "a test that changes the system must be guest_only"
+        path = Path(setting)
+        old = path.read_text()
+        chosen = re.search(r"\[(.*)\]", old)  # as in "always [madvise] never"
+        self.callback(path.write_text, chosen[1] if chosen else old)
+        path.write_text(str(value))
 
     def spawn(self, *command: Word, **options: Any) -> "subprocess.Popen[bytes]":
         """Starts any program, to be killed with its children when the test ends."""

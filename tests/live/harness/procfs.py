@@ -62,3 +62,9 @@ def stat(pid: int) -> Stat:
     """The fault counts are those of all threads together."""
     fields = read(pid, "stat").rpartition(b")")[2].split()
     return Stat(fields[0].decode(), int(fields[7]), int(fields[9]))
+
+
+def faults_since(pid: int, before: Stat) -> tuple[int, int]:
+    """Minor and major."""
+    now = stat(pid)
+    return now.minor_faults - before.minor_faults, now.major_faults - before.major_faults

@@ -11,7 +11,7 @@ from .workload import Workload
 # What Python's modules lack. The values are the same on x86-64 and arm64.
 AT_FDCWD = -100
 PROT_NONE = 0
-MAP_FIXED, MAP_NORESERVE = 0x10, 0x4000
+MAP_FIXED, MAP_NORESERVE, MAP_HUGETLB = 0x10, 0x4000, 0x40000
 MREMAP_MAYMOVE, MREMAP_FIXED, MREMAP_DONTUNMAP = 1, 2, 4
 MADV_WIPEONFORK, MADV_PAGEOUT, MADV_COLLAPSE = 18, 21, 25
 MADV_POPULATE_READ, MADV_POPULATE_WRITE = 22, 23
@@ -34,7 +34,7 @@ class Puppet(Workload):
         self.step("madvise", start, length, MADV_NOHUGEPAGE)
         return start
 
-    def open(self, path: Path, flags: int = os.O_RDWR) -> int:
+    def open(self, path: Path | str, flags: int = os.O_RDWR) -> int:
         return self.step("openat", AT_FDCWD, path, flags, 0o600)
 
     def map_file(self, path: Path, flags: int = MAP_SHARED) -> int:

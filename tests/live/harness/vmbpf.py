@@ -63,6 +63,11 @@ class Report(Tables):
     def tables(self) -> list[Table]:  # type: ignore[override]
         return [json.loads(line) for line in self.stdout.splitlines()]
 
+    def complaint(self) -> str:
+        """The message on standard error, which must be a single line."""
+        assert self.stderr.count("\n") == 1, f"not one line: {self.stderr!r}"
+        return self.stderr
+
     def expect(self, status: int | None) -> "Report":
         assert status in (None, self.status), f"vmbpf ended with {self.status}: {self.stderr}"
         return self
@@ -86,16 +91,19 @@ class Tracer(Tables):
         os.close(self._stdout)
         os.close(self._stderr)
 
+    def printed(self) -> bytes:
+        return contents(self._stdout)
+
     def wait_for_lines(self, count: int) -> None:
         """Waits until that many lines have been printed in all, in any format."""
-        def printed() -> bool:
+        def arrived() -> bool:
             status = self.process.poll()
-            if contents(self._stdout).count(b"\n") >= count:
+            if self.printed().count(b"\n") >= count:
                 return True
             assert status is None, f"vmbpf ended with {status}"
             return False
 
-        wait_for(printed, f"{count} lines from vmbpf")
+        wait_for(arrived, f"{count} lines from vmbpf")
 
     def wait_intervals(self, count: int) -> None:
         """Waits for the tables of that many more intervals, and reads them."""
@@ -119,7 +127,7 @@ class Tracer(Tables):
         """Waits for vmbpf to end by itself with that status, or with any for None."""
         self.process.wait(PATIENCE)
         stderr = contents(self._stderr).decode(errors="replace")
-        return Report(self.process.returncode, contents(self._stdout), stderr).expect(status)
+        return Report(self.process.returncode, self.printed(), stderr).expect(status)
 
     def _read_tables(self) -> bool:
         lines = contents(self._stdout, self._parsed).split(b"\n")[:-1]

@@ -1,0 +1,94 @@
+"""What is left when vmbpf cannot keep up, or is killed."""
+
+import os
+import signal
+
+from harness import procfs
+from harness.environment import IN_GUEST, MIB, PAGE, wait_for
+from harness.puppet import Puppet
+from harness.vmbpf import replay, run
+
+FLOOD = (16 if IN_GUEST else 128) * MIB
+VIEWS = ("--view", "summary,maps")
+
+
+def pause(tracer):
+    tracer.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: procfs.stat(tracer.process.pid).state == "T", "vmbpf to stop")
+
+
+def flood(puppet):
+    start = puppet.region(FLOOD)
+    puppet.write(start, FLOOD)
+    puppet.step("split", start, 1000 * PAGE)
+    puppet.step("munmap", start + FLOOD // 2, FLOOD // 4)
+
+
+def test_flood_while_paused_is_reported_and_put_right(lab):
+    puppet = lab.puppet()
+    doomed = puppet.region(MIB)
+    puppet.write(doomed, MIB)
+    puppet.wait_until_idle()
+    before = procfs.stat(puppet.pid)
+    tracer = lab.attach(puppet, "--buffer", "64K", *VIEWS)
+    tracer.wait_intervals(1)
+    calm = f"{tracer.intervals()[-1] / 1e9:.9f}"
+
+    pause(tracer)
+    flood(puppet)
+    puppet.step("munmap", doomed, MIB)
+    tracer.process.send_signal(signal.SIGCONT)
+    tracer.settle()
+    report = tracer.stop()
+
+    health, summary = report.row("health"), report.row("summary")
+    assert health["lost_events"] > 0 and health["resyncs"] > 0
+    assert health["unexplained_rss_bytes"] == 0
+    assert (summary["minor_faults"], summary["major_faults"]) == \
+        procfs.faults_since(puppet.pid, before)
+    assert report.resident(puppet.pid) == procfs.smaps(puppet.pid)
+
+    assert replay(tracer.log, *VIEWS).stdout == report.stdout
+    assert replay(tracer.log, "--at", calm).row("health")["lost_events"] == 0
+    text = run("replay", tracer.log, "--view", "summary").stdout
+    assert b"lost" in text and b"--buffer" in text
+    run("replay", tracer.log, "--strict", status=3)
+
+
+def test_processes_that_come_and_go_during_a_loss_are_found(lab):
+    parent = lab.puppet()
+    tracer = lab.attach(parent, "-f", "--buffer", "64K", *VIEWS)
+    leaver = parent.spawn("fork", lab.channel(Puppet))
+    tracer.wait_intervals(1)
+
+    pause(tracer)
+    flood(parent)
+    leaver.exit()
+    children = [parent.spawn("fork", lab.channel(Puppet)) for _ in range(3)]
+    children[0] = children[0].spawn("exec", lab.channel(Puppet))
+    tracer.process.send_signal(signal.SIGCONT)
+    tracer.settle()
+
+    expected = {target.pid: procfs.smaps(target.pid) for target in (parent, *children)}
+    for pid in expected:
+        os.kill(pid, signal.SIGKILL)
+    report = tracer.wait()  # which shows that it is not still waiting for the leaver
+    assert report.row("health")["lost_events"] > 0
+    assert {pid: report.resident(pid) for pid in expected} == expected
+
+
+def test_kill_leaves_the_target_running_and_the_log_whole(lab):
+    puppet = lab.channel(Puppet)
+    tracer = lab.launch(puppet, "puppet")
+    puppet.write(puppet.region(MIB), MIB)
+    tracer.settle()
+    live = tracer.stop(signal.SIGKILL, status=-signal.SIGKILL)
+
+    replayed = replay(tracer.log, *VIEWS)
+    assert str(tracer.log) in replayed.complaint()
+    assert replayed.stdout.startswith(live.stdout)
+    assert replayed.resident(puppet.pid) == procfs.smaps(puppet.pid)
+
+    start = puppet.region(MIB)
+    puppet.write(start, MIB)
+    assert puppet.smaps(start, MIB) == MIB
