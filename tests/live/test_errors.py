@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -14,10 +16,14 @@ from harness.vmbpf import replay, run
 pytestmark = pytest.mark.host_only
 
 
+def with_mount(*arguments):
+    """A command prefix that mounts something for that command alone."""
+    script = f'mount {shlex.join(map(str, arguments))} && exec "$@"'
+    return ["unshare", "--mount", "sh", "-c", script, "sh"]
+
+
 def with_tmpfs(directory, size):
-    """A command prefix that covers a directory, for that command alone."""
-    script = f'mount -t tmpfs -o size={size} tmpfs "$0" && exec "$@"'
-    return ["unshare", "--mount", "sh", "-c", script, directory]
+    return with_mount("-t", "tmpfs", "-o", f"size={size}", "tmpfs", directory)
 
 
 def assert_unharmed(puppet):
@@ -50,6 +56,17 @@ def test_no_btf(lab):
     program = [*with_tmpfs("/sys/kernel/btf", PAGE), VMBPF]
     report = run("-d", 1, "-p", lab.puppet().pid, program=program, status=1)
     assert "CONFIG_DEBUG_INFO_BTF" in report.complaint()
+
+
+def test_kernel_too_old(lab):
+    """To vmbpf, a kernel is old if its BTF lacks what 6.1's has. This one describes only int."""
+    types, strings = struct.pack("IIII", 1, 1 << 24, 4, 32), b"\0int\0"
+    header = struct.pack("HBBIIIII", 0xeb9f, 1, 0, 24, 0, len(types), len(types), len(strings))
+    btf = lab.path("btf")
+    btf.write_bytes(header + types + strings)
+    program = [*with_mount("--bind", btf, "/sys/kernel/btf/vmlinux"), VMBPF]
+    report = run("-d", 1, "-p", lab.puppet().pid, program=program, status=1)
+    assert "6.1" in report.complaint()
 
 
 def test_disk_fills_up_during_the_recording(lab):
