@@ -1,0 +1,140 @@
+#include "symbols/binary.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "symbols/debug_file.h"
+#include "symbols/demangle.h"
+#include "symbols/frame_table.h"
+#include "symbols/function_index.h"
+#include "symbols/ifunc.h"
+
+/* How far from the entry point the start-up code of a loader or C library makes its calls. */
+#define ENTRY_CODE_SIZE 64
+
+struct binary {
+	char *module;
+	struct elf_file *elf, *debug;
+	struct frame_table *eh_frame, *debug_frame;
+	bool debug_frame_sought;
+	struct function_index functions;
+	struct ifunc_targets ifuncs;
+};
+
+static bool is_native(const struct elf_file *elf)
+{
+	return elf->header.e_machine == ARCH_ELF_MACHINE &&
+	       elf->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+struct binary *binary_open(int descriptor, const char *module, const char *path, uint32_t pid)
+{
+	struct elf_file *elf = elf_file_open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+
+	if (!elf)
+		return NULL;
+
+	struct binary *binary = NEW(struct binary);
+	struct elf_symbols *symbols = &binary->functions.symbols;
+
+	binary->module = xstrdup(module);
+	binary->elf = elf;
+	if (!elf_symbols_find(symbols, elf, ".symtab")) {
+		binary->debug = debug_file_open(elf, path, pid);
+		if (!binary->debug || !elf_symbols_find(symbols, binary->debug, ".symtab"))
+			elf_symbols_find(symbols, elf, ".dynsym");
+	}
+	if (is_native(elf)) {
+		binary->eh_frame = frame_table_open_eh(elf);
+		ifunc_targets_init(&binary->ifuncs, elf, module);
+	}
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	ifunc_targets_deinit(&binary->ifuncs);
+	function_index_clear(&binary->functions);
+	frame_table_close(binary->debug_frame);
+	frame_table_close(binary->eh_frame);
+	elf_file_close(binary->debug);
+	elf_file_close(binary->elf);
+	free(binary->module);
+	free(binary);
+}
+
+static const struct frame_table *debug_frame(struct binary *binary)
+{
+	if (!binary->debug_frame_sought && is_native(binary->elf)) {
+		binary->debug_frame_sought = true;
+		binary->debug_frame = frame_table_open_debug(binary->elf);
+		if (!binary->debug_frame && binary->debug)
+			binary->debug_frame = frame_table_open_debug(binary->debug);
+	}
+	return binary->debug_frame;
+}
+
+/* Sets @function to the start of the function if a table knows it. */
+static struct frame_rule *find_rule(struct binary *binary, uint64_t address, uint64_t *function)
+{
+	uint64_t entry_point = binary->elf->header.e_entry;
+	struct frame_section excerpt;
+	struct frame_entry entry;
+
+	if (!frame_table_find(binary->eh_frame, address, &excerpt, &entry) &&
+	    !frame_table_find(debug_frame(binary), address, &excerpt, &entry))
+		return entry_point && address - entry_point < ENTRY_CODE_SIZE
+			       ? frame_rule_outermost()
+			       : NULL;
+
+	struct frame_rule *rule = frame_rule_compile(&excerpt, &entry, address);
+
+	free(excerpt.bytes);
+	*function = entry.start;
+	return rule;
+}
+
+static char *name_frame(struct binary *binary, uint64_t address, uint64_t function)
+{
+	struct alias_choice choice = { 0 };
+
+	ifunc_targets_find(&binary->ifuncs, function, &choice);
+	if (!choice.name[0] && binary->functions.symbols.elf)
+		function_index_find(&binary->functions, address, &choice);
+	if (!choice.name[0])
+		return xasprintf("%s+0x%lx", binary->module, address);
+
+	AUTO_FREE char *name = demangle(choice.name);
+
+	return xasprintf("%s (%s)", name, binary->module);
+}
+
+struct code_description binary_describe(struct binary *binary, uint64_t file_offset)
+{
+	uint64_t address, function = 0;
+
+	if (!elf_file_address_of(binary->elf, file_offset, &address))
+		return (struct code_description){
+			.frame = xasprintf("%s+0x%lx", binary->module, file_offset),
+		};
+
+	struct frame_rule *rule = find_rule(binary, address, &function);
+
+	/* A handler returns to the trampoline's first byte, and its entry starts one before that.
+	 */
+	address += rule && rule->is_signal && address == function;
+	return (struct code_description){ name_frame(binary, address, function), rule };
+}
+
+static size_t header_bytes(const struct elf_file *elf)
+{
+	return elf ? elf->sections.capacity * sizeof(struct elf_section) : 0;
+}
+
+size_t binary_bytes(const struct binary *binary)
+{
+	return header_bytes(binary->elf) + header_bytes(binary->debug) + binary->functions.bytes +
+	       frame_table_bytes(binary->eh_frame) + frame_table_bytes(binary->debug_frame);
+}

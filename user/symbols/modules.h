@@ -1,0 +1,59 @@
+/*
+ * The files that traced processes run, each held once however many processes map it. Descriptors
+ * and parsed data are bounded: what was used least recently is dropped, and fetched again at need.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "base/id_map.h"
+#include "event/memory.h"
+#include "symbols/binary.h"
+
+#define MODULES_MAX_OPEN 128
+#define MODULES_MAX_PARSED 48 /* each with up to two more descriptors */
+#define MODULES_MAX_BYTES (4 * MIB)
+
+struct module {
+	uint64_t identity; /* differs for another file, and for this one once it is rewritten */
+	char *name;        /* the base name */
+	/* The rest is private. */
+	uint64_t origin; /* of the VMA that it was opened for */
+	int descriptor;
+	bool is_opaque; /* it cannot be opened, or is not ELF */
+	struct binary *binary;
+	size_t users;
+	uint64_t last_use;
+};
+
+/* A zeroed one is empty. */
+struct modules {
+	struct id_map by_identity;
+	ARRAY(struct module *) open;
+	uint64_t clock;
+};
+
+/*
+ * The modules of one process. A VMA's device and inode tell files apart only within a process:
+ * btrfs snapshots share both. Set the pid and zero the rest.
+ */
+struct module_user {
+	uint32_t pid;
+	struct id_map modules;
+};
+
+/* Release every user first. */
+void modules_clear(struct modules *modules);
+void modules_release(struct modules *modules, struct module_user *user);
+
+/* Whether the VMA is of a file or the vdso, as the functions below require. */
+bool vma_has_module(const struct vma_info *vma);
+
+/* What these return is valid until the next call. The first makes sure that it is up to date. */
+struct module *modules_open(struct modules *modules, struct module_user *user,
+			    const struct vma_info *vma);
+struct module *modules_find(struct modules *modules, struct module_user *user,
+			    const struct vma_info *vma);
+
+/* Describes the code at a file offset, in the module just returned. False if it is opaque. */
+bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
+		      const struct vma_info *vma, uint64_t offset, struct code_description *code);

@@ -1,0 +1,69 @@
+#include "symbols/sites.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+#define GENERATION_BYTES (2 * MIB)
+/* A slot in a half-empty map, and the allocator's headers. */
+#define SITE_OVERHEAD 80
+
+static void free_site(void *pointer)
+{
+	struct site *site = pointer;
+
+	free(site->code.frame);
+	free(site->code.rule);
+	free(site);
+}
+
+void sites_clear(struct sites *sites)
+{
+	id_map_clear(&sites->young, free_site);
+	id_map_clear(&sites->old, free_site);
+	sites->young_bytes = 0;
+}
+
+static void make_young(struct sites *sites, uint64_t key, struct site *site)
+{
+	id_map_put(&sites->young, key, site);
+	sites->young_bytes += SITE_OVERHEAD + sizeof(*site) + strlen(site->code.frame) +
+			      (site->code.rule ? frame_rule_bytes(site->code.rule) : 0);
+}
+
+struct site *sites_find(struct sites *sites, uint64_t key)
+{
+	struct site *site = id_map_get(&sites->young, key);
+
+	if (site)
+		return site;
+	site = id_map_remove(&sites->old, key);
+	if (site)
+		make_young(sites, key, site);
+	return site;
+}
+
+struct site *sites_add(struct sites *sites, uint64_t key, struct code_description code)
+{
+	struct site *site = NEW(struct site);
+
+	site->code.rule = code.rule;
+	site_rename(site, code.frame);
+	make_young(sites, key, site);
+	return site;
+}
+
+void site_rename(struct site *site, char *frame)
+{
+	free(site->code.frame);
+	site->code.frame = frame;
+	site->frame_hash = hash_text(frame);
+}
+
+void sites_trim(struct sites *sites)
+{
+	if (sites->young_bytes < GENERATION_BYTES)
+		return;
+	id_map_clear(&sites->old, free_site);
+	*sites = (struct sites){ .old = sites->young };
+}
