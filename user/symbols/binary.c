@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "symbols/debug_file.h"
@@ -111,6 +112,29 @@ static char *name_frame(struct binary *binary, uint64_t address, uint64_t functi
 	return xasprintf("%s (%s)", name, binary->module);
 }
 
+/*
+ * Go's tables do not mark where its system stacks end, nor the functions that switch stacks, above
+ * which lie stale frames. For those, the frame pointer rightly leads out of the sample.
+ */
+static void correct_go_rule(struct code_description *code)
+{
+	static const struct {
+		const char *frame_pattern;
+		bool is_outermost;
+	} functions[] = {
+		{ "runtime.rt0_go[. ]*", true },       { "runtime.mstart[. ]*", true },
+		{ "runtime.systemstack[. ]*", false }, { "runtime.mcall[. ]*", false },
+		{ "runtime.morestack[. ]*", false },   { "runtime.asmcgocall[. ]*", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		if (fnmatch(functions[i].frame_pattern, code->frame, 0))
+			continue;
+		free(code->rule);
+		code->rule = functions[i].is_outermost ? frame_rule_outermost() : NULL;
+	}
+}
+
 struct code_description binary_describe(struct binary *binary, uint64_t file_offset)
 {
 	uint64_t address, function = 0;
@@ -125,7 +149,11 @@ struct code_description binary_describe(struct binary *binary, uint64_t file_off
 	/* A handler returns to the trampoline's first byte, and its entry starts one before that.
 	 */
 	address += rule && rule->is_signal && address == function;
-	return (struct code_description){ name_frame(binary, address, function), rule };
+
+	struct code_description code = { name_frame(binary, address, function), rule };
+
+	correct_go_rule(&code);
+	return code;
 }
 
 static size_t header_bytes(const struct elf_file *elf)

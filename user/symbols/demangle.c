@@ -1,17 +1,21 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
 
-#undef ARRAY_SIZE /* libiberty has one too */
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
+/* Keeps out libiberty.h, which has its own ARRAY_SIZE, xcalloc and the like. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
+
 #define ELLIPSIS "..."
 #define MAX_KEPT_NESTING 3
+#define MAX_PACK_REFERENCES 36
 
 struct output {
 	char text[16 * KIB];
@@ -24,6 +28,8 @@ static void append(const char *text, size_t length, void *context)
 {
 	struct output *output = context;
 
+	if (!length)
+		return;
 	if (length >= sizeof(output->text) - output->length)
 		longjmp(output->full, 1);
 	memcpy(output->text + output->length, text, length);
@@ -50,6 +56,22 @@ static bool declares_countless_lifetimes(const char *symbol)
 	return false;
 }
 
+/*
+ * Nor does libiberty print while it searches a C++ type for a parameter pack, and each
+ * back-reference, "S", a number and "_", can multiply the size of that type.
+ */
+static bool hides_vast_pack_search(const char *symbol)
+{
+	size_t references = 0;
+
+	if (!strstr(symbol, "Dp") && !strstr(symbol, "sp") && !strstr(symbol, "sZ") &&
+	    !strstr(symbol, "sP"))
+		return false;
+	for (const char *at = symbol; (at = strchr(at, 'S')); at++)
+		references += at[1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+	return references > MAX_PACK_REFERENCES;
+}
+
 static bool expand(const char *symbol, struct output *output)
 {
 	if (declares_countless_lifetimes(symbol))
@@ -61,7 +83,8 @@ static bool expand(const char *symbol, struct output *output)
 	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, output))
 		return output->length;
 	output->length = 0;
-	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, output) && output->length;
+	return !hides_vast_pack_search(symbol) &&
+	       cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, output) && output->length;
 }
 
 /* The length of what starts at @text and has no bracket in it, such as "operator<<" or "->". */
