@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/array.h"
+#include "symbols/fixture.h"
 #include "symbols/stacks.h"
 
 #define TRACEE_STACK_BYTES (32 * KIB)
@@ -16,17 +17,6 @@ struct tracee {
 	struct stacks *stacks;
 	ARRAY(char *) texts; /* by stack id, from 1 */
 };
-
-/* The path, to be freed, of a program built from tests/fixtures. */
-char *fixture_path(const char *name);
-/* Writes a file, in place if it exists. Its source is a fixture or bytes. */
-void fixture_copy(const char *name, const char *path);
-void fixture_write(const char *path, const void *bytes, size_t size);
-uint8_t *fixture_read(const char *path, size_t *size);
-
-/* cmocka's set-up and tear-down of a state that is the path of an empty directory. */
-int scratch_create(void **state);
-int scratch_remove(void **state);
 
 struct tracee *tracee_create(void);
 void tracee_destroy(struct tracee *tracee);
