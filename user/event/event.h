@@ -39,6 +39,7 @@ enum event_type {
 	EVENT_DEVICE_COUNTS,
 	EVENT_INTERFACE,
 	EVENT_ALLOCATIONS,
+	EVENT_RESIDENT_SIZE,
 	EVENT_TYPES,
 };
 
@@ -77,6 +78,7 @@ struct event {
 		struct device_counts_event device_counts;
 		struct interface_event interface;
 		struct allocations_event allocations;
+		struct resident_size_event resident_size;
 	};
 };
 

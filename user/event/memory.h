@@ -133,6 +133,17 @@ struct pages_event {
 	uint64_t swapped[WINDOW_WORDS];
 };
 
+/*
+ * How much of the VMA from start to end is resident, where a source (smaps text) gives sizes but no
+ * positions. It follows that VMA's event, and only in a trace with residency_unknown.
+ */
+struct resident_size_event {
+	uint64_t start, end;
+	uint64_t resident_bytes; /* at most end - start */
+	uint64_t huge_bytes;     /* the part of those under PMD entries */
+	uint64_t swapped_bytes;
+};
+
 enum fault_flag {
 	FAULT_MAJOR = 1 << 0,
 	FAULT_WRITTEN = 1 << 1,   /* the page was writable and dirty afterwards */
