@@ -1,0 +1,81 @@
+#include "log/sample_events.h"
+
+#include "base/macros.h"
+
+#define HEAP UINT64_C(0x7f3a12400000)
+#define DISK DEVICE_NUMBER(259, 0)
+#define PARTITION DEVICE_NUMBER(259, 2)
+
+#define AT(ms, kind) .type = EVENT_##kind, .time_ns = (ms)*NS_PER_MS + 17
+#define BY_MAIN .pid = 4200, .tid = 4200
+#define BY_WORKER .pid = 4200, .tid = 4207, .cpu = 3
+
+static const char *const frames[] = { "mmap (libc.so.6)", "grow (server)", "server+0x1a2b" };
+
+static const struct vma_info initial_vmas[] = {
+	{ 0x400000, 0x452000, 0x3000, VMA_READ | VMA_EXEC | VMA_FILE, PARTITION, 1311768,
+	  "/opt/caf\xc3\xa9 \xff\n/server" },
+	{ 0x652000, 0x673000, 0, VMA_READ | VMA_WRITE, 0, 0, "[heap]" },
+};
+
+static const struct vma_info mapped_vma = {
+	HEAP, HEAP + 8 * MIB, 0, VMA_READ | VMA_WRITE, 0, 0, ""
+};
+
+/* clang-format off */
+const struct event sample_events[] = {
+	{ .type = EVENT_START, .start = {
+		"0.1.0", "6.1.0-golden", "x86_64", 4096, 8, SAMPLE_MONOTONIC_NS, 1700000000123456789,
+		NS_PER_SECOND, NS_PER_SECOND / 2, 65530, SOURCES_DEFAULT, STACKS_SAMPLED, 1000, true } },
+	{ AT(0, UNAVAILABLE), .unavailable = { SOURCE_INTERFACES, "no network namespace" } },
+	{ AT(1, PROCESS), BY_MAIN, .process = { PROCESS_ATTACHED, 1, 0, false, "server" } },
+	{ AT(1, THREAD), BY_WORKER, .thread = { "worker" } },
+	{ AT(1, VMAS), BY_MAIN, .vmas = { CAUSE_INITIAL, 0, ADDRESS_LIMIT, 2, initial_vmas } },
+	{ AT(1, RESIDENT_SIZE), BY_MAIN, .resident_size = { 0x652000, 0x673000, 65536, 8192, 4096 } },
+	{ AT(2, READY) },
+	{ AT(100, STACK), .stack_definition = { 1, 3, frames, true } },
+	{ AT(100, MAP_CALL), BY_WORKER, .stack = 1, .stack_weight = 1, .map_call = {
+		MAP_CALL_MMAP, 0, HEAP, 8 * MIB, 0, 0, 3, 0x22, 5120, 0x7f3a13b1e2f3, 0, 0 } },
+	{ AT(100, VMAS), BY_WORKER, .vmas = { CAUSE_CALL, HEAP, HEAP + 8 * MIB, 1, &mapped_vma } },
+	{ AT(200, FAULT), BY_WORKER, .stack = 1, .stack_weight = 64,
+		.fault = { HEAP + 4096, FAULT_WRITTEN, 12, 2300 } },
+	{ AT(300, PAGES), BY_WORKER, .pages = { CAUSE_AUDIT, PAGES_LISTED, HEAP, HEAP + 2 * MIB, 12,
+		{ 0xff02, UINT64_MAX, UINT64_MAX, 0, 2, 3, 4, UINT64_C(1) << 63 }, { 0x70, [6] = 8 } } },
+	{ AT(400, PAGES), BY_WORKER, .pages = { .cause = CAUSE_AUDIT, .state = PAGES_HUGE,
+		.start = HEAP + 2 * MIB, .end = HEAP + 4 * MIB, .entry_shift = 21 } },
+	{ AT(500, TICK), .tick = { 1 } },
+	{ AT(600, DEVICE), .device = { PARTITION, DISK, "nvme0n1p2", "data", "/srv", "sda,sdb", 128 } },
+	{ AT(610, DESCRIPTOR), BY_WORKER,
+		.descriptor = { 5, DESCRIPTOR_DISK, true, false, 0xfeedbeef, "/srv/table" } },
+	{ AT(610, DESCRIPTOR), BY_WORKER, .descriptor = { 6, DESCRIPTOR_OTHER, false, true, 7, "pipe" } },
+	{ AT(620, IO_CALL), BY_WORKER, .io_call = { IO_CALL_SPLICE, 0, 5, 6, 65536, 81000 } },
+	{ AT(630, IO_CALL), BY_WORKER, .io_call = { IO_CALL_READ, 11, 6, NO_DESCRIPTOR, 0, 900 } },
+	{ AT(640, BLOCK), BY_WORKER, .block = { BLOCK_WRITE, REASON_WRITEBACK, DISK, PARTITION, 5, true,
+		123456789012, 131072, 14000, 250000, "/srv/table" } },
+	{ AT(700, LOSS), .loss = { LOSS_FILE_IO, LOSS_KERNEL_BUSY, 12 } },
+	{ AT(700, MISSED_IO), BY_MAIN, .missed_io = { DISK, DESCRIPTOR_NET, true, 12, 49152 } },
+	{ AT(710, RESYNC), BY_MAIN },
+	{ AT(990, DEVICE_COUNTS), .device_counts = { PARTITION, 10, 20, 40960, 5000000000 } },
+	{ AT(990, INTERFACE), .interface = { "eth0", 3, 4500, 2, 180 } },
+	{ AT(990, ALLOCATIONS), BY_WORKER, .allocations = { 600, 40 } },
+	{ AT(990, FAULT_TOTALS), BY_MAIN, .fault_totals = { 700, 2 } },
+	{ AT(990, RSS_CHECK), BY_MAIN, .rss_check = { -8192 } },
+	{ AT(1000, TICK), .tick = { 2 } },
+	{ AT(1100, MAP_CALL), BY_MAIN, .map_call = {
+		MAP_CALL_MREMAP, 12, HEAP + 5, UINT64_MAX, HEAP + GIB, GIB, 0, 1, 700, 0x401234, 9, 2 } },
+	{ AT(1200, MAP_CALL), BY_MAIN, .map_call = {
+		.call = MAP_CALL_MUNMAP, .address = HEAP, .length = 8 * MIB, .latency_ns = 41000 } },
+	{ AT(1200, VMAS), BY_MAIN, .vmas = { CAUSE_CALL, HEAP, HEAP + 8 * MIB, 0, &mapped_vma } },
+	{ AT(1300, PROCESS), .pid = 4300, .tid = 4300,
+		.process = { PROCESS_FORKED, 4200, 4200, true, "server" } },
+	{ AT(1310, EXIT), .pid = 4300, .tid = 4300, .exit = { 0x8b } },
+	{ AT(1400, THREAD_EXIT), BY_WORKER },
+	{ AT(1500, TICK), .tick = { 3 } },
+	{ AT(2000, TICK), .tick = { 4 } },
+	{ AT(2100, DESCRIPTORS_CLOSED), BY_MAIN, .descriptors_closed = { 3, UINT32_MAX } },
+	{ AT(2100, EXEC), BY_MAIN, .exec = { "sh" } },
+	{ AT(2200, END), .end = { END_SIGNAL } },
+};
+/* clang-format on */
+
+const size_t sample_event_count = ARRAY_SIZE(sample_events);
