@@ -7,7 +7,10 @@ enum exit_status {
 	STATUS_FINE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
-	STATUS_FAILED_WITH_COMMAND = 125, /* as for timeout(1): lower ones are the command's own */
+	/* With a launched command, as for timeout(1): any other status is the command's own. */
+	STATUS_FAILED_WITH_COMMAND = 125,
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
 };
 
 /* Prints one line on standard error. Names within it cannot command the terminal. */

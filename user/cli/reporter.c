@@ -82,9 +82,9 @@ static bool wants_colour(FILE *out)
 	       !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-struct reporter *reporter_create(const struct reporter_setup *setup)
+struct reporter *reporter_create(const struct options *options, FILE *out,
+				 const char *default_views)
 {
-	const struct options *options = setup->options;
 	const struct model_options model_options = { .count_all = options->count_all,
 						     .filter = options->filter,
 						     .slowest = MIN(options->top, MOST_SLOWEST) };
@@ -92,14 +92,14 @@ struct reporter *reporter_create(const struct reporter_setup *setup)
 
 	reporter->options = options;
 	reporter->model = model_create(&model_options);
-	if (!setup->out)
+	if (!out)
 		return reporter;
-	reporter->print = (struct print_options){ .out = setup->out,
+	reporter->print = (struct print_options){ .out = out,
 						  .top = options->top,
-						  .colour = wants_colour(setup->out) };
+						  .colour = wants_colour(out) };
 	reporter->format_state = xcalloc(1, options->format->state_size);
 	choose_views(reporter, &reporter->final_views, &options->final_views,
-		     setup->default_views ? setup->default_views : TRACE_VIEWS);
+		     default_views ? default_views : TRACE_VIEWS);
 	ARRAY_PUSH(&reporter->final_views.views, &health_view);
 	if (options->at.kind == MOMENT_NONE)
 		choose_views(reporter, &reporter->live_views, &options->live_views, LIVE_VIEWS);

@@ -6,16 +6,14 @@
 
 #include "cli/options.h"
 
-struct reporter_setup {
-	const struct options *options;
-	FILE *out; /* NULL to keep the model and print nothing */
-	/* Separated by spaces; they apply without --view. NULL for those of a trace. */
-	const char *default_views;
-};
-
 struct reporter;
 
-struct reporter *reporter_create(const struct reporter_setup *setup);
+/*
+ * Without @out it only keeps the model. @default_views, separated by spaces, stand in for --view;
+ * NULL means those of a trace.
+ */
+struct reporter *reporter_create(const struct options *options, FILE *out,
+				 const char *default_views);
 void reporter_destroy(struct reporter *reporter);
 
 const struct model *reporter_model(const struct reporter *reporter);

@@ -1,4 +1,5 @@
 /* The trace command: sends a live run's events to the log and to the reporter. */
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -7,11 +8,14 @@
 #include "cli/output.h"
 #include "cli/reporter.h"
 #include "live/live.h"
+#include "log/writer.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
 struct trace {
-	struct output report;
+	struct output log, report; /* either may be closed */
+	bool log_takes_stdout;
+	struct log_writer *writer;
 	struct reporter *reporter;
 	bool started, ended, failed;
 	uint64_t time_ns;
@@ -23,18 +27,66 @@ static void fail(struct trace *trace, const struct error *error)
 	trace->failed = true;
 }
 
+static int open_outputs(struct trace *trace, const struct options *options, struct error *error)
+{
+	if (options->log_path && output_open(&trace->log, options->log_path, OUTPUT_LOG, error))
+		return -1;
+	trace->log_takes_stdout = output_collides(&trace->log, STDOUT_FILENO) ||
+				  (options->log_path && strcmp(options->log_path, "-") == 0);
+	if (!options->report_path && trace->log_takes_stdout)
+		return 0;
+	if (output_open(&trace->report, options->report_path ? options->report_path : "-",
+			OUTPUT_REPORT, error))
+		return -1;
+	if (output_collides(&trace->log, fileno(trace->report.stream)))
+		return error_set(error, "-o and --report lead to the same file; choose two");
+	return 0;
+}
+
+static void begin_outputs(struct trace *trace)
+{
+	struct error error;
+
+	trace->started = true;
+	if (output_begin(&trace->report, &error))
+		fail(trace, &error);
+	if (output_begin(&trace->log, &error))
+		fail(trace, &error);
+	else if (trace->log.stream)
+		trace->writer = log_writer_create(trace->log.stream);
+}
+
+/* When one output fails, the other still gets every event that comes while the trace stops. */
 static bool accept_event(void *context, const struct event *event)
 {
 	struct trace *trace = context;
+
+	if (!trace->started)
+		begin_outputs(trace);
+	trace->time_ns = event->time_ns;
+	trace->ended = event->type == EVENT_END;
+
+	bool logged = !trace->writer || log_writer_add(trace->writer, event) == 0;
+
+	return reporter_accept(trace->reporter, event) && logged && !trace->failed;
+}
+
+static void close_outputs(struct trace *trace)
+{
+	int log_error = trace->writer ? log_writer_flush(trace->writer) : 0;
+	int report_error = trace->started ? reporter_finish(trace->reporter, trace->time_ns) : 0;
 	struct error error;
 
-	if (event->type == EVENT_START) {
-		trace->started = true;
-		if (output_begin(&trace->report, &error))
-			fail(trace, &error);
-	}
-	trace->time_ns = event->time_ns;
-	return reporter_accept(trace->reporter, event) && !trace->failed;
+	if (output_close(&trace->report, report_error, &error))
+		fail(trace, &error);
+	if (output_close(&trace->log, log_error, &error))
+		fail(trace, &error);
+	if (trace->writer && log_writer_check_complete(trace->writer, &error))
+		fail(trace, &error);
+	if (trace->writer)
+		log_writer_destroy(trace->writer);
+	if (trace->reporter)
+		reporter_destroy(trace->reporter);
 }
 
 static uint32_t sources_wanted(const struct options *options)
@@ -48,13 +100,15 @@ static uint32_t sources_wanted(const struct options *options)
 	return sources;
 }
 
-static struct live_options live_options_from(const struct options *options)
+/* Returns the launched command's status. */
+static int follow_targets(struct trace *trace, const struct options *options)
 {
-	return (struct live_options){
+	const struct live_options live = {
 		.pids = (const pid_t *)options->pids.ids.items,
 		.pid_count = options->pids.ids.count,
 		.follow = options->follow,
 		.command = options->launch,
+		.command_output_to_stderr = trace->log_takes_stdout,
 		.interval_ns = options->interval.given ? options->interval.ns : DEFAULT_INTERVAL,
 		.duration_ns = options->duration_ns,
 		.sources = sources_wanted(options),
@@ -62,35 +116,34 @@ static struct live_options live_options_from(const struct options *options)
 		.buffer_bytes = options->buffer_bytes,
 		.version = VMBPF_VERSION,
 	};
+	const struct event_sink sink = { accept_event, trace };
+	struct live_result result = { 0 };
+	struct error error;
+
+	trace->reporter = reporter_create(options, trace->report.stream, NULL);
+	if (live_run(&live, reporter_model(trace->reporter), &sink, &result, &error))
+		fail(trace, &error);
+	else if (!trace->ended)
+		accept_event(trace, &(struct event){ .type = EVENT_END,
+						     .time_ns = trace->time_ns,
+						     .end.reason = END_OUTPUT_FAILED });
+	return result.command_status;
 }
 
 static int run_trace(const struct options *options)
 {
-	int failure = options->launch ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
-	struct live_options live = live_options_from(options);
-	struct live_result result = { 0 };
 	struct trace trace = { 0 };
 	struct error error;
+	int status = STATUS_FINE;
 
-	if (output_open(&trace.report, options->report_path ? options->report_path : "-",
-			OUTPUT_REPORT, &error)) {
+	if (open_outputs(&trace, options, &error))
 		fail(&trace, &error);
-		return failure;
-	}
-	trace.reporter =
-		reporter_create(&(struct reporter_setup){ options, trace.report.stream, NULL });
-	if (live_run(&live, reporter_model(trace.reporter),
-		     &(struct event_sink){ accept_event, &trace }, &result, &error)) {
-		fail(&trace, &error);
-		if (result.command_status)
-			failure = result.command_status;
-	}
-	if (output_close(&trace.report,
-			 trace.started ? reporter_finish(trace.reporter, trace.time_ns) : 0,
-			 &error))
-		fail(&trace, &error);
-	reporter_destroy(trace.reporter);
-	return trace.failed ? failure : result.command_status;
+	else
+		status = follow_targets(&trace, options);
+	close_outputs(&trace);
+	if (!trace.failed || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
+		return status;
+	return options->launch ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
 }
 
 static int check_trace(const struct options *options, struct error *error)
@@ -101,6 +154,10 @@ static int check_trace(const struct options *options, struct error *error)
 		return error_set(error, "-p and -- COMMAND conflict; give one of them");
 	if (!options->launch && !options->pids.ids.count)
 		return error_set(error, "nothing to trace; give -p PID or -- COMMAND");
+	if (options->log_path && options->report_path &&
+	    strcmp(options->log_path, options->report_path) == 0 &&
+	    strcmp(options->log_path, "/dev/null") != 0)
+		return error_set(error, "-o and --report name the same file; choose two");
 	return 0;
 }
 

@@ -1,0 +1,215 @@
+/* The replay command: sends a file's events to the reporter. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/option_table.h"
+#include "cli/output.h"
+#include "cli/readers.h"
+#include "cli/reporter.h"
+#include "cli/window.h"
+
+struct replay {
+	const struct options *options;
+	struct input input;
+	const struct reader *reader;
+	struct output report;
+	struct window window;
+	struct remarks remarks;
+
+	struct reporter *reporter; /* of the pass under way */
+	bool printing;
+	int status; /* unless it is STATUS_FINE, the error says why */
+	struct error error;
+};
+
+static int check_interval(const struct optional_time *interval, const struct start_event *start,
+			  struct error *error)
+{
+	if (!interval->given || !start->tick_ns || interval->ns % start->tick_ns == 0)
+		return 0;
+	return error_set(error, "-i must be a multiple of %s for this recording",
+			 units_duration(start->tick_ns).text);
+}
+
+static bool begin_pass(struct replay *replay, const struct start_event *start)
+{
+	if (check_interval(&replay->options->interval, start, &replay->error) ||
+	    window_place_times(&replay->window, start, &replay->error))
+		replay->status = STATUS_USAGE;
+	else if (replay->printing && output_begin(&replay->report, &replay->error))
+		replay->status = STATUS_FAILED;
+	return replay->status == STATUS_FINE;
+}
+
+static bool accept_event(void *context, const struct event *event)
+{
+	struct replay *replay = context;
+
+	if (event->type == EVENT_START && !begin_pass(replay, &event->start))
+		return false;
+	if (window_opens(&replay->window, event))
+		reporter_start_counting(replay->reporter, replay->window.from.time_ns);
+	return window_admits(&replay->window, event) && reporter_accept(replay->reporter, event);
+}
+
+/* Leaves the reporter for the caller to destroy. */
+static void make_pass(struct replay *replay, bool printing)
+{
+	const struct event_sink sink = { accept_event, replay };
+
+	replay->printing = printing;
+	replay->remarks = (struct remarks){ 0 };
+	replay->reporter = reporter_create(replay->options, printing ? replay->report.stream : NULL,
+					   replay->reader->default_views);
+	if (!replay->window.open)
+		reporter_hold(replay->reporter);
+	if (replay->reader->read(&replay->input, &sink, &replay->remarks, &replay->error))
+		replay->status = STATUS_FAILED;
+	if (replay->input.read_error) {
+		replay->remarks.damaged = true;
+		remarks_add(&replay->remarks, "cannot read all of %s: %s", replay->input.name,
+			    strerror(replay->input.read_error));
+	}
+}
+
+static void find_peaks(struct replay *replay)
+{
+	make_pass(replay, false);
+	window_place_peaks(&replay->window, reporter_model(replay->reporter));
+	reporter_destroy(replay->reporter);
+	if (!replay->input.read_error) {
+		input_rewind(&replay->input);
+		return;
+	}
+	replay->status = STATUS_FAILED;
+	error_set(&replay->error, "cannot read all of %s, or keep a copy of it in TMPDIR: %s",
+		  replay->input.name, strerror(replay->input.read_error));
+}
+
+/* An edge past the end is no error, but the user should know what the report then covers. */
+static void settle_window(struct replay *replay)
+{
+	const struct window *window = &replay->window;
+	struct unit_text end = units_duration(window->time_ns);
+
+	if (!window->open) {
+		reporter_start_counting(replay->reporter, window->time_ns);
+		if (window->from.moment.kind != MOMENT_PEAK)
+			remarks_add(
+				&replay->remarks,
+				"the recording ends at %s, before --from; no activity is counted",
+				end.text);
+	} else if (!window->closed && window->to.time_ns > window->time_ns) {
+		remarks_add(&replay->remarks, "the recording ends at %s; showing it as it was then",
+			    end.text);
+	}
+}
+
+static void print_remarks(const struct remarks *remarks)
+{
+	for (uint64_t i = 0; i < MIN(remarks->count, REMARKS_KEPT); i++)
+		message("%s", remarks->lines[i].message);
+	if (remarks->count > REMARKS_KEPT)
+		message("and %" PRIu64 " more like these", remarks->count - REMARKS_KEPT);
+}
+
+/* Returns the errno of a failed write, or 0. */
+static int print_report(struct replay *replay)
+{
+	int write_error = 0;
+
+	make_pass(replay, true);
+	if (replay->status == STATUS_FINE) {
+		settle_window(replay);
+		write_error = reporter_finish(replay->reporter, replay->window.time_ns);
+		if (!write_error)
+			print_remarks(&replay->remarks);
+	}
+	reporter_destroy(replay->reporter);
+	return write_error;
+}
+
+static int prepare(struct replay *replay, struct error *error)
+{
+	const char *path = replay->options->report_path;
+
+	replay->reader = readers_choose(&replay->input, error);
+	if (!replay->reader ||
+	    output_open(&replay->report, path ? path : "-", OUTPUT_REPORT, error))
+		return -1;
+	if (S_ISREG(replay->report.status.st_mode) &&
+	    output_collides(&replay->report, replay->input.descriptor))
+		return error_set(error, "the report would overwrite %s; choose another name",
+				 replay->input.name);
+	return 0;
+}
+
+/* They are accepted so that a live run's options can be reused, but one might expect more. */
+static void mention_capture_options(const struct options *options)
+{
+	struct error names = { "" };
+
+	for (const struct option_spec *spec = option_table; spec->name; spec++)
+		if (spec->group == GROUP_CAPTURE && option_given(options, spec))
+			error_set(&names, "%s --%s", names.message, spec->name);
+	if (*names.message)
+		message("replay shows all that was recorded, and ignores%s", names.message);
+}
+
+static const char *file_operand(const struct options *options)
+{
+	if (options->operands.count)
+		return options->operands.items[0];
+	return options->launch ? options->launch[0] : NULL;
+}
+
+static int run_replay(const struct options *options)
+{
+	struct replay replay = { .options = options };
+	int write_error = 0;
+
+	window_init(&replay.window, options);
+	if (input_open(&replay.input, file_operand(options), window_has_peak(&replay.window),
+		       &replay.error)) {
+		message("%s", replay.error.message);
+		return STATUS_FAILED;
+	}
+	mention_capture_options(options);
+	if (prepare(&replay, &replay.error))
+		replay.status = STATUS_FAILED;
+	if (replay.status == STATUS_FINE && window_has_peak(&replay.window))
+		find_peaks(&replay);
+	if (replay.status == STATUS_FINE)
+		write_error = print_report(&replay);
+	if (output_close(&replay.report, write_error, &replay.error))
+		replay.status = STATUS_FAILED;
+	input_close(&replay.input);
+	if (replay.status == STATUS_FINE)
+		return replay.remarks.damaged ? STATUS_FAILED : STATUS_FINE;
+	message("%s", replay.error.message);
+	return replay.status;
+}
+
+static int check_replay(const struct options *options, struct error *error)
+{
+	if (!file_operand(options))
+		return error_set(error, "replay needs a file, or - for standard input");
+	if (options->operands.count > 1)
+		return error_set(error, "replay takes one file, and '%s' is a second",
+				 options->operands.items[1]);
+	if (options->at.kind != MOMENT_NONE && options->to.kind != MOMENT_NONE)
+		return error_set(error, "--at and --to conflict; give one of them");
+	return 0;
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.synopsis = "  vmbpf replay FILE [OPTION...]   a log, maps or smaps file; - is standard "
+		    "input\n",
+	.groups = GROUP_CAPTURE | GROUP_REPORT | GROUP_WINDOW | GROUP_FILTER,
+	.check = check_replay,
+	.run = run_replay,
+};
