@@ -1,9 +1,17 @@
 /* The parts of the model, for views to read. */
 #pragma once
 
+#include "model/activity.h"
 #include "model/io/io_model.h"
 #include "model/model.h"
+#include "model/process_table.h"
+#include "model/series.h"
+#include "model/stack_table.h"
 #include "model/trace_info.h"
 
 const struct trace_info *model_trace(const struct model *model);
 const struct io_model *model_io(const struct model *model);
+const struct process_table *model_processes(const struct model *model);
+const struct stack_table *model_stacks(const struct model *model);
+const struct activity *model_activity(const struct model *model);
+const struct series *model_series(const struct model *model);

@@ -46,7 +46,7 @@ static void note_loss(struct trace_info *trace, const struct event *event)
 	trace->damage.lost[loss->kind][loss->cause] += loss->count;
 	trace->interval_damage.lost[loss->kind][loss->cause] += loss->count;
 	if (loss->kind != LOSS_FILE_IO && loss->kind != LOSS_BLOCK_IO)
-		trace->doubtful_ticks = 1;
+		trace->doubtful = true;
 }
 
 static void note_unavailable(struct trace_info *trace, const struct unavailable_event *event)
@@ -69,7 +69,7 @@ void trace_info_apply(struct trace_info *trace, const struct event *event)
 		trace->ready = true;
 		break;
 	case EVENT_TICK:
-		trace->doubtful_ticks -= trace->doubtful_ticks > 0;
+		trace->doubtful = false;
 		break;
 	case EVENT_END:
 		trace->ended = true;
@@ -81,6 +81,7 @@ void trace_info_apply(struct trace_info *trace, const struct event *event)
 	case EVENT_RESYNC:
 		trace->damage.resyncs++;
 		trace->interval_damage.resyncs++;
+		trace->doubtful = true;
 		break;
 	case EVENT_UNAVAILABLE:
 		note_unavailable(trace, &event->unavailable);
@@ -96,7 +97,6 @@ void trace_info_reset_activity(struct trace_info *trace, uint64_t time_ns)
 	trace->counting_since_ns = time_ns;
 	trace->events = 0;
 	trace->damage = (struct damage){ 0 };
-	trace_info_begin_interval(trace);
 }
 
 void trace_info_begin_interval(struct trace_info *trace)
@@ -120,11 +120,16 @@ uint64_t damage_lost_of_kind(const struct damage *damage, enum loss_kind kind)
 	return damage->lost[kind][LOSS_RING_FULL] + damage->lost[kind][LOSS_KERNEL_BUSY];
 }
 
-uint64_t damage_lost(const struct damage *damage)
+uint64_t damage_lost_by(const struct damage *damage, enum loss_cause cause)
 {
 	uint64_t lost = 0;
 
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++)
-		lost += damage_lost_of_kind(damage, kind);
+		lost += damage->lost[kind][cause];
 	return lost;
+}
+
+uint64_t damage_lost(const struct damage *damage)
+{
+	return damage_lost_by(damage, LOSS_RING_FULL) + damage_lost_by(damage, LOSS_KERNEL_BUSY);
 }

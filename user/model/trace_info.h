@@ -22,9 +22,7 @@ struct trace_info {
 	struct damage damage;          /* since counting started */
 	struct damage interval_damage; /* in this interval */
 	uint64_t first_loss_ns, last_loss_ns;
-	/* While positive, what a check finds may be the work of lost events. Ticks count it down.
-	 */
-	unsigned doubtful_ticks;
+	bool doubtful; /* since the last tick: what a check finds may be the work of lost events */
 	char *unavailable[SOURCE_COUNT];
 };
 
@@ -40,4 +38,5 @@ void trace_info_begin_interval(struct trace_info *trace);
 const char *trace_unavailable(const struct trace_info *trace, enum source source);
 
 uint64_t damage_lost_of_kind(const struct damage *damage, enum loss_kind kind);
+uint64_t damage_lost_by(const struct damage *damage, enum loss_cause cause);
 uint64_t damage_lost(const struct damage *damage);

@@ -1,0 +1,109 @@
+#include "model/mirror.h"
+
+#include "model/state.h"
+
+/* NULL if the model would ignore events about that process's memory. */
+static const struct space *space_of(const struct model *model, uint32_t pid)
+{
+	const struct process *process = process_table_find(&model->processes, pid);
+
+	return process && process->space && process->space->owner ? process->space : NULL;
+}
+
+bool mirror_totals(const struct model *model, uint32_t pid, struct mirror_totals *totals)
+{
+	const struct space *space = space_of(model, pid);
+
+	if (space)
+		*totals = (struct mirror_totals){ space->usage.all.vmas, space->usage.all.vm_bytes,
+						  space->usage.all.rss_bytes };
+	return space;
+}
+
+bool mirror_next_vma(const struct model *model, uint32_t pid, uint64_t address,
+		     struct vma_info *vma)
+{
+	const struct space *space = space_of(model, pid);
+	const struct vma *found = space ? space_first_vma(space, address, ADDRESS_LIMIT) : NULL;
+
+	if (found)
+		*vma = vma_describe(found);
+	return found;
+}
+
+static bool vmas_agree(const struct space *space, const struct vmas_event *raw)
+{
+	struct vma_info vmas[VMAS_EVENT_MAX];
+	struct vmas_event event = vmas_normalize(raw, UINT64_C(1) << space->pages.page_shift, vmas);
+	uint32_t matched = 0;
+
+	SPACE_FOR_EACH_VMA_IN(vma, space, event.start, event.end)
+		if (matched == event.count || !vma_matches(vma, &vmas[matched++]))
+			return false;
+	return matched == event.count;
+}
+
+static bool window_agrees(const struct page_tree *pages, struct page_run *run, bool only_adds)
+{
+	struct page_run known = page_tree_window(pages, run->start, run->end);
+
+	if (only_adds) {
+		page_bits_remove(&run->resident, &known.resident);
+		return page_bits_empty(&run->resident);
+	}
+	return known.entry_shift == run->entry_shift &&
+	       memcmp(&known.resident, &run->resident, sizeof(run->resident)) == 0 &&
+	       memcmp(&known.swapped, &run->swapped, sizeof(run->swapped)) == 0;
+}
+
+static bool entries_agree(const struct page_tree *pages, const struct page_run *run)
+{
+	uint64_t size = UINT64_C(1) << run->entry_shift;
+	uint64_t at = align_up(run->start, size);
+	unsigned shift = size < page_run_window_size(run) ? run->page_shift : run->entry_shift;
+
+	for (struct page_run known; page_tree_next(pages, at, align_down(run->end, size), &known);
+	     at = known.end)
+		if (known.entry_shift != shift)
+			return false;
+	return page_tree_resident_in(pages, run->start, run->end) == run->end - run->start;
+}
+
+static bool is_absent(const struct page_tree *pages, uint64_t start, uint64_t end)
+{
+	for (struct page_run known; page_tree_next(pages, start, end, &known); start = known.end)
+		if (page_run_resident_bytes(&known) || !page_bits_empty(&known.swapped))
+			return false;
+	return true;
+}
+
+static bool run_agrees(const struct page_tree *pages, struct page_run *run, bool only_adds)
+{
+	if (run->state == PAGES_LISTED)
+		return window_agrees(pages, run, only_adds);
+	if (run->state == PAGES_HUGE)
+		return entries_agree(pages, run);
+	return only_adds || is_absent(pages, run->start, run->end);
+}
+
+static bool pages_agree(const struct space *space, const struct pages_event *event)
+{
+	struct page_run run = page_run_from_event(event, space->pages.page_shift);
+
+	SPACE_FOR_EACH_VMA_IN(vma, space, run.start, run.end) {
+		struct page_run part = page_run_clip(&run, vma->range.start, vma->range.end);
+
+		if (!run_agrees(space_pages_of(space, vma), &part, event->cause == CAUSE_FAULT))
+			return false;
+	}
+	return true;
+}
+
+bool mirror_agrees(const struct model *model, const struct event *event)
+{
+	const struct space *space = space_of(model, event->pid);
+
+	if (event->type == EVENT_VMAS)
+		return !space || vmas_agree(space, &event->vmas);
+	return event->type == EVENT_PAGES && (!space || pages_agree(space, &event->pages));
+}

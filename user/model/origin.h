@@ -1,0 +1,21 @@
+/* Whose code asked for a change to the map, judged by the names of functions and modules. */
+#pragma once
+
+#include <stdint.h>
+
+enum origin {
+	ORIGIN_LINKER,
+	ORIGIN_ALLOCATOR,
+	ORIGIN_LIBC,
+	ORIGIN_APPLICATION,
+	ORIGIN_KERNEL,
+	ORIGIN_UNKNOWN,
+	ORIGINS,
+};
+
+const char *origin_name(enum origin origin);
+
+/* @frames are those of a stack_event. */
+enum origin origin_of_frames(const char *const *frames, uint32_t depth);
+/* Of a call made from code in the file @path. This cannot tell libc from those who call it. */
+enum origin origin_of_module(const char *path);

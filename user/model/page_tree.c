@@ -1,0 +1,420 @@
+/* NOLINTBEGIN(misc-no-recursion): the depth is at most PAGE_TREE_HEIGHT */
+#include "model/page_tree.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+/* Narrower than a page directory, so that one word says which slots are in use. */
+#define NODE_SHIFT 6
+#define NODE_SLOTS (1U << NODE_SHIFT)
+
+struct page_node {
+	uint64_t used;
+	struct page_slot slots[NODE_SLOTS];
+};
+
+struct page_leaf {
+	struct page_bits resident, swapped;
+};
+
+/* Where a slot is. Level 0 holds leaves. Both fields and all that follows count pages. */
+struct place {
+	unsigned level;
+	uint64_t first;
+};
+
+struct page_range {
+	uint64_t first, end;
+};
+
+static const struct place root_place = { .level = PAGE_TREE_HEIGHT };
+
+static unsigned span_shift(unsigned level)
+{
+	return WINDOW_SHIFT + NODE_SHIFT * level;
+}
+
+static uint64_t span(struct place place)
+{
+	return UINT64_C(1) << span_shift(place.level);
+}
+
+static struct place child_place(struct place place, unsigned index)
+{
+	return (struct place){ place.level - 1,
+			       place.first + ((uint64_t)index << span_shift(place.level - 1)) };
+}
+
+static struct page_range pages_of(const struct page_tree *tree, uint64_t start, uint64_t end)
+{
+	return (struct page_range){ start >> tree->page_shift, end >> tree->page_shift };
+}
+
+static bool covers(struct page_range range, struct place place)
+{
+	return range.first <= place.first && range.end >= place.first + span(place);
+}
+
+/* The slots of the node at @place that @range overlaps, as a mask. */
+static uint64_t slots_in(struct page_range range, struct place place)
+{
+	unsigned shift = span_shift(place.level - 1);
+	unsigned first = (MAX(range.first, place.first) - place.first) >> shift;
+	unsigned last = (MIN(range.end - place.first, span(place)) - 1) >> shift;
+
+	return UINT64_MAX << first & UINT64_MAX >> (NODE_SLOTS - 1 - last);
+}
+
+static size_t child_size(struct place place)
+{
+	return place.level ? sizeof(struct page_node) : sizeof(struct page_leaf);
+}
+
+static void empty_slot(struct page_tree *tree, struct page_slot *slot, struct place place)
+{
+	if (slot->entry_shift)
+		tree->full_pages[slot->entry_shift] -= span(place);
+	if (slot->child) {
+		struct page_node *node = slot->child;
+
+		for (uint64_t left = place.level ? node->used : 0; left; left &= left - 1)
+			empty_slot(tree, &node->slots[__builtin_ctzll(left)],
+				   child_place(place, __builtin_ctzll(left)));
+		tree->heap_bytes -= child_size(place);
+		free(slot->child);
+	}
+	*slot = (struct page_slot){ 0 };
+}
+
+/* Gives the slot a child that says the same as the slot did. */
+static void open_slot(struct page_tree *tree, struct page_slot *slot, struct place place)
+{
+	if (slot->child)
+		return;
+	slot->child = xcalloc(1, child_size(place));
+	tree->heap_bytes += child_size(place);
+	if (slot->entry_shift && place.level) {
+		struct page_node *node = slot->child;
+
+		node->used = UINT64_MAX;
+		for (unsigned i = 0; i < NODE_SLOTS; i++)
+			node->slots[i] = (struct page_slot){ NULL, slot->entry_shift,
+							     span(place) / NODE_SLOTS };
+	} else if (slot->entry_shift) {
+		struct page_leaf *leaf = slot->child;
+
+		for (unsigned i = 0; i < WINDOW_WORDS; i++)
+			leaf->resident.words[i] = UINT64_MAX;
+		tree->full_pages[slot->entry_shift] -= WINDOW_PAGES;
+	}
+	slot->entry_shift = 0;
+}
+
+/* Returns whether anything is left in the leaf. */
+static bool write_leaf(struct page_slot *slot, struct place place, const struct page_run *run)
+{
+	struct page_run part =
+		page_run_window(run, MAX(run->start, place.first << run->page_shift));
+	struct page_bits changed = page_run_span(&part);
+	struct page_leaf *leaf = slot->child;
+
+	page_bits_remove(&leaf->resident, &changed);
+	page_bits_remove(&leaf->swapped, &changed);
+	page_bits_add(&leaf->resident, &part.resident);
+	page_bits_add(&leaf->swapped, &part.swapped);
+	slot->resident_pages = page_bits_count(&leaf->resident);
+	return slot->resident_pages || !page_bits_empty(&leaf->swapped);
+}
+
+static void write_slot(struct page_tree *tree, struct page_slot *slot, struct place place,
+		       const struct page_run *run);
+
+/* Returns whether anything is left in the node. */
+static bool write_node(struct page_tree *tree, struct page_slot *slot, struct place place,
+		       const struct page_run *run)
+{
+	struct page_node *node = slot->child;
+	uint64_t left = slots_in(pages_of(tree, run->start, run->end), place);
+
+	for (left &= run->state == PAGES_ABSENT ? node->used : UINT64_MAX; left; left &= left - 1) {
+		unsigned index = __builtin_ctzll(left);
+		struct page_slot *below = &node->slots[index];
+
+		slot->resident_pages -= below->resident_pages;
+		write_slot(tree, below, child_place(place, index), run);
+		slot->resident_pages += below->resident_pages;
+		node->used &= ~(UINT64_C(1) << index);
+		node->used |= (uint64_t)(below->child || below->entry_shift) << index;
+	}
+	return node->used;
+}
+
+static void write_slot(struct page_tree *tree, struct page_slot *slot, struct place place,
+		       const struct page_run *run)
+{
+	if (run->state != PAGES_LISTED && covers(pages_of(tree, run->start, run->end), place)) {
+		empty_slot(tree, slot, place);
+		if (run->state == PAGES_HUGE) {
+			*slot = (struct page_slot){ NULL, run->entry_shift, span(place) };
+			tree->full_pages[run->entry_shift] += span(place);
+		}
+		return;
+	}
+	if (run->state == PAGES_ABSENT && !slot->child && !slot->entry_shift)
+		return;
+	open_slot(tree, slot, place);
+	if (!(place.level ? write_node(tree, slot, place, run) : write_leaf(slot, place, run)))
+		empty_slot(tree, slot, place);
+}
+
+static void write_run(struct page_tree *tree, const struct page_run *run)
+{
+	tree->path[0] = NULL;
+	if (run->start < run->end)
+		write_slot(tree, &tree->root, root_place, run);
+}
+
+static void fill(struct page_tree *tree, uint64_t start, uint64_t end, unsigned entry_shift)
+{
+	write_run(tree, &(struct page_run){ start, end, PAGES_HUGE, tree->page_shift,
+					    .entry_shift = entry_shift });
+}
+
+void page_tree_init(struct page_tree *tree, unsigned page_shift)
+{
+	*tree = (struct page_tree){ .page_shift = page_shift };
+}
+
+void page_tree_deinit(struct page_tree *tree)
+{
+	empty_slot(tree, &tree->root, root_place);
+}
+
+static unsigned index_at(uint64_t page, unsigned level)
+{
+	return (page >> span_shift(level - 1)) % NODE_SLOTS;
+}
+
+/* Demotes the huge entry that holds @address, if there is one, unless it starts at @spared. */
+static void demote(struct page_tree *tree, uint64_t address, uint64_t spared)
+{
+	const struct page_slot *slot = &tree->root;
+
+	for (unsigned level = PAGE_TREE_HEIGHT; level && slot->child; level--)
+		slot = &((struct page_node *)slot->child)
+				->slots[index_at(address >> tree->page_shift, level)];
+
+	uint64_t size = UINT64_C(1) << slot->entry_shift;
+	uint64_t start = align_down(address, size);
+
+	if (slot->entry_shift > tree->page_shift && start != spared)
+		fill(tree, start, start + size, tree->page_shift);
+}
+
+void page_tree_demote_at(struct page_tree *tree, uint64_t address)
+{
+	if (address < ADDRESS_LIMIT)
+		demote(tree, address, address);
+}
+
+static void open_path(struct page_tree *tree, uint64_t page)
+{
+	struct page_slot *slot = &tree->root;
+	struct place place = root_place;
+
+	for (;;) {
+		if (slot->entry_shift > tree->page_shift) {
+			demote(tree, page << tree->page_shift, ADDRESS_LIMIT);
+			open_path(tree, page);
+			return;
+		}
+		open_slot(tree, slot, place);
+		tree->path[place.level] = slot;
+		if (!place.level)
+			break;
+
+		struct page_node *node = slot->child;
+		unsigned index = index_at(page, place.level);
+
+		node->used |= UINT64_C(1) << index;
+		slot = &node->slots[index];
+		place = child_place(place, index);
+	}
+	tree->path_window = page >> WINDOW_SHIFT;
+}
+
+enum page_presence page_tree_touch(struct page_tree *tree, uint64_t address)
+{
+	uint64_t page = address >> tree->page_shift;
+	unsigned bit = page % WINDOW_PAGES;
+
+	if (!tree->path[0] || tree->path_window != page >> WINDOW_SHIFT)
+		open_path(tree, page);
+
+	struct page_leaf *leaf = tree->path[0]->child;
+	bool swapped = page_bits_test(&leaf->swapped, bit);
+
+	if (page_bits_test(&leaf->resident, bit))
+		return PAGE_RESIDENT;
+	page_bits_set(&leaf->resident, bit);
+	page_bits_clear(&leaf->swapped, bit);
+	for (unsigned level = 0; level <= PAGE_TREE_HEIGHT; level++)
+		tree->path[level]->resident_pages++;
+	return swapped ? PAGE_SWAPPED : PAGE_ABSENT;
+}
+
+void page_tree_set(struct page_tree *tree, const struct page_run *run)
+{
+	if (run->start >= run->end)
+		return;
+	page_tree_demote_at(tree, run->start);
+	page_tree_demote_at(tree, run->end);
+	if (run->state != PAGES_HUGE) {
+		write_run(tree, run);
+		return;
+	}
+
+	uint64_t size = UINT64_C(1) << run->entry_shift;
+
+	/* An entry that is smaller than a window is a group of base entries to the page table. */
+	fill(tree, run->start, run->end, tree->page_shift);
+	if (size >= page_run_window_size(run))
+		fill(tree, align_up(run->start, size), align_down(run->end, size),
+		     run->entry_shift);
+}
+
+void page_tree_clear(struct page_tree *tree, uint64_t start, uint64_t end)
+{
+	page_tree_set(tree, &(struct page_run){ start, end, PAGES_ABSENT,
+						.page_shift = tree->page_shift });
+}
+
+/* Writes a run of another place, whose bounds have been moved by @distance but whose bits not. */
+static void write_moved(struct page_tree *tree, struct page_run *run, uint64_t distance)
+{
+	uint64_t boundary = MIN(align_up(run->start + 1, page_run_window_size(run)), run->end);
+	unsigned pages = (distance >> tree->page_shift) % WINDOW_PAGES;
+
+	run->resident = page_bits_rotate(&run->resident, pages);
+	run->swapped = page_bits_rotate(&run->swapped, pages);
+
+	struct page_run part = page_run_clip(run, run->start, boundary);
+
+	write_run(tree, &part);
+	if (boundary < run->end) {
+		part = page_run_clip(run, boundary, run->end);
+		write_run(tree, &part);
+	}
+}
+
+void page_tree_copy(struct page_tree *tree, uint64_t target, const struct page_tree *from,
+		    uint64_t start, uint64_t end)
+{
+	uint64_t distance = target - start;
+
+	for (struct page_run run; page_tree_next(from, start, end, &run);) {
+		/* An entry can fill several slots, and must arrive in one piece. */
+		if (run.state == PAGES_HUGE)
+			run.end = MIN(align_up(run.end, UINT64_C(1) << run.entry_shift), end);
+		start = run.end;
+		run.start += distance;
+		run.end += distance;
+		if (distance % (UINT64_C(1) << run.entry_shift))
+			run.entry_shift = tree->page_shift;
+		if (run.state == PAGES_HUGE)
+			page_tree_set(tree, &run);
+		else
+			write_moved(tree, &run, distance);
+	}
+}
+
+static struct page_run read_slot(const struct page_tree *tree, const struct page_slot *slot,
+				 struct place place, struct page_range range)
+{
+	const struct page_leaf *leaf = slot->child;
+	struct page_run run = {
+		.start = place.first << tree->page_shift,
+		.end = MIN(place.first + span(place), ADDRESS_LIMIT >> tree->page_shift)
+		       << tree->page_shift,
+		.state = leaf ? PAGES_LISTED : PAGES_HUGE,
+		.page_shift = tree->page_shift,
+		.entry_shift = leaf ? tree->page_shift : slot->entry_shift,
+	};
+
+	if (leaf) {
+		run.resident = leaf->resident;
+		run.swapped = leaf->swapped;
+	}
+	return page_run_clip(&run, range.first << tree->page_shift, range.end << tree->page_shift);
+}
+
+static bool find_run(const struct page_tree *tree, const struct page_slot *slot, struct place place,
+		     struct page_range range, struct page_run *run)
+{
+	const struct page_node *node = slot->child;
+
+	if (slot->entry_shift || (slot->child && !place.level)) {
+		*run = read_slot(tree, slot, place, range);
+		return true;
+	}
+	for (uint64_t left = node ? node->used & slots_in(range, place) : 0; left; left &= left - 1)
+		if (find_run(tree, &node->slots[__builtin_ctzll(left)],
+			     child_place(place, __builtin_ctzll(left)), range, run))
+			return true;
+	return false;
+}
+
+bool page_tree_next(const struct page_tree *tree, uint64_t start, uint64_t end,
+		    struct page_run *run)
+{
+	return start < end &&
+	       find_run(tree, &tree->root, root_place, pages_of(tree, start, end), run);
+}
+
+struct page_run page_tree_window(const struct page_tree *tree, uint64_t start, uint64_t end)
+{
+	struct page_run run = { start, end, PAGES_ABSENT, tree->page_shift,
+				.entry_shift = tree->page_shift };
+
+	page_tree_next(tree, start, end, &run);
+	return page_run_window(&run, start);
+}
+
+static uint64_t count_pages(const struct page_tree *tree, const struct page_slot *slot,
+			    struct place place, struct page_range range)
+{
+	const struct page_node *node = slot->child;
+	uint64_t pages = 0;
+
+	if (!slot->resident_pages || covers(range, place))
+		return slot->resident_pages;
+	if (slot->entry_shift || !place.level) {
+		struct page_run run = read_slot(tree, slot, place, range);
+
+		return page_run_resident_bytes(&run) >> tree->page_shift;
+	}
+	for (uint64_t left = node->used & slots_in(range, place); left; left &= left - 1)
+		pages += count_pages(tree, &node->slots[__builtin_ctzll(left)],
+				     child_place(place, __builtin_ctzll(left)), range);
+	return pages;
+}
+
+uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return 0;
+	return count_pages(tree, &tree->root, root_place, pages_of(tree, start, end))
+	       << tree->page_shift;
+}
+
+uint64_t page_tree_entries(const struct page_tree *tree)
+{
+	uint64_t entries = tree->root.resident_pages;
+
+	for (unsigned shift = tree->page_shift + 1; shift <= ENTRY_SHIFT_MAX; shift++)
+		entries -= tree->full_pages[shift] -
+			   (tree->full_pages[shift] >> (shift - tree->page_shift));
+	return entries;
+}
+/* NOLINTEND(misc-no-recursion) */

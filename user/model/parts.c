@@ -1,0 +1,31 @@
+#include "model/state.h"
+
+const struct trace_info *model_trace(const struct model *model)
+{
+	return &model->trace;
+}
+
+const struct io_model *model_io(const struct model *model)
+{
+	return model->io;
+}
+
+const struct process_table *model_processes(const struct model *model)
+{
+	return &model->processes;
+}
+
+const struct stack_table *model_stacks(const struct model *model)
+{
+	return &model->stacks;
+}
+
+const struct activity *model_activity(const struct model *model)
+{
+	return &model->activity;
+}
+
+const struct series *model_series(const struct model *model)
+{
+	return &model->series;
+}

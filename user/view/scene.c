@@ -1,0 +1,116 @@
+#include "view/scene.h"
+
+const char *const no_stack_taken[] = { "(no stack was taken)" };
+
+struct scene scene_of(const struct view_context *context, struct report *report)
+{
+	const struct trace_info *trace = model_trace(context->model);
+	const struct process_table *processes = model_processes(context->model);
+	bool has_map = !trace_unavailable(trace, SOURCE_MAPPINGS);
+
+	return (struct scene){
+		.context = context,
+		.report = report,
+		.trace = trace,
+		.processes = processes,
+		.activity = model_activity(context->model),
+		.page_size = UINT64_C(1) << processes->commons.page_shift,
+		.has_map = has_map,
+		.has_pages = has_map && !trace->start.residency_unknown,
+		.has_faults = !trace_unavailable(trace, SOURCE_FAULTS),
+	};
+}
+
+const struct process *scene_next_process(const struct scene *scene, const struct process *after)
+{
+	const struct process *process = after ? after->next : scene->processes->targets;
+
+	while (process && !scene->context->final && !process->in_interval)
+		process = process->next;
+	return process;
+}
+
+const struct process *scene_next_owner(const struct scene *scene, const struct process *after)
+{
+	do
+		after = scene_next_process(scene, after);
+	while (after && !(after->space && process_owns_space(after)));
+	return after;
+}
+
+uint64_t scene_moment_of(const struct scene *scene, const struct process *process)
+{
+	return process->exited ? process->exit_ns : scene->context->time_ns;
+}
+
+void scene_note_unavailable(const struct scene *scene, struct table *table, enum source source,
+			    const char *subject)
+{
+	const char *reason = trace_unavailable(scene->trace, source);
+
+	if (reason)
+		table_add_note(table, "%s unavailable: %s", subject, reason);
+}
+
+void scene_note_missing_state(const struct scene *scene, struct table *table, bool needs_pages)
+{
+	const struct others *others = &scene->processes->others;
+	uint64_t dropped = scene->context->final ? others->count : 0;
+
+	scene_note_unavailable(scene, table, SOURCE_MAPPINGS, "Mappings");
+	if (needs_pages && scene->has_map && !scene->has_pages)
+		table_add_note(table, "Resident sizes unavailable: the input does not list pages");
+	SCENE_FOR_EACH_PROCESS(process, scene)
+		dropped += !process->space && !process->left_shared;
+	if (dropped)
+		table_add_note(
+			table,
+			"This leaves out %s exited process%s whose maps were not kept; replay "
+			"a recording with --at to see one.",
+			units_count(dropped).text, dropped == 1 ? "" : "es");
+}
+
+void scene_note_sampling(const struct scene *scene, struct table *table, const tally_rows *rows)
+{
+	bool scaled = false;
+
+	ARRAY_FOR_EACH(row, rows)
+		scaled |= row->scaled;
+	if (rows->count && scene->trace->start.stacks == STACKS_NONE)
+		table_add_note(table, "Stacks unavailable: traced with --stacks none");
+	else if (scaled)
+		table_add_note(table,
+			       "Rows marked ~ are scaled from a sample of stacks; --stacks all "
+			       "takes every one.");
+}
+
+static const struct known_stack *find_stack(const struct scene *scene, uint32_t stack)
+{
+	return stack_table_find(model_stacks(scene->context->model), stack);
+}
+
+struct cell scene_frames(const struct scene *scene, uint32_t stack)
+{
+	const struct known_stack *known = find_stack(scene, stack);
+
+	return known ? cell_list(known->frames, known->depth) : cell_list(NULL, 0);
+}
+
+struct cell scene_truncated(const struct scene *scene, uint32_t stack)
+{
+	const struct known_stack *known = find_stack(scene, stack);
+
+	return known ? cell_uint(known->truncated) : cell_null();
+}
+
+struct cell scene_shown_frames(const struct scene *scene, uint32_t stack, const char *const *excuse)
+{
+	const struct known_stack *known = find_stack(scene, stack);
+
+	if (!known)
+		return cell_list(excuse, excuse && scene->trace->start.stacks != STACKS_NONE);
+	for (uint32_t depth = known->depth; depth; depth--)
+		if (strncmp(known->frames[depth - 1], "main (", strlen("main (")) == 0)
+			return cell_list(known->frames, depth);
+	return cell_list(known->frames, known->depth);
+}

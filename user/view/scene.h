@@ -1,0 +1,94 @@
+/* What the views of memory are made from and with. */
+#pragma once
+
+#include "base/units.h"
+#include "model/parts.h"
+#include "view/view.h"
+
+struct scene {
+	const struct view_context *context;
+	struct report *report;
+	const struct trace_info *trace;
+	const struct process_table *processes;
+	const struct activity *activity;
+	uint64_t page_size;
+	bool has_map, has_pages, has_faults; /* without its source, a figure is null */
+};
+
+struct scene scene_of(const struct view_context *context, struct report *report);
+
+/*
+ * The processes that a report lists, in the order in which they joined: all in the final one, and
+ * otherwise those that have been alive in the interval. @after is NULL for the first.
+ */
+const struct process *scene_next_process(const struct scene *scene, const struct process *after);
+/* The same, but only those that own an address space whose map is known. */
+const struct process *scene_next_owner(const struct scene *scene, const struct process *after);
+
+#define SCENE_FOR_EACH_PROCESS(each, scene)                                                        \
+	for (const struct process *(each) = NULL; ((each) = scene_next_process(scene, each));)
+#define SCENE_FOR_EACH_OWNER(each, scene)                                                          \
+	for (const struct process *(each) = NULL; ((each) = scene_next_owner(scene, each));)
+
+/* The moment at which a process is shown: now, or its exit. */
+uint64_t scene_moment_of(const struct scene *scene, const struct process *process);
+
+/* These add a note to @table if there is something to say. */
+void scene_note_unavailable(const struct scene *scene, struct table *table, enum source source,
+			    const char *subject);
+/* That the map, or with @needs_pages the resident pages, are unknown or were not all kept. */
+void scene_note_missing_state(const struct scene *scene, struct table *table, bool needs_pages);
+/* That some of @rows have no stack, or are estimates. */
+void scene_note_sampling(const struct scene *scene, struct table *table, const tally_rows *rows);
+
+/* The frames of a stack; none for 0. */
+struct cell scene_frames(const struct scene *scene, uint32_t stack);
+/* Null for no stack. */
+struct cell scene_truncated(const struct scene *scene, uint32_t stack);
+/* For people: the frames without the program's start-up, or a line that says why there are none. */
+struct cell scene_shown_frames(const struct scene *scene, uint32_t stack,
+			       const char *const *excuse);
+extern const char *const no_stack_taken[];
+
+/* clang-format off */
+#define STACK_COLUMNS                                                                              \
+	{ "frames", NULL, COLUMN_LIST },                                                           \
+	{ "truncated", NULL, COLUMN_BOOL },                                                        \
+	{ NULL, "STACK", COLUMN_LIST }
+/* clang-format on */
+#define STACK_CELLS(scene, stack, excuse)                                                          \
+	scene_frames(scene, stack), scene_truncated(scene, stack),                                 \
+		scene_shown_frames(scene, stack, excuse)
+
+static inline struct cell map_cell(const struct scene *scene, uint64_t value)
+{
+	return cell_if(scene->has_map, cell_uint(value));
+}
+
+static inline struct cell resident_cell(const struct scene *scene, uint64_t value)
+{
+	return cell_if(scene->has_pages, cell_uint(value));
+}
+
+/* @change wraps around below zero. */
+static inline struct cell resident_change_cell(const struct scene *scene, uint64_t change)
+{
+	return cell_if(scene->has_pages, cell_int((int64_t)change));
+}
+
+static inline struct cell fault_cell(const struct scene *scene, uint64_t value)
+{
+	return cell_if(scene->has_faults, cell_uint(value));
+}
+
+/* For a note: "s" unless @count is 1. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* @part of @whole as a percentage, for a note. */
+static inline struct unit_text share_text(uint64_t part, uint64_t whole)
+{
+	return units_percent(whole ? (double)part / (double)whole : 0);
+}

@@ -1,0 +1,19 @@
+#include "view/view.h"
+
+#include <string.h>
+
+#include "view/io/views.h"
+#include "view/views.h"
+
+const struct view *const views[] = {
+	&summary_view, &maps_view,        &pages_view,      &io_view, &latency_view,
+	&iolog_view,   &allocations_view, &interfaces_view, NULL,
+};
+
+const struct view *view_find(const char *name)
+{
+	for (const struct view *const *view = views; *view; view++)
+		if (strcmp((*view)->name, name) == 0)
+			return *view;
+	return NULL;
+}
