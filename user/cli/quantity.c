@@ -18,8 +18,8 @@ static const struct unit count_units[] = {
 };
 
 static const struct unit size_units[] = {
-	{ "  b byte bytes ", 1 }, { " k kb ki kib ", KIB },      { " m mb mi mib ", MIB },
-	{ " g gb gi gib ", GIB }, { " t tb ti tib ", GIB *KIB }, { 0 },
+	{ "  b byte bytes ", 1 }, { " k kb ki kib ", KIB },        { " m mb mi mib ", MIB },
+	{ " g gb gi gib ", GIB }, { " t tb ti tib ", 1024 * GIB }, { 0 },
 };
 
 static const struct unit time_units[] = {
@@ -102,23 +102,26 @@ int quantity_parse_size(const char *text, uint64_t *bytes, struct error *error)
 	return 0;
 }
 
+static bool ends_in_unit(const char *start, const char *end)
+{
+	while (end > start && isspace((unsigned char)end[-1]))
+		end--;
+	return isalpha((unsigned char)end[-1]);
+}
+
 int quantity_parse_time(const char *text, uint64_t *nanoseconds, struct error *error)
 {
 	const char *at = skip_spaces(text);
 	uint64_t term;
 
 	*nanoseconds = 0;
-	while (read_term(&at, time_units, &term) && (*nanoseconds += term) <= INT64_MAX) {
+	for (bool first = true; read_term(&at, time_units, &term); first = false) {
+		/* In a sum every term has its unit: "1.2.3" is a mistake, and "1h30" unclear. */
+		if ((*nanoseconds += term) > INT64_MAX ||
+		    ((*at || !first) && !ends_in_unit(text, at)))
+			break;
 		if (!*at)
 			return 0;
-
-		/* Only a unit may stand between two numbers: "1.2.3" and "1 2" are mistakes. */
-		const char *last = at - 1;
-
-		while (isspace((unsigned char)*last))
-			last--;
-		if (!isalpha((unsigned char)*last))
-			break;
 	}
 	return error_set(error, "'%s' is not a time; write it like 2, 0.5, 500ms or 5m", text);
 }
