@@ -233,27 +233,25 @@ static void add_errors(const struct io_scene *scene)
 	io_table_show(table, &errors_table);
 }
 
-/* The slowest of each of @count sets, in one order. */
+/* The slowest of each set, in one order. Calls have a set for each class. */
 static void add_slowest(const struct io_scene *scene, const struct io_table *kind,
 			const struct io_slowest *sets, size_t count)
 {
 	struct table *table = io_table_add(scene, kind);
 	ARRAY(struct io_operation) operations = { 0 };
+	size_t listed[IO_CLASSES] = { 0 };
 
-	for (const struct io_slowest *set = sets; set < sets + count; set++) {
-		size_t first = operations.count;
-
-		ARRAY_FOR_EACH(operation, &set->operations)
+	for (size_t set = 0; set < count; set++)
+		ARRAY_FOR_EACH(operation, &sets[set].operations)
 			ARRAY_PUSH(&operations, *operation);
-		if (set->operations.count <= set->limit)
-			continue;
-		qsort(&operations.items[first], set->operations.count, sizeof(*operations.items),
-		      io_slowest_first);
-		operations.count = first + set->limit;
-	}
 	ARRAY_SORT(&operations, io_slowest_first);
-	ARRAY_FOR_EACH(operation, &operations)
-		io_add_operation(table, scene->io, operation);
+	ARRAY_FOR_EACH(operation, &operations) {
+		const struct event *event = &operation->event;
+		size_t set = event->type == EVENT_IO_CALL ? io_call_class(event->io_call.call) : 0;
+
+		if (listed[set]++ < sets[set].limit)
+			io_add_operation(table, scene->io, operation);
+	}
 	ARRAY_FREE(&operations);
 	io_table_show(table, kind);
 }
