@@ -46,6 +46,8 @@ int input_open(struct input *input, const char *path, bool rereadable, struct er
 		.name = standard ? "standard input" : path,
 		.descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 				       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+		.buffer = xcalloc(READ_BYTES, 1),
+		.capacity = READ_BYTES,
 		.origin = -1,
 		.copy = -1,
 	};
@@ -102,7 +104,7 @@ static void make_room(struct input *input, size_t size)
 
 struct cursor input_peek(struct input *input, size_t size)
 {
-	if (!input->buffer || (!input->ended && input->start + size > input->capacity))
+	if (!input->ended && input->start + size > input->capacity)
 		make_room(input, size);
 	while (input->end - input->start < size && !input->ended)
 		read_more(input);

@@ -15,11 +15,11 @@ enum option_group {
 struct option_spec {
 	enum option_group group;
 	char letter; /* or 0 */
+	bool brief;  /* listed by --help, and not only by --help-all */
 	const char *name;
 	const char *value; /* what --help calls it; NULL if the option takes none */
 	option_reader *read;
 	size_t field; /* the offset in struct options of what read() fills */
-	bool brief;   /* listed by --help, and not only by --help-all */
 	const char *help;
 	name_list *choices; /* what --help-all lists after the help; may be NULL */
 };

@@ -164,30 +164,36 @@ static bool repeats(const struct vma_info *a, const struct vma_info *b)
 }
 
 /* The kernel lists a changing map in pieces, which may overlap. The later line is the truer one. */
+static void settle_overlap(struct gatherer *gatherer, struct listed_mapping *kept,
+			   struct listed_mapping *dropped)
+{
+	bool same = repeats(&kept->vma, &dropped->vma);
+
+	if (same ? dropped->sized : dropped->line > kept->line) {
+		struct listed_mapping better = *dropped;
+
+		*dropped = *kept;
+		*kept = better;
+	}
+	if (!same)
+		remarks_add(gatherer->remarks,
+			    "%s: line %" PRIu64 " is left out: the later line %" PRIu64
+			    " overlaps it",
+			    gatherer->name, dropped->line, kept->line);
+	free((void *)dropped->vma.name);
+	dropped->vma.name = NULL;
+}
+
 static void drop_overlaps(struct gatherer *gatherer)
 {
 	struct maps_list *list = gatherer->list;
 	size_t kept = 0;
 
 	ARRAY_FOR_EACH(next, &list->mappings) {
-		if (!kept || list->mappings.items[kept - 1].vma.end <= next->vma.start) {
+		if (kept && list->mappings.items[kept - 1].vma.end > next->vma.start)
+			settle_overlap(gatherer, &list->mappings.items[kept - 1], next);
+		else
 			list->mappings.items[kept++] = *next;
-			continue;
-		}
-
-		struct listed_mapping *last = &list->mappings.items[kept - 1];
-		bool same = repeats(&last->vma, &next->vma);
-		bool replace = same ? next->sized : next->line > last->line;
-		struct listed_mapping dropped = replace ? *last : *next;
-
-		if (replace)
-			*last = *next;
-		if (!same)
-			remarks_add(gatherer->remarks,
-				    "%s: line %" PRIu64 " is left out: the later line %" PRIu64
-				    " overlaps it",
-				    gatherer->name, dropped.line, last->line);
-		free((void *)dropped.vma.name);
 	}
 	list->mappings.count = kept;
 }

@@ -12,7 +12,7 @@
 struct surroundings {
 	struct record_history *history;
 	struct record_lane *lane;
-	struct vma_info *vmas; /* where to put what is read */
+	struct vma_info *vmas; /* where to put what is read; both NULL when writing */
 	const char **frames;
 };
 
@@ -48,12 +48,12 @@ static inline void code_stack(struct coder *coder, struct stack_event *stack, co
 	CODE(step, stack->id);
 	CODE(flag, stack->truncated);
 	CODE(count, stack->depth, STACK_MAX_DEPTH);
-	if (coder->reading)
+	if (storage)
 		stack->frames = storage;
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const char *frame = code_text(coder, coder->reading ? NULL : stack->frames[i]);
+		const char *frame = code_text(coder, storage ? "" : stack->frames[i]);
 
-		if (coder->reading)
+		if (storage)
 			storage[i] = frame;
 		coder->previous--; /* all the frames count as one field */
 	}
@@ -103,7 +103,7 @@ static inline void code_vmas(struct coder *coder, struct vmas_event *event,
 	CODE(count, event->count, VMAS_EVENT_MAX);
 	CODE(address_near, event->start, in->lane->landmark_start);
 	CODE(address_near, event->end, in->lane->landmark_end);
-	if (coder->reading)
+	if (in->vmas)
 		event->vmas = memset(in->vmas, 0, event->count * sizeof(*in->vmas));
 
 	uint64_t *after_the_list = coder->previous;
