@@ -8,6 +8,7 @@
 
 #define HELP_WIDTH 80
 #define TERM_WIDTH 24
+#define VIEW_NAME_WIDTH 14
 
 static const char examples[] =
 	"vmbpf traces the memory and I/O of Linux processes.\n"
@@ -82,7 +83,7 @@ static void print_all(FILE *out)
 	for (const struct view *const *view = views; *view; view++) {
 		AUTO_FREE char *term = xasprintf("  %s", (*view)->name);
 
-		print_entry(out, term, TERM_WIDTH / 2, (*view)->summary);
+		print_entry(out, term, VIEW_NAME_WIDTH, (*view)->summary);
 	}
 }
 

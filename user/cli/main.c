@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 
@@ -19,9 +21,18 @@ static void turn_into_write_error(int signal)
 	sigaction(signal, &action, NULL);
 }
 
+/* Otherwise the log could take the place of a closed standard error, and receive the messages. */
+static void occupy_standard_descriptors(void)
+{
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+}
+
 int main(int argc, char **argv)
 {
 	(void)argc;
+	occupy_standard_descriptors();
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	turn_into_write_error(SIGPIPE);
 	turn_into_write_error(SIGXFSZ);

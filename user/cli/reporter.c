@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/units.h"
 
 #define TRACE_VIEWS "summary growth maps pages io"
 #define LIVE_VIEWS "summary"
@@ -190,6 +191,21 @@ static void feed_streams(struct reporter *reporter, const struct event *event)
 	}
 }
 
+/* People get one line in place of the meta table. With no keys, it reaches no other format. */
+static void print_greeting(struct reporter *reporter, const struct start_event *start)
+{
+	static const struct column columns[] = { { NULL, NULL, COLUMN_TEXT } };
+	static const struct table_schema schema = { .name = "greeting", TABLE_COLUMNS(columns) };
+	struct report report = { .view = meta_view.name };
+
+	table_add_note(report_add_table(&report, &schema),
+		       "vmbpf %s on Linux %s, %s, %u CPU%s, %s pages", start->version,
+		       start->kernel, start->architecture, start->cpus, start->cpus == 1 ? "" : "s",
+		       units_bytes(start->page_size).text);
+	print_report(reporter, &report, &(struct occasion){ 0 });
+	report_clear(&report);
+}
+
 static void handle_start(struct reporter *reporter, const struct start_event *start)
 {
 	const struct optional_time *asked = &reporter->options->interval;
@@ -199,6 +215,8 @@ static void handle_start(struct reporter *reporter, const struct start_event *st
 	if (start->tick_ns)
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
 	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
+	if (*start->version)
+		print_greeting(reporter, start);
 }
 
 static void handle_tick(struct reporter *reporter, const struct event *event)

@@ -84,6 +84,8 @@ bool window_opens(struct window *window, const struct event *event)
 		from->time_ns = window->time_ns;
 	window->open =
 		is_peak(from) ? window->events >= from->events : event->time_ns >= from->time_ns;
+	if (window->open)
+		window->time_ns = MAX(window->time_ns, from->time_ns);
 	return window->open;
 }
 
