@@ -126,6 +126,7 @@ int output_open(struct output *output, const char *path, enum output_purpose pur
 		return -1;
 	output->stream = fdopen(descriptor, "w");
 	if (!output->stream) {
+		errno = errno == EINVAL ? EBADF : errno; /* it is not open for writing */
 		cannot_write(output, error);
 		close(descriptor);
 		return -1;

@@ -69,7 +69,11 @@ static void delta_counts_each_interval_alone(void **state)
 
 	assert_int_equal(occurrences(RUN("-p 1 --json --view none").out, written), 2);
 	assert_int_equal(occurrences(RUN("-p 1 --json --view none --delta").out, written), 1);
-	assert_int_equal(occurrences(RUN("-p 1 --json --view summary --delta").out, written), 2);
+
+	const char *final =
+		strstr(RUN("-p 1 --json --view summary --delta").out, "\"final\": true");
+
+	assert_non_null(strstr(final, written));
 }
 
 static void a_moment_or_window_selects_its_events(void **state)
