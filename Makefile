@@ -9,7 +9,8 @@ ARCH    := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS     := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes
 USER_FLAGS   := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(BUILD)/generated $(WARNINGS)
-BPF_FLAGS    := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -DARCH_$(ARCH) -I. -Wall -Wextra -Werror
+BPF_FLAGS    := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -DARCH_$(ARCH) -I. -Iuser \
+                -idirafter /usr/include/$(shell $(CC) -dumpmachine) -Wall -Wextra -Werror
 SANITIZERS   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS       := -lbpf -ldw -lelf -liberty -lz -lm -pthread
 

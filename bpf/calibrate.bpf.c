@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/*
+ * The direct map's place is random, and the variable that holds it is not in every kernel's symbol
+ * table. But it starts on a gibibyte, and the top page table lies in it. So each gibibyte below
+ * that table is tried, until a walk finds a word that the tracer has put in its own memory.
+ */
+#include "bpf/calibrate.h"
+#include "bpf/page_table.h"
+
+#define DIRECT_MAP_ALIGNMENT (1ULL << 30)
+#define FEWEST_LEVELS 3
+
+struct search {
+	__u64 top_table;
+	bool found;
+};
+
+/* Masked, so that a wrong guess reads only near RAM and never from a device's registers. */
+GLOBAL int finds_cookie(__u64 top_table)
+{
+	__u64 address = shared.request.calibration.cookie_address;
+	__u64 mask = (shared.request.calibration.physical_limit - 1) & PTE_ADDRESS_MASK;
+	struct table_entry entry = walk_tables_masked(top_table, address, mask);
+	__u64 within = (1ULL << entry.shift) - 1;
+
+	return entry_is_mapped(entry.value) &&
+	       peek_word(shared.machine.direct_map +
+			 ((entry.value & mask & ~within) | (address & within))) ==
+		       shared.request.calibration.cookie;
+}
+
+GLOBAL int try_direct_map(struct search *search)
+{
+	if (!search)
+		return STOP;
+	for (__u32 levels = FEWEST_LEVELS; levels <= MAX_TABLE_LEVELS; levels++) {
+		shared.machine.top_shift = settings.page_shift + (levels - 1) * TABLE_BITS;
+		search->found = finds_cookie(search->top_table);
+		if (search->found)
+			return STOP;
+	}
+	shared.machine.direct_map -= DIRECT_MAP_ALIGNMENT;
+	return CONTINUE;
+}
+DEFINE_REPEATABLE(try_direct_map)
+
+GLOBAL int calibrate(__u64 task_address)
+{
+	const struct task_struct *task = (const void *)task_address;
+	const struct mm_struct *mm = PEEK(task, mm);
+	const struct fs_struct *directories = PEEK(task, fs);
+	struct machine *machine = &shared.machine;
+	struct search search = { .top_table = (__u64)PEEK(mm, pgd) };
+
+	machine->pid_level = PEEK(PEEK(task, thread_pid), level);
+	machine->root_mount = (__u64)PEEK(directories, root.mnt);
+	machine->root_dentry = (__u64)PEEK(directories, root.dentry);
+	machine->direct_map = search.top_table & ~(DIRECT_MAP_ALIGNMENT - 1);
+	REPEAT(try_direct_map, &search,
+	       shared.request.calibration.physical_limit / DIRECT_MAP_ALIGNMENT + 1);
+	if (!search.found)
+		return false;
+	machine->user_limit = USER_TOP_ENTRIES(TABLE_ENTRIES) << machine->top_shift;
+
+	struct table_entry zero =
+		walk_tables((__u64)mm, shared.request.calibration.huge_zero_address);
+
+	/* Where the huge zero page is switched off, the read gave a real page, which is writable.
+	 */
+	if (entry_is_mapped(zero.value) && zero.shift > settings.page_shift &&
+	    !entry_is_written(zero.value))
+		machine->huge_zero_page = entry_physical(zero.value);
+	return true;
+}
