@@ -1,0 +1,254 @@
+#include "capture/capture.h"
+
+#include <sys/utsname.h>
+
+#include "base/cleanup.h"
+#include "capture/host.h"
+#include "capture/io/allocations.h"
+#include "capture/io/calls.h"
+#include "capture/memory.h"
+#include "capture/processes.h"
+#include "capture/requests.h"
+
+static void (*const decoders[RECORD_TYPES])(struct capture *, const struct record *) = {
+	[RECORD_PROCESS] = decode_process,
+	[RECORD_EXEC] = decode_exec,
+	[RECORD_EXIT] = decode_exit,
+	[RECORD_THREAD] = decode_thread,
+	[RECORD_THREAD_EXIT] = decode_thread_exit,
+	[RECORD_COUNTS] = decode_counts,
+	[RECORD_NAME] = decode_name,
+	[RECORD_STACK] = decode_stack,
+	[RECORD_MAP_CALL] = decode_map_call,
+	[RECORD_VMAS] = decode_vmas,
+	[RECORD_PAGES] = decode_pages,
+	[RECORD_FAULT] = decode_fault,
+	[RECORD_DESCRIPTOR] = decode_descriptor,
+	[RECORD_SOCKET] = decode_socket,
+	[RECORD_CLOSED] = decode_closed,
+	[RECORD_IO_CALL] = decode_io_call,
+	[RECORD_BLOCK] = decode_block,
+};
+
+struct capture *capture_open(const struct capture_options *options, struct error *error)
+{
+	struct capture *capture = NEW(struct capture);
+	struct probes *probes = &capture->probes;
+
+	capture->options = *options;
+	capture->page_shift = __builtin_ctz(getpagesize());
+	capture->heap_takes_neighbours = host_heap_takes_neighbours();
+	if (probes_load(probes, options, error) ||
+	    ring_open(&capture->ring, probes->ring, probes->ring_bytes, error) ||
+	    request_calibration(capture, error) || probes_attach(probes, error)) {
+		capture_close(capture);
+		return NULL;
+	}
+	if (options->stacks != STACKS_NONE)
+		capture->stacks = stacks_create(options->vma_finder);
+	if (probes->sources & SOURCE_BLOCK)
+		devices_take_baseline(&capture->devices);
+	capture->start_ns = host_clock(CLOCK_MONOTONIC);
+	return capture;
+}
+
+void capture_close(struct capture *capture)
+{
+	fault_events_close(&capture->fault_events);
+	ring_close(&capture->ring);
+	probes_unload(&capture->probes);
+	if (capture->stacks)
+		stacks_destroy(capture->stacks);
+	names_clear(&capture->names);
+	devices_clear(&capture->devices);
+	interfaces_close(&capture->interfaces);
+	id_map_clear(&capture->processes, free);
+	id_map_clear(&capture->sampled_stacks, NULL);
+	id_map_clear(&capture->allocations, free);
+	id_map_clear(&capture->losses.missed_io, free);
+	free(capture);
+}
+
+int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
+{
+	if (capture->probes.sources & SOURCE_INTERFACES)
+		interfaces_open(&capture->interfaces, pid);
+	if (!(capture->probes.sources & SOURCE_FAULTS))
+		return 0;
+	return fault_events_cover(&capture->fault_events, &capture->probes, pid,
+				  capture->options.follow, error);
+}
+
+void capture_await_exec(struct capture *capture, pid_t pid)
+{
+	capture->probes.shared->launched_pid = pid;
+}
+
+bool capture_awaits_exec(const struct capture *capture)
+{
+	return __atomic_load_n(&capture->probes.shared->launched_pid, __ATOMIC_ACQUIRE);
+}
+
+void capture_attach(struct capture *capture, pid_t pid)
+{
+	request_run(capture, pid, &(struct audit_request){ .type = REQUEST_ATTACH });
+}
+
+void capture_complete_attach(struct capture *capture, uint32_t pid)
+{
+	const struct traced_process *process = processes_find(capture, pid);
+	uint64_t mm = process ? process->mm : 0;
+
+	if (mm && capture->probes.sources & SOURCE_MAPPINGS)
+		request_run(capture, EVERY_TASK,
+			    &(struct audit_request){ .type = REQUEST_SHARERS, .mm = mm });
+	if (mm && capture->probes.sources & SOURCE_BLOCK)
+		request_run(capture, (pid_t)pid,
+			    &(struct audit_request){ .type = REQUEST_FILE_NAMES, .mm = mm });
+}
+
+void capture_start(struct capture *capture, struct start_event start)
+{
+	struct utsname host;
+
+	uname(&host);
+	start.kernel = host.release;
+	start.architecture = host.machine;
+	start.page_size = getpagesize();
+	start.cpus = sysconf(_SC_NPROCESSORS_CONF);
+	start.monotonic_ns = capture->start_ns;
+	start.realtime_ns = host_clock(CLOCK_REALTIME) - capture_clock(capture);
+	start.max_map_count = host_max_map_count();
+	start.sources = capture->probes.sources;
+	start.stacks = capture->options.stacks;
+	start.stacks_per_second = start.stacks == STACKS_SAMPLED ? STACKS_PER_SECOND : 0;
+	start.residency_unknown = !(start.sources & SOURCE_MAPPINGS);
+	capture_emit(capture, &(struct event){ .type = EVENT_START, .start = start });
+	for (uint32_t source = 1; source <= capture->probes.missing_sources; source *= 2)
+		if (source & capture->probes.missing_sources)
+			capture_emit(
+				capture,
+				&(struct event){
+					.type = EVENT_UNAVAILABLE,
+					.unavailable = { source,
+							 "this kernel lacks its tracepoints" } });
+}
+
+void capture_emit(struct capture *capture, struct event *event)
+{
+	event->time_ns = capture->now_ns;
+	event_send(&capture->options.sink, event);
+}
+
+uint64_t capture_clock(const struct capture *capture)
+{
+	return host_clock(CLOCK_MONOTONIC) - capture->start_ns;
+}
+
+void capture_wait(struct capture *capture, uint64_t timeout_ns)
+{
+	ring_await_wakeup(&capture->ring, timeout_ns);
+	/* Before the drain, so that whatever that misses wakes the next wait. */
+	__atomic_store_n(&capture->probes.shared->reader, READER_ON_TIMER, __ATOMIC_SEQ_CST);
+}
+
+/* Two CPUs can read the clock in one order and reserve in the other; the ring's order wins. */
+static void decode(void *context, const struct record *record)
+{
+	struct capture *capture = context;
+
+	if (record->time_ns > capture->start_ns + capture->now_ns)
+		capture->now_ns = record->time_ns - capture->start_ns;
+	decoders[record->type](capture, record);
+}
+
+void capture_drain_ring(struct capture *capture)
+{
+	uint64_t began_ns = capture_clock(capture);
+
+	ring_drain(&capture->ring, decode, capture);
+	capture->now_ns = MAX(capture->now_ns, began_ns);
+}
+
+void capture_drain(struct capture *capture)
+{
+	capture_drain_ring(capture);
+	losses_send(capture);
+	losses_recover_tasks(capture);
+	fault_events_pace_timing(&capture->fault_events, capture->now_ns);
+}
+
+void capture_poll_counters(struct capture *capture)
+{
+	losses_count_misses(capture);
+	capture_drain(capture);
+	devices_send_counts(capture);
+	interfaces_send_counts(capture);
+	allocations_send_all(capture);
+}
+
+uint32_t capture_take_doubts(struct capture *capture)
+{
+	uint32_t doubts = capture->doubts;
+
+	capture->doubts = 0;
+	return doubts;
+}
+
+bool capture_has_targets(const struct capture *capture)
+{
+	return capture->target_count;
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+uint32_t *capture_list_processes(const struct capture *capture, size_t *count)
+{
+	uint32_t *pids = xcalloc(capture->processes.count, sizeof(*pids));
+	size_t position = 0;
+
+	*count = 0;
+	for (const struct traced_process *process;
+	     (process = id_map_next(&capture->processes, &position));)
+		pids[(*count)++] = process->pid;
+	qsort(pids, *count, sizeof(*pids), compare_pids);
+	return pids;
+}
+
+static bool run_for_process(struct capture *capture, uint32_t pid, struct audit_request *request)
+{
+	const struct traced_process *process = processes_find(capture, pid);
+
+	if (!process)
+		return false;
+	request->mm = process->mm;
+
+	enum request_status status = request_run(capture, (pid_t)pid, request);
+
+	if (status == STATUS_NO_PROCESS)
+		processes_check_alive(capture, pid);
+	return status == STATUS_DONE;
+}
+
+bool capture_request_counts(struct capture *capture, uint32_t pid)
+{
+	return run_for_process(capture, pid, &(struct audit_request){ .type = REQUEST_COUNTS });
+}
+
+bool capture_reread(struct capture *capture, uint32_t pid, struct reread *reread)
+{
+	struct audit_request request = {
+		.type = reread->subject == REREAD_VMAS ? REQUEST_VMAS : REQUEST_PAGES,
+		.cause = reread->cause,
+		.budget = reread->budget,
+		.despite_calls = reread->despite_calls,
+		.position = reread->position,
+	};
+	bool finished = run_for_process(capture, pid, &request);
+
+	reread->position = finished ? 0 : request.position;
+	return finished;
+}

@@ -1,0 +1,93 @@
+#include "capture/launch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SIGNAL_STATUS_BASE 128
+
+__attribute__((noreturn)) static void run_child(int channel, char *const *command,
+						bool output_to_stderr)
+{
+	char go;
+
+	if (read(channel, &go, 1) == 1) {
+		if (output_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		execvp(command[0], command);
+
+		int failure = errno;
+
+		send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
+	}
+	_exit(LAUNCH_CANNOT_RUN);
+}
+
+int launch_prepare(struct launch *launch, char *const *command, bool output_to_stderr,
+		   struct error *error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_set_errno(error, "cannot start %s", command[0]);
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		close(ends[0]);
+		run_child(ends[1], command, output_to_stderr);
+	}
+	if (pid < 0)
+		error_set_errno(error, "cannot start %s", command[0]);
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return -1;
+	}
+	signal(SIGCHLD, SIG_DFL); /* if it came ignored, the status would be thrown away */
+	*launch = (struct launch){ .program = command[0], .pid = pid, .channel = ends[0] };
+	return 0;
+}
+
+int launch_release(struct launch *launch, struct error *error)
+{
+	int failure = ESRCH;
+	bool started = send(launch->channel, "", 1, MSG_NOSIGNAL) == 1 &&
+		       TEMP_FAILURE_RETRY(read(launch->channel, &failure, sizeof(failure))) == 0;
+
+	if (started) {
+		close(launch->channel);
+		launch->channel = -1;
+		return 0;
+	}
+	launch_cancel(launch);
+	launch->status = failure == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN;
+	return error_set(error, "cannot run %s: %s; check its %s", launch->program,
+			 strerror(failure),
+			 failure == ENOENT ? "name and PATH" : "permissions and format");
+}
+
+void launch_cancel(struct launch *launch)
+{
+	if (!launch->pid || launch->channel < 0)
+		return;
+	close(launch->channel);
+	launch->channel = -1;
+	launch_reap(launch, true);
+	launch->status = 0;
+}
+
+void launch_reap(struct launch *launch, bool wait)
+{
+	int status;
+
+	if (!launch->pid || launch->reaped ||
+	    TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, wait ? 0 : WNOHANG)) <= 0)
+		return;
+	launch->reaped = true;
+	launch->status =
+		WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,27 @@
+/* Starting a command, held back until the probes are ready to see its first instruction. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+#define LAUNCH_CANNOT_RUN 126
+#define LAUNCH_NOT_FOUND 127
+
+struct launch {
+	const char *program;
+	pid_t pid;
+	int channel; /* a byte out lets it go; an errno comes back, or nothing once it has exec'd */
+	int status;  /* as a shell gives it */
+	bool reaped;
+};
+
+int launch_prepare(struct launch *launch, char *const *command, bool output_to_stderr,
+		   struct error *error);
+/* Returns when the command has been exec'd. If it cannot be, the status says why. */
+int launch_release(struct launch *launch, struct error *error);
+/* Ends a child that was never released. */
+void launch_cancel(struct launch *launch);
+/* Takes the status if the command has ended. */
+void launch_reap(struct launch *launch, bool wait);

@@ -1,0 +1,11 @@
+/* Turns the records about address spaces, faults and stacks into events. */
+#pragma once
+
+#include "capture/state.h"
+
+void decode_name(struct capture *capture, const struct record *header);
+void decode_stack(struct capture *capture, const struct record *header);
+void decode_map_call(struct capture *capture, const struct record *header);
+void decode_vmas(struct capture *capture, const struct record *header);
+void decode_pages(struct capture *capture, const struct record *header);
+void decode_fault(struct capture *capture, const struct record *header);

@@ -1,0 +1,91 @@
+#include "capture/procfs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "capture/host.h"
+
+struct process_status {
+	pid_t tgid;
+	long threads;
+	bool zombie, has_memory;
+};
+
+static bool read_status(pid_t pid, struct process_status *status)
+{
+	char line[256];
+
+	snprintf(line, sizeof(line), "/proc/%d/status", pid);
+
+	AUTO_FCLOSE FILE *file = fopen(line, "re");
+
+	*status = (struct process_status){ 0 };
+	while (file && fgets(line, sizeof(line), file)) {
+		char *value = line;
+		const char *key = strsep(&value, "\t");
+
+		if (!value)
+			continue;
+		if (strcmp(key, "Tgid:") == 0)
+			status->tgid = (pid_t)strtol(value, NULL, 10);
+		if (strcmp(key, "Threads:") == 0)
+			status->threads = strtol(value, NULL, 10);
+		status->zombie |= strcmp(key, "State:") == 0 && value[0] == 'Z';
+		status->has_memory |= strcmp(key, "VmSize:") == 0;
+	}
+	return status->tgid;
+}
+
+int procfs_check_target(pid_t pid, struct error *error)
+{
+	struct process_status status;
+
+	if (pid == getpid())
+		return error_set(error, "pid %d is vmbpf itself: give another", pid);
+	if (!read_status(pid, &status))
+		return error_set(
+			error, "no such process: pid %d; find the right one with pgrep or ps", pid);
+	if (status.tgid != pid)
+		return error_set(error,
+				 "%d is a thread: trace its process with -p %d, and pick the "
+				 "thread with --tid %d",
+				 pid, status.tgid, pid);
+	/* A main thread that has exited is a zombie, while the others run on. */
+	if (status.zombie && status.threads <= 1)
+		return error_set(error, "process %d has exited: give the pid of a running one",
+				 pid);
+	if (!status.zombie && !status.has_memory)
+		return error_set(
+			error,
+			"process %d is a kernel thread, which has no address space: give another",
+			pid);
+	return 0;
+}
+
+bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes)
+{
+	char line[256];
+	char *after_size;
+
+	if (!host_read_line(line, sizeof(line), "/proc/%u/statm", tid) ||
+	    !strtoull(line, &after_size, 10))
+		return false;
+	*bytes = strtoull(after_size, NULL, 10) * getpagesize();
+	return true;
+}
+
+bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size)
+{
+	char link[96];
+
+	snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, vma->start,
+		 vma->end);
+
+	ssize_t length = readlink(link, name, size);
+
+	if (length < 0 || (size_t)length == size)
+		return false;
+	name[length] = '\0';
+	return true;
+}

@@ -1,0 +1,17 @@
+/* What procfs says about a process, where that is cheap to ask and does not hold it up. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "event/memory.h"
+
+/* Fails, with the reason, unless @pid is a live process that vmbpf can trace. */
+int procfs_check_target(pid_t pid, struct error *error);
+
+/* The kernel's counter, which some kernels keep only roughly. False if the thread is gone. */
+bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes);
+
+/* The present name of the file that @vma maps. False if the VMA has changed or the name is too
+ * long. */
+bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size);

@@ -1,0 +1,115 @@
+#include "capture/requirements.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "capture/host.h"
+#include "event/trace.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	syscall(SYS_capget, &header, sets);
+	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+static bool has_privilege(void)
+{
+	return has_capability(CAP_SYS_ADMIN) ||
+	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+}
+
+static bool has_type(const struct btf *btf, const char *name, uint32_t kind)
+{
+	return btf__find_by_name_kind(btf, name, kind) > 0;
+}
+
+/* Both arrived in 6.1: VMAs in a maple tree, and a task iterator for one process. */
+static bool is_recent_enough(const struct btf *btf)
+{
+	return has_type(btf, "maple_tree", BTF_KIND_STRUCT) &&
+	       has_type(btf, "bpf_iter_task_type", BTF_KIND_ENUM);
+}
+
+static void find_features(const struct btf *btf, struct kernel_features *features)
+{
+	static const struct {
+		const char *type;
+		enum source source;
+	} needs[] = {
+		{ "btf_trace_block_bio_queue", SOURCE_BLOCK },
+		{ "btf_trace_block_rq_complete", SOURCE_BLOCK },
+		{ "btf_trace_writeback_dirty_folio", SOURCE_BLOCK },
+		{ "btf_trace_mm_page_alloc", SOURCE_ALLOCATIONS },
+	};
+
+	*features = (struct kernel_features){
+		.direct_loads = has_type(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
+		.collapse_tracepoint =
+			has_type(btf, "btf_trace_mm_collapse_huge_page", BTF_KIND_TYPEDEF),
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		if (!has_type(btf, needs[i].type, BTF_KIND_TYPEDEF))
+			features->missing_sources |= needs[i].source;
+}
+
+int requirements_check(struct kernel_features *features, struct error *error)
+{
+	struct utsname host;
+
+	if (!has_privilege())
+		return error_set(error,
+				 "no privilege to trace: run vmbpf as root, for example with sudo");
+
+	struct btf *btf = btf__parse_raw(KERNEL_BTF);
+
+	if (!btf)
+		return error_set(
+			error, "cannot read the kernel's BTF from " KERNEL_BTF
+			       ": mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+
+	bool recent_enough = is_recent_enough(btf);
+
+	find_features(btf, features);
+	btf__free(btf);
+	uname(&host);
+	if (!recent_enough)
+		return error_set(error, "Linux %s is too old: vmbpf needs 6.1 or later",
+				 host.release);
+	return 0;
+}
+
+int requirements_explain(int error_number, const char *step, struct error *error)
+{
+	char lockdown[128];
+	struct utsname host;
+
+	host_read_line(lockdown, sizeof(lockdown), "/sys/kernel/security/lockdown");
+	uname(&host);
+	if (strstr(lockdown, "[confidentiality]"))
+		return error_set(error, "the kernel's lockdown forbids reading its memory: boot "
+					"with lockdown=integrity");
+	if (error_number == EPERM)
+		return error_set(
+			error,
+			"no privilege to %s: run vmbpf as root of the host, not of a user "
+			"namespace, and allow bpf() and perf_event_open() in any seccomp profile",
+			step);
+	if (error_number == ENOMEM)
+		return error_set(error,
+				 "the kernel has too little memory to %s: try a smaller --buffer",
+				 step);
+	return error_set(error,
+			 "cannot %s on Linux %s (%s): please report it, with the output of a run "
+			 "with VMBPF_DEBUG=1",
+			 step, host.release, strerror(error_number));
+}
