@@ -47,10 +47,8 @@ static bool window_agrees(const struct page_tree *pages, struct page_run *run, b
 {
 	struct page_run known = page_tree_window(pages, run->start, run->end);
 
-	if (only_adds) {
-		page_bits_remove(&run->resident, &known.resident);
-		return page_bits_empty(&run->resident);
-	}
+	if (only_adds)
+		return !page_tree_add_known(pages, run);
 	return known.entry_shift == run->entry_shift &&
 	       memcmp(&known.resident, &run->resident, sizeof(run->resident)) == 0 &&
 	       memcmp(&known.swapped, &run->swapped, sizeof(run->swapped)) == 0;

@@ -381,6 +381,19 @@ struct page_run page_tree_window(const struct page_tree *tree, uint64_t start, u
 	return page_run_window(&run, start);
 }
 
+bool page_tree_add_known(const struct page_tree *tree, struct page_run *run)
+{
+	struct page_run present = page_tree_window(tree, run->start, run->end);
+
+	page_bits_remove(&run->resident, &present.resident);
+	if (page_bits_empty(&run->resident))
+		return false;
+	page_bits_add(&run->resident, &present.resident);
+	run->swapped = present.swapped;
+	page_bits_remove(&run->swapped, &run->resident);
+	return true;
+}
+
 static uint64_t count_pages(const struct page_tree *tree, const struct page_slot *slot,
 			    struct place place, struct page_range range)
 {

@@ -55,6 +55,8 @@ bool page_tree_next(const struct page_tree *tree, uint64_t start, uint64_t end,
 		    struct page_run *run);
 /* [@start, @end), which lies in one window, as PAGES_LISTED, with the size of its entries. */
 struct page_run page_tree_window(const struct page_tree *tree, uint64_t start, uint64_t end);
+/* Turns a listed run that only adds pages into the whole truth. False if it adds none. */
+bool page_tree_add_known(const struct page_tree *tree, struct page_run *run);
 uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uint64_t end);
 /* The number of entries, of any size, that map the resident pages. */
 uint64_t page_tree_entries(const struct page_tree *tree);

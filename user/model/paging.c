@@ -150,6 +150,8 @@ static void count_arrival(const struct change *change, struct vma *vma,
 	bool refault =
 		cause != GROWTH_COLLAPSE && cause != GROWTH_SWAP && !arrival->swapped_in_bytes;
 
+	if (cause == GROWTH_FORK)
+		vma->counters[VMA_START_BYTES] += arrival->bytes;
 	paging_count_gain(change, vma, GROWTH_SWAP, arrival->swapped_in_bytes);
 	paging_count_gain(change, vma, cause, arrival->bytes - arrival->swapped_in_bytes);
 	releases_take(&change->space->releases, &arrival->pages, refault ? visit_refault : NULL,
@@ -237,20 +239,6 @@ static void explain(const struct change *change, struct vma *vma, const struct p
 		explain_absent(change, vma, new, unmapped);
 }
 
-/* Turns a listed run that only adds pages into the whole truth. False if it adds none. */
-static bool add_to_present(const struct page_tree *pages, struct page_run *run)
-{
-	struct page_run present = page_tree_window(pages, run->start, run->end);
-
-	page_bits_remove(&run->resident, &present.resident);
-	if (page_bits_empty(&run->resident))
-		return false;
-	page_bits_add(&run->resident, &present.resident);
-	run->swapped = present.swapped;
-	page_bits_remove(&run->swapped, &run->resident);
-	return true;
-}
-
 static void apply_run(const struct change *change, const struct page_run *run, bool unmapped)
 {
 	struct space *space = change->space;
@@ -259,7 +247,7 @@ static void apply_run(const struct change *change, const struct page_run *run, b
 		struct page_run part = page_run_clip(run, vma->range.start, vma->range.end);
 
 		if (change->cause == CAUSE_FAULT && part.state == PAGES_LISTED &&
-		    !add_to_present(space_pages_of(space, vma), &part))
+		    !page_tree_add_known(space_pages_of(space, vma), &part))
 			continue;
 		if (!(vma->flags & VMA_HUGETLB))
 			explain(change, vma, &part, unmapped);
@@ -291,10 +279,11 @@ void paging_free_lazily(const struct change *change, uint64_t start, uint64_t en
 			count_release(change, &run, page_run_resident_bytes(&run), true);
 }
 
-void paging_inherit(const struct change *change, const struct vma *vma, const struct space *parent)
+void paging_inherit(const struct change *change, struct vma *vma, const struct space *parent)
 {
 	uint64_t before = change->space->usage.all.rss_bytes;
 
 	space_inherit_pages(change->space, vma, parent);
 	change->account->ledger[GROWTH_FORK] += change->space->usage.all.rss_bytes - before;
+	vma->counters[VMA_START_BYTES] = space_resident_in(change->space, &vma->range);
 }

@@ -111,7 +111,7 @@ static void prepare_for(const struct change *change, const struct vma_info *info
 
 static void map(const struct change *change, const struct vma_info *info)
 {
-	const struct vma *vma = space_vma_at(change->space, info->start);
+	struct vma *vma = space_vma_at(change->space, info->start);
 
 	if (!vma || !vma_matches(vma, info)) {
 		prepare_for(change, info);

@@ -30,11 +30,16 @@ void series_deinit(struct series *series)
 	ARRAY_FREE(&series->closed);
 }
 
+void sizes_keep_maxima(struct sizes *max, const struct sizes *sizes)
+{
+	max->vmas = MAX(max->vmas, sizes->vmas);
+	max->vm_bytes = MAX(max->vm_bytes, sizes->vm_bytes);
+	max->rss_bytes = MAX(max->rss_bytes, sizes->rss_bytes);
+}
+
 static void keep_maxima(struct series_point *point, const struct series_point *earlier)
 {
-	point->max.vmas = MAX(point->max.vmas, earlier->max.vmas);
-	point->max.vm_bytes = MAX(point->max.vm_bytes, earlier->max.vm_bytes);
-	point->max.rss_bytes = MAX(point->max.rss_bytes, earlier->max.rss_bytes);
+	sizes_keep_maxima(&point->max, &earlier->max);
 	point->max_counted_vmas = MAX(point->max_counted_vmas, earlier->max_counted_vmas);
 	point->max_counted_vm_bytes =
 		MAX(point->max_counted_vm_bytes, earlier->max_counted_vm_bytes);
@@ -123,7 +128,7 @@ void series_observe_pages(struct series *series, uint64_t events)
 	observe_peak(series, PEAK_RSS, resident, events);
 }
 
-series_points series_list(const struct series *series, uint64_t bucket_ns)
+series_points series_list(const struct series *series)
 {
 	series_points points = { 0 };
 
@@ -131,8 +136,8 @@ series_points series_list(const struct series *series, uint64_t bucket_ns)
 		ARRAY_PUSH(&points, *point);
 	ARRAY_PUSH(&points, series->open);
 	points.items[points.count - 1].usage = *series->usage;
-	points.count = merge_points(points.items, points.count, series->start_ns,
-				    MAX(bucket_ns, series->bucket_ns));
+	points.count =
+		merge_points(points.items, points.count, series->start_ns, series->bucket_ns);
 	return points;
 }
 

@@ -46,9 +46,10 @@ void series_observe_pages(struct series *series, uint64_t events);
 
 typedef ARRAY(struct series_point) series_points;
 
-/* The points up to now, merged into buckets of at least @bucket_ns. The caller frees the array. */
-series_points series_list(const struct series *series, uint64_t bucket_ns);
+/* The points up to now. The caller frees the array. */
+series_points series_list(const struct series *series);
 /* The resident ratio that was not exceeded for @percent of the time until @time_ns. */
 double series_ratio_percentile(const struct series *series, double percent, uint64_t time_ns);
 /* At most 1, and 0 without virtual memory. */
 double resident_ratio(const struct sizes *sizes);
+void sizes_keep_maxima(struct sizes *max, const struct sizes *sizes);

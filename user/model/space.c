@@ -1,14 +1,9 @@
 #include "model/space.h"
 
-static void add_sizes(struct usage *usage, const struct vma *vma, struct sizes change)
+static void add_to_usage(struct usage *usage, const struct vma *vma, struct sizes change)
 {
-	struct sizes *both[] = { &usage->all, &usage->by_category[vma->category] };
-
-	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
-		both[i]->vmas += change.vmas;
-		both[i]->vm_bytes += change.vm_bytes;
-		both[i]->rss_bytes += change.rss_bytes;
-	}
+	sizes_add(&usage->all, &change, 1);
+	sizes_add(&usage->by_category[vma->category], &change, 1);
 	if (vma->counted) {
 		usage->counted_vmas += change.vmas;
 		usage->counted_vm_bytes += change.vm_bytes;
@@ -29,8 +24,8 @@ static void count_extent(struct space *space, const struct vma *vma, int sign)
 {
 	struct sizes change = { .vmas = sign, .vm_bytes = sign * range_length(&vma->range) };
 
-	add_sizes(&space->usage, vma, change);
-	add_sizes(&space->commons->usage, vma, change);
+	add_to_usage(&space->usage, vma, change);
+	add_to_usage(&space->commons->usage, vma, change);
 	vma_stats_count(&space->all_stats, vma->range.start, vma->range.end, sign);
 	if (vma->counted)
 		vma_stats_count(&space->counted_stats, vma->range.start, vma->range.end, sign);
@@ -51,20 +46,13 @@ struct space *space_create(struct space_commons *commons)
 	return space;
 }
 
-static void subtract_sizes(struct sizes *from, const struct sizes *sizes)
-{
-	from->vmas -= sizes->vmas;
-	from->vm_bytes -= sizes->vm_bytes;
-	from->rss_bytes -= sizes->rss_bytes;
-}
-
 void space_freeze(struct space *space)
 {
 	struct usage *common = &space->commons->usage;
 
-	subtract_sizes(&common->all, &space->usage.all);
+	sizes_add(&common->all, &space->usage.all, -1);
 	for (enum category category = 0; category < CATEGORIES; category++)
-		subtract_sizes(&common->by_category[category], &space->usage.by_category[category]);
+		sizes_add(&common->by_category[category], &space->usage.by_category[category], -1);
 	common->counted_vmas -= space->usage.counted_vmas;
 	common->counted_vm_bytes -= space->usage.counted_vm_bytes;
 	releases_clear(&space->releases);

@@ -16,6 +16,14 @@ struct sizes {
 	uint64_t vmas, vm_bytes, rss_bytes;
 };
 
+/* Subtracts if @sign is -1. */
+static inline void sizes_add(struct sizes *sum, const struct sizes *more, int sign)
+{
+	sum->vmas += sign * more->vmas;
+	sum->vm_bytes += sign * more->vm_bytes;
+	sum->rss_bytes += sign * more->rss_bytes;
+}
+
 struct usage {
 	struct sizes all, by_category[CATEGORIES];
 	uint64_t counted_vmas, counted_vm_bytes;

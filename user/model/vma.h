@@ -20,7 +20,7 @@ enum vma_counter {
 	VMA_FAULTS,
 	VMA_MAJOR_FAULTS,
 	VMA_COPY_FAULTS,
-	VMA_START_BYTES,  /* resident when counting started */
+	VMA_START_BYTES,  /* resident when counting started, or by fork */
 	VMA_GAINED_BYTES, /* the first of one for each of VMA_GROWTH_CAUSES */
 	VMA_COUNTERS = VMA_GAINED_BYTES + VMA_GROWTH_CAUSES,
 };

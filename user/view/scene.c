@@ -43,6 +43,16 @@ uint64_t scene_moment_of(const struct scene *scene, const struct process *proces
 	return process->exited ? process->exit_ns : scene->context->time_ns;
 }
 
+struct memory_account scene_total_account(const struct scene *scene)
+{
+	struct memory_account total = scene->processes->others.account;
+
+	for (const struct process *process = scene->processes->targets; process;
+	     process = process->next)
+		memory_account_merge(&total, &process->account);
+	return total;
+}
+
 void scene_note_unavailable(const struct scene *scene, struct table *table, enum source source,
 			    const char *subject)
 {

@@ -33,6 +33,9 @@ const struct process *scene_next_owner(const struct scene *scene, const struct p
 /* The moment at which a process is shown: now, or its exit. */
 uint64_t scene_moment_of(const struct scene *scene, const struct process *process);
 
+/* Of every target since counting started, with those that are no longer listed. */
+struct memory_account scene_total_account(const struct scene *scene);
+
 /* These add a note to @table if there is something to say. */
 void scene_note_unavailable(const struct scene *scene, struct table *table, enum source source,
 			    const char *subject);
@@ -55,10 +58,18 @@ extern const char *const no_stack_taken[];
 	{ "frames", NULL, COLUMN_LIST },                                                           \
 	{ "truncated", NULL, COLUMN_BOOL },                                                        \
 	{ NULL, "STACK", COLUMN_LIST }
+#define SAMPLED_STACK_COLUMNS                                                                      \
+	{ "scaled", NULL, COLUMN_BOOL },                                                           \
+	{ NULL, "", COLUMN_TEXT },                                                                 \
+	STACK_COLUMNS
 /* clang-format on */
 #define STACK_CELLS(scene, stack, excuse)                                                          \
 	scene_frames(scene, stack), scene_truncated(scene, stack),                                 \
 		scene_shown_frames(scene, stack, excuse)
+
+#define SAMPLED_STACK_CELLS(scene, row)                                                            \
+	cell_uint((row)->scaled), cell_text((row)->scaled ? "~" : ""),                             \
+		STACK_CELLS(scene, (row)->stack, no_stack_taken)
 
 static inline struct cell map_cell(const struct scene *scene, uint64_t value)
 {

@@ -135,9 +135,7 @@ static void add_to_total(struct line *total, const struct line *line)
 	add_counters(&total->now, &line->now, 1);
 	if (!line->process || !process_owns_space(line->process))
 		return;
-	sum->sizes.vmas += more->sizes.vmas;
-	sum->sizes.vm_bytes += more->sizes.vm_bytes;
-	sum->sizes.rss_bytes += more->sizes.rss_bytes;
+	sizes_add(&sum->sizes, &more->sizes, 1);
 	sum->hugetlb_bytes += more->hugetlb_bytes;
 	sum->entries_in_use += more->entries_in_use;
 	sum->translation_entries += more->translation_entries;
