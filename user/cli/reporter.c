@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "model/parts.h"
 
 #define TRACE_VIEWS "summary growth maps pages io"
 #define LIVE_VIEWS "summary"
@@ -128,17 +129,24 @@ const struct model *reporter_model(const struct reporter *reporter)
 	return reporter->model;
 }
 
-static void print_report(struct reporter *reporter, const struct report *report,
-			 const struct occasion *occasion)
+static void flush_output(struct reporter *reporter)
 {
 	FILE *out = reporter->print.out;
 
-	if (!out || reporter->write_error)
+	if (out && !reporter->write_error && (fflush(out) || ferror(out)))
+		reporter->write_error = errno ? errno : EIO;
+}
+
+static void print_report(struct reporter *reporter, const struct report *report,
+			 const struct occasion *occasion)
+{
+	if (!reporter->print.out || reporter->write_error)
 		return;
 	reporter->options->format->print(reporter->format_state, &reporter->print, report,
 					 occasion);
-	if (fflush(out) || ferror(out))
-		reporter->write_error = errno ? errno : EIO;
+	/* The first line of output tells a script that vmbpf has attached, so it waits for that. */
+	if (model_trace(reporter->model)->ready || occasion->final)
+		flush_output(reporter);
 }
 
 static struct view_context context_at(const struct reporter *reporter, uint64_t time_ns, bool final)
@@ -246,6 +254,8 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 		model_apply(reporter->interval_model, event);
 	if (event->type == EVENT_START)
 		handle_start(reporter, &event->start);
+	else if (event->type == EVENT_READY)
+		flush_output(reporter);
 	else if (event->type == EVENT_TICK)
 		handle_tick(reporter, event);
 	return !reporter->write_error;
