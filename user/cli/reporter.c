@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "cli/message.h"
 #include "model/parts.h"
 
 #define TRACE_VIEWS "summary growth maps pages io"
@@ -75,6 +76,20 @@ static void choose_views(struct reporter *reporter, struct view_list *list,
 	}
 }
 
+static void choose_final_views(struct reporter *reporter, const char *defaults)
+{
+	const struct options *options = reporter->options;
+	const char *const *names = options->format->default_views;
+
+	if (options->final_views.given || defaults || !names)
+		choose_views(reporter, &reporter->final_views, &options->final_views,
+			     defaults ? defaults : TRACE_VIEWS);
+	else
+		for (; *names; names++)
+			choose_views(reporter, &reporter->final_views, &options->final_views,
+				     *names);
+}
+
 static bool wants_colour(FILE *out)
 {
 	const char *refusal = getenv("NO_COLOR");
@@ -100,10 +115,9 @@ struct reporter *reporter_create(const struct options *options, FILE *out,
 						  .top = options->top,
 						  .colour = wants_colour(out) };
 	reporter->format_state = xcalloc(1, options->format->state_size);
-	choose_views(reporter, &reporter->final_views, &options->final_views,
-		     default_views ? default_views : TRACE_VIEWS);
+	choose_final_views(reporter, default_views);
 	ARRAY_PUSH(&reporter->final_views.views, &health_view);
-	if (options->at.kind == MOMENT_NONE)
+	if (options->at.kind == MOMENT_NONE && options->format->each_interval)
 		choose_views(reporter, &reporter->live_views, &options->live_views, LIVE_VIEWS);
 	if (options->delta && reporter->live_views.views.count)
 		reporter->interval_model = model_create(&model_options);
@@ -120,6 +134,8 @@ void reporter_destroy(struct reporter *reporter)
 	if (reporter->interval_model)
 		model_destroy(reporter->interval_model);
 	model_destroy(reporter->model);
+	if (reporter->format_state && reporter->options->format->clear)
+		reporter->options->format->clear(reporter->format_state);
 	free(reporter->format_state);
 	free(reporter);
 }
@@ -274,6 +290,18 @@ void reporter_start_counting(struct reporter *reporter, uint64_t time_ns)
 		model_reset_activity(reporter->interval_model, time_ns);
 }
 
+static void finish_document(struct reporter *reporter)
+{
+	const struct format *format = reporter->options->format;
+	struct error error;
+
+	if (!format->finish || !reporter->print.out || reporter->write_error)
+		return;
+	if (format->finish(reporter->format_state, &reporter->print, &error))
+		message("%s", error.message);
+	flush_output(reporter);
+}
+
 int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 {
 	/* Even an empty batch, so that a script finds every table that it asked for. */
@@ -282,5 +310,6 @@ int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 			print_batch(reporter, stream, time_ns);
 	print_views(reporter, reporter->final_views.views.items, reporter->final_views.views.count,
 		    &(struct occasion){ .time_ns = time_ns, .final = true });
+	finish_document(reporter);
 	return reporter->write_error;
 }

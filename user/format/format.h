@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
 #include "base/table.h"
 
 struct print_options {
@@ -22,9 +23,26 @@ struct occasion {
 struct format {
 	const char *name;
 	size_t state_size; /* print gets this much memory, zeroed at first, to keep between calls */
-	/* The caller flushes the stream and checks it for errors. */
+	/*
+	 * The views that stand in for --view on a trace, ending with NULL; or NULL for those of
+	 * text. A file that is not a trace brings its own.
+	 */
+	const char *const *default_views;
+	bool each_interval;      /* it takes the --live views too, and not only the final ones */
+	bool binary;             /* it is refused on a terminal */
+	const char *unavailable; /* what this build lacks for it, and the fix; or NULL */
+	/*
+	 * Gets the meta table first, then the intervals and the batches of streaming views, and the
+	 * final views last. A report lasts only for the call. The caller flushes the stream and
+	 * checks it for errors.
+	 */
 	void (*print)(void *state, const struct print_options *options, const struct report *report,
 		      const struct occasion *occasion);
+	/* Ends the document after the last report. Fails if the tables were of no use. May be NULL.
+	 */
+	int (*finish)(void *state, const struct print_options *options, struct error *error);
+	/* Frees what the state holds, whether or not finish was called. May be NULL. */
+	void (*clear)(void *state);
 };
 
 /* The default comes first, and NULL last. */

@@ -139,4 +139,4 @@ static void print_json(void *state, const struct print_options *options,
 			print_table(options, *table, occasion);
 }
 
-const struct format json_format = { .name = "json", .print = print_json };
+const struct format json_format = { .name = "json", .each_interval = true, .print = print_json };

@@ -229,5 +229,6 @@ static void print_text(void *state, const struct print_options *options,
 const struct format text_format = {
 	.name = "text",
 	.state_size = sizeof(struct text_state),
+	.each_interval = true,
 	.print = print_text,
 };

@@ -16,8 +16,19 @@ const char *printing_print(struct printing *printing, struct occasion occasion)
 	return printing->text;
 }
 
+const char *printing_finish(struct printing *printing)
+{
+	int status =
+		printing->format->finish(printing->state, &printing->options, &printing->error);
+
+	fflush(printing->options.out);
+	return status ? NULL : printing->text;
+}
+
 void printing_end(struct printing *printing)
 {
+	if (printing->format->clear)
+		printing->format->clear(printing->state);
 	fclose(printing->options.out);
 	free(printing->text);
 	free(printing->state);

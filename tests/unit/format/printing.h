@@ -10,9 +10,12 @@ struct printing {
 	void *state;
 	char *text;
 	size_t size;
+	struct error error;
 };
 
 void printing_begin(struct printing *printing, const struct format *format);
 /* Prints the report and empties it. Returns all that has been printed so far. */
 const char *printing_print(struct printing *printing, struct occasion occasion);
+/* Returns the whole document, or NULL with the error set. */
+const char *printing_finish(struct printing *printing);
 void printing_end(struct printing *printing);
