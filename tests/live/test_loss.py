@@ -51,7 +51,7 @@ def test_flood_while_paused_is_reported_and_put_right(lab):
     assert replay(tracer.log, *VIEWS).stdout == report.stdout
     assert replay(tracer.log, "--at", calm).row("health")["lost_events"] == 0
     text = run("replay", tracer.log, "--view", "summary").stdout
-    assert b"lost" in text and b"--buffer" in text
+    assert b"%d" % health["lost_events"] in text and b"--buffer" in text
 
 
 def test_processes_that_come_and_go_during_a_loss_are_found(lab):

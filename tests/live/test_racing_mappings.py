@@ -11,8 +11,10 @@ from harness.environment import IN_GUEST, PAGE
 from harness.vmbpf import Report, replay
 
 SEED = int(os.environ.get("VMBPF_SEED", 1))
-MOMENTS = 100 if IN_GUEST else 1000
-CALLS_PER_THREAD = 20 if IN_GUEST else 8
+# Each moment is replayed from the start of its log, so one long log would cost ten times as much.
+RECORDINGS = 1 if IN_GUEST else 10
+MOMENTS = 100
+CALLS_PER_THREAD = 10
 AWKWARD_NAMES = ["plain", "two  spaces ", "new\nline", 'back\\slash"quote', "\x1b[31mred", "üñí€",
                  os.fsdecode(b"not\xff\xc3utf8"), "here (deleted)", "n" * 255]
 
@@ -38,10 +40,15 @@ def open_files(lab, workload):
 
 
 @pytest.fixture(scope="module")
-def race(module_lab):
-    workload = module_lab.workload("racing_mappings", SEED)
-    open_files(module_lab, workload)
-    workload.step("round", 200)  # so that there is a state to read at attach
+def workload(module_lab):
+    started = module_lab.workload("racing_mappings", SEED)
+    open_files(module_lab, started)
+    started.step("round", 200)  # so that there is a state to read at attach
+    return started
+
+
+@pytest.fixture(scope="module", params=range(RECORDINGS))
+def race(module_lab, workload):
     tracer = module_lab.attach(workload, "--view", "maps")
 
     moments = {}

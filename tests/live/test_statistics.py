@@ -47,9 +47,17 @@ def is_counted(vma):
     return not is_library and vma.perms[:3] != "---"
 
 
-def aligned_entries(vma, large):
-    whole = max(0, vma.end // large - -(-vma.start // large))
-    return whole + (vma.end - vma.start - whole * large) // PAGE
+def waste(vmas, page_size):
+    return sum((vma.start - vma.end) % page_size for vma in vmas)
+
+
+def aligned_entries(vmas, large=2 * MIB):
+    large_entries = sum(max(0, vma.end // large - (vma.start + large - 1) // large) for vma in vmas)
+    return large_entries + (virtual_size(vmas) - large_entries * large) // PAGE
+
+
+def virtual_size(vmas):
+    return sum(vma.end - vma.start for vma in vmas)
 
 
 def test_page_statistics_follow_from_the_map(lab):
@@ -59,18 +67,16 @@ def test_page_statistics_follow_from_the_map(lab):
     puppet.step("split", puppet.region(6 * MIB), 10 * PAGE)
     report = tracer.stop()
 
-    maps = procfs.maps(puppet.pid)
-    counted = [vma for vma in maps if is_counted(vma)]
-    lengths = [vma.end - vma.start for vma in counted]
-    waste = {4 * KIB << n: sum(-length % (4 * KIB << n) for length in lengths) for n in range(11)}
-    entries = sum(aligned_entries(vma, 2 * MIB) for vma in counted)
-    assert {row["page_size"]: row["waste_bytes"] for row in report.rows("page_sizes")} == waste
-    assert report.row("translation", sizes="segments")["aligned"] == len(counted)
-    assert report.row("translation", sizes="4K,2M")["aligned"] == entries
+    maps, summary = procfs.maps(puppet.pid), report.row("summary")
+    assert (summary["vmas"], summary["vm_bytes"]) == (len(maps), virtual_size(maps))
+    assert summary["translation_entries"] == aligned_entries(maps)
+    assert summary["waste_bytes"] == waste(maps, 2 * MIB)
 
-    summary = report.row("summary")
-    assert (summary["vmas"], summary["vm_bytes"]) == (len(maps), sum(v.end - v.start for v in maps))
-    assert (summary["translation_entries"], summary["waste_bytes"]) == (entries, waste[2 * MIB])
+    counted, sizes = [vma for vma in maps if is_counted(vma)], [4 * KIB << n for n in range(11)]
+    assert [(row["page_size"], row["waste_bytes"]) for row in report.rows("page_sizes")] == \
+        [(size, waste(counted, size)) for size in sizes]
+    assert report.row("translation", sizes="segments")["aligned"] == len(counted)
+    assert report.row("translation", sizes="4K,2M")["aligned"] == aligned_entries(counted)
 
 
 def disk_name(path):
