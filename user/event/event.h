@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "event/calls.h"
 #include "event/io.h"
 #include "event/memory.h"
 #include "event/task.h"
@@ -40,6 +41,12 @@ enum event_type {
 	EVENT_INTERFACE,
 	EVENT_ALLOCATIONS,
 	EVENT_RESIDENT_SIZE,
+	EVENT_FUNCTION,
+	EVENT_FUNCTION_ENTRY,
+	EVENT_FUNCTION_EXIT,
+	EVENT_TAG,
+	EVENT_CAPACITY,
+	EVENT_FUNCTION_PROFILE,
 	EVENT_TYPES,
 };
 
@@ -79,6 +86,12 @@ struct event {
 		struct interface_event interface;
 		struct allocations_event allocations;
 		struct resident_size_event resident_size;
+		struct function_event function;
+		struct function_entry_event function_entry;
+		struct function_exit_event function_exit;
+		struct tag_event tag;
+		struct capacity_event capacity;
+		struct function_profile_event function_profile;
 	};
 };
 

@@ -1,5 +1,6 @@
 #include "log/record.h"
 
+#include "log/call_fields.h"
 #include "log/fields.h"
 
 /* The events that have too few fields to need a function each. */
@@ -45,6 +46,9 @@ static void code_small_body(struct coder *coder, struct event *event)
 		CODE(value, event->allocations.allocated_pages);
 		CODE(value, event->allocations.freed_pages);
 		break;
+	case EVENT_CAPACITY:
+		CODE(value, event->capacity.capacity);
+		break;
 	default:
 		break;
 	}
@@ -83,6 +87,16 @@ static void code_body(struct coder *coder, struct event *event, const struct sur
 		return code_device_counts(coder, &event->device_counts);
 	case EVENT_INTERFACE:
 		return code_interface(coder, &event->interface);
+	case EVENT_FUNCTION:
+		return code_function(coder, &event->function);
+	case EVENT_FUNCTION_ENTRY:
+		return code_function_entry(coder, &event->function_entry);
+	case EVENT_FUNCTION_EXIT:
+		return code_function_exit(coder, &event->function_exit);
+	case EVENT_TAG:
+		return code_tag(coder, &event->tag);
+	case EVENT_FUNCTION_PROFILE:
+		return code_function_profile(coder, &event->function_profile);
 	default:
 		return code_small_body(coder, event);
 	}

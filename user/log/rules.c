@@ -165,6 +165,35 @@ static const char *check_device(const struct device_event *device)
 	return check_texts(texts, ARRAY_SIZE(texts));
 }
 
+static const char *check_function_id(uint32_t id)
+{
+	return unless(id && id <= FUNCTION_MAX_ID, "an impossible function");
+}
+
+static const char *check_calls(const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_FUNCTION:
+		return check_function_id(event->function.id)
+			?: check_text(event->function.name)
+			?: check_text(event->function.module);
+	case EVENT_FUNCTION_ENTRY:
+		return check_function_id(event->function_entry.function);
+	case EVENT_FUNCTION_EXIT:
+		return known(event->function_exit.timing <= TIMING_UNKNOWN)
+			       ?: check_function_id(event->function_exit.function ?: 1);
+	case EVENT_TAG:
+		return check_text(event->tag.key) ?: check_text(event->tag.value);
+	case EVENT_CAPACITY:
+		return unless(event->capacity.capacity && event->capacity.capacity <= CAPACITY_FULL,
+			      "an impossible capacity");
+	case EVENT_FUNCTION_PROFILE:
+		return check_function_id(event->function_profile.function);
+	default:
+		return known(event->type < EVENT_TYPES);
+	}
+}
+
 static const char *check_io(const struct event *event)
 {
 	switch (event->type) {
@@ -185,7 +214,7 @@ static const char *check_io(const struct event *event)
 	case EVENT_INTERFACE:
 		return check_text(event->interface.name);
 	default:
-		return known(event->type < EVENT_TYPES);
+		return check_calls(event);
 	}
 }
 
