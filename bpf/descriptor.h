@@ -46,6 +46,15 @@ static __always_inline enum descriptor_kind kind_of(const struct file *file)
 								     : DESCRIPTOR_OTHER;
 }
 
+/* Its pages are in the cache of another file beneath it, whose name the process does not know. */
+static __always_inline bool is_overlay(const struct file *file)
+{
+	return PEEK(PEEK(PEEK(file, f_inode), i_sb), s_magic) == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* The file that the current thread's I/O call acts on, or 0; of a transfer's two, the @written. */
+__u64 file_of_call(const struct thread *thread, bool written);
+
 /* Returns 0 if the ring has no room. */
 int announce_descriptor(const struct thread *thread, __u32 fd, __u64 file, bool opened);
 

@@ -53,6 +53,15 @@ GLOBAL int io_call_enter(struct thread *thread)
 	return 0;
 }
 
+GLOBAL __u64 file_of_call(const struct thread *thread, bool written)
+{
+	if (!thread || thread->call_family != FAMILY_IO)
+		return 0;
+	if (written && class_of(&thread->call) == IO_CLASS_TRANSFER)
+		return (__u64)file_at(bpf_get_current_task_btf(), output_of(&thread->call));
+	return thread->call_memo;
+}
+
 GLOBAL int announce_opened(const struct thread *thread, __u32 fd)
 {
 	const struct file *file = file_at(bpf_get_current_task_btf(), fd);
