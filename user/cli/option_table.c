@@ -1,7 +1,5 @@
 #include "cli/option_table.h"
 
-#include <assert.h>
-
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true
 #define FULL false
@@ -79,5 +77,3 @@ const struct option_spec option_table[] = {
 	  NULL },
 	{ 0 },
 };
-
-static_assert(ARRAY_SIZE(option_table) <= 64, "options.given has a bit for each option");

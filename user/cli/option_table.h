@@ -29,5 +29,8 @@ extern const struct option_spec option_table[];
 
 static inline bool option_given(const struct options *options, const struct option_spec *spec)
 {
-	return options->given >> (spec - option_table) & 1;
+	ARRAY_FOR_EACH(given, &options->given)
+		if (*given == spec)
+			return true;
+	return false;
 }

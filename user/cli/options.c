@@ -48,7 +48,7 @@ static int take_option(struct parser *parser, const struct option_spec *spec, co
 					 spelling, spec->value);
 		value = *parser->next++;
 	}
-	parser->options->given |= UINT64_C(1) << (spec - option_table);
+	ARRAY_PUSH(&parser->options->given, spec);
 
 	int status = spec->read(field, value, parser->error);
 
@@ -201,6 +201,7 @@ int options_parse(struct options *options, char *const *argv, struct error *erro
 void options_clear(struct options *options)
 {
 	ARRAY_FREE(&options->operands);
+	ARRAY_FREE(&options->given);
 	ARRAY_FREE(&options->pids.ids);
 	ARRAY_FREE(&options->tids.ids);
 	ARRAY_FREE(&options->cpus.ids);

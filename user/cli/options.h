@@ -36,7 +36,7 @@ struct options {
 	const struct command *command;
 	ARRAY(const char *) operands; /* without the command's name */
 	char *const *launch;          /* what follows "--", or NULL */
-	uint64_t given;               /* bit n is set if option_table[n] was */
+	ARRAY(const struct option_spec *) given;
 	bool help, help_all, version;
 
 	struct id_list pids;
