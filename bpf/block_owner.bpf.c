@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* Why a bio was submitted, for which file and for whom. It runs in the submitting task. */
 #include "bpf/block.h"
+#include "bpf/block_direct.h"
+#include "bpf/descriptor.h"
 #include "bpf/kernel.h"
 #include "bpf/name.h"
 #include "event/memory.h"
@@ -53,33 +55,30 @@ GLOBAL int classify_bio(struct tracked_bio *tracked, __u64 bio_address)
 
 	if (is_cache_io && FOLIO_HAS(folio, PG_swapbacked) && FOLIO_HAS(folio, PG_swapcache))
 		return REASON_SWAP;
-	if (is_metadata(bio, (__u64)mapping & FOLIO_MAPPING_FLAGS ? NULL : mapping) || !mapping)
+	if (is_metadata(bio, (__u64)mapping & FOLIO_MAPPING_FLAGS ? NULL : mapping))
 		return REASON_METADATA;
+	/* A filesystem's own buffer, or the zero page behind a buffer that was never written. */
+	if (!mapping)
+		return direct_file(bio) ? REASON_DIRECT : REASON_METADATA;
 	if (!is_cache_io || (__u64)mapping & FOLIO_MAPPING_FLAGS)
 		return REASON_DIRECT;
 	tracked->contents = contents_of(mapping);
 	return tracked->operation == BLOCK_WRITE ? REASON_WRITEBACK : REASON_READ;
 }
 
-/*
- * iomap's direct I/O leads from the bio to its kiocb, for AIO and io_uring too. Nothing marks a bio
- * as iomap's, so the file at the end of that path must prove to live on the bio's device.
- */
-GLOBAL int name_direct_file(struct tracked_bio *tracked, const struct thread *thread,
-			    __u64 bio_address)
+GLOBAL int name_direct_file(struct tracked_bio *tracked, __u64 bio)
 {
-	const struct bio *bio = (const void *)bio_address;
-	const struct file *file =
-		PEEK((const struct kiocb *)peek_word((__u64)PEEK(bio, bi_private)), ki_filp);
+	const struct file *file = direct_file((const void *)bio);
+	struct name name = { 0 };
 
-	if (!tracked || !thread)
+	if (!tracked || !file)
 		return 0;
-	if (PEEK(PEEK(PEEK(file, f_inode), i_sb), s_bdev) != PEEK(bio, bi_bdev))
-		file = thread->call_family == FAMILY_IO ? (const void *)thread->call_memo : NULL;
-	if (file) {
-		announce_file(file, PRIORITY_ACTIVITY);
-		tracked->contents = contents_of(PEEK(file, f_mapping));
-	}
+	name_of_file(&name, (__u64)file, (__u64)mapped_file_path(file));
+	/* The file beneath an overlay's has the same name and other contents. */
+	name.key = mix(name.key, (__u64)PEEK(file, f_mapping));
+	if (!name_is_known(&name))
+		name_announce(&name, PRIORITY_ACTIVITY);
+	tracked->contents = contents_of(PEEK(file, f_mapping));
 	return 0;
 }
 
@@ -140,10 +139,28 @@ static __always_inline bool charge_submitter(struct tracked_bio *tracked, const 
 	if (!thread)
 		return false;
 	tracked->shares[0] = (struct share){ thread->id, PEEK(bio, bi_iter.bi_size) };
-	if (tracked->reason == REASON_DIRECT)
-		name_direct_file(tracked, thread, (__u64)bio);
-	else if (tracked->operation == BLOCK_READ)
+
+	const struct file *file =
+		(const void *)file_of_call(thread, tracked->operation == BLOCK_WRITE);
+
+	/* A call's file has been named already; AIO and io_uring make no such call. */
+	if (file && (tracked->reason == REASON_DIRECT || (tracked->contents && is_overlay(file))))
+		tracked->contents = contents_of(PEEK(file, f_mapping));
+	else if (tracked->reason == REASON_DIRECT)
+		name_direct_file(tracked, (__u64)bio);
+	if (tracked->reason != REASON_DIRECT && tracked->operation == BLOCK_READ)
 		explain_read(tracked, thread, (__u64)bio);
+	return true;
+}
+
+/* A cgroup's limit delays a bio until a kernel thread submits it; its buffer tells whose it is. */
+static __always_inline bool charge_buffer_owner(struct tracked_bio *tracked, const struct bio *bio)
+{
+	tracked->shares[0] =
+		(struct share){ anonymous_owner(first_folio(bio)), PEEK(bio, bi_iter.bi_size) };
+	if (tracked->shares[0].owner.pid == NOBODY)
+		return false;
+	name_direct_file(tracked, (__u64)bio);
 	return true;
 }
 
@@ -157,10 +174,13 @@ static __always_inline bool find_owners(struct tracked_bio *tracked, const struc
 	if (is_target(task->tgid))
 		return charge_submitter(tracked, bio, task);
 	/* A clone in a kernel thread is a stacked device passing on what was counted above it. */
-	if (!(task->flags & PF_KTHREAD) || tracked->reason != REASON_METADATA ||
-	    PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1 || *disk_slot(tracked->disk) != tracked->disk)
+	if (!(task->flags & PF_KTHREAD) || PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1)
 		return false;
-	tracked->shares[0] = (struct share){ { 0, 0 }, PEEK(bio, bi_iter.bi_size) };
+	if (tracked->reason == REASON_DIRECT)
+		return charge_buffer_owner(tracked, bio);
+	if (tracked->reason != REASON_METADATA || *disk_slot(tracked->disk) != tracked->disk)
+		return false;
+	tracked->shares[0] = (struct share){ { UNATTRIBUTED, 0 }, PEEK(bio, bi_iter.bi_size) };
 	return true;
 }
 

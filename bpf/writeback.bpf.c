@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Whose pages a write holds: the thread that dirtied them, or the process that they are swapped
- * from. */
+/* Whose pages a write holds: the thread that dirtied them, or the process that is swapped. */
 #include "bpf/block.h"
-#include "bpf/kernel.h"
+#include "bpf/descriptor.h"
+#include "bpf/name.h"
 
 #define CHUNK_PAGES 32
 #define MAX_BIO_FOLIOS 65536
+#define LAST_SHARE (MAX_SHARES - 1) /* its owner stays UNATTRIBUTED */
 /* Set in an owner's tid once the page has been submitted. */
 #define SUBMITTED (1U << 31)
 
@@ -15,6 +16,7 @@ struct chunk_key {
 
 /* By the index of a folio's first page. A pid of 0 is no target's. */
 struct chunk {
+	__u64 contents; /* by which the reader knows the file */
 	struct sender dirtiers[CHUNK_PAGES];
 };
 
@@ -28,17 +30,20 @@ struct {
 
 static const struct chunk clean_chunk;
 
-static __always_inline struct sender *dirtier_of(const struct folio *folio, bool create)
+static __always_inline struct chunk *chunk_of(const struct folio *folio, bool create)
 {
-	__u64 index = PEEK(folio, index);
-	struct chunk_key key = { (__u64)PEEK(folio, mapping), index / CHUNK_PAGES };
+	struct chunk_key key = { (__u64)PEEK(folio, mapping), PEEK(folio, index) / CHUNK_PAGES };
 	struct chunk *chunk = bpf_map_lookup_elem(&dirty_chunks, &key);
 
-	if (!chunk && create) {
-		bpf_map_update_elem(&dirty_chunks, &key, &clean_chunk, BPF_NOEXIST);
-		chunk = bpf_map_lookup_elem(&dirty_chunks, &key);
-	}
-	return chunk ? &chunk->dirtiers[index % CHUNK_PAGES] : NULL;
+	if (chunk || !create)
+		return chunk;
+	bpf_map_update_elem(&dirty_chunks, &key, &clean_chunk, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&dirty_chunks, &key);
+}
+
+static __always_inline struct sender *dirtier_in(struct chunk *chunk, const struct folio *folio)
+{
+	return &chunk->dirtiers[PEEK(folio, index) % CHUNK_PAGES];
 }
 
 /* Fires in the task that turns a clean folio dirty. */
@@ -47,75 +52,74 @@ int on_dirty(struct bpf_raw_tracepoint_args *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct folio *folio = (const void *)context->args[0];
-	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
 
-	/* A kernel thread dirties a page again when it cannot write it yet; it is still not its
-	 * own. */
+	/* A kernel thread dirties a page again when it cannot write it yet; that changes no owner.
+	 */
 	if (task->flags & PF_KTHREAD)
 		return 0;
 
-	struct sender *dirtier = dirtier_of(folio, thread);
+	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
+	struct chunk *chunk = chunk_of(folio, thread);
 
-	if (dirtier)
-		*dirtier = thread ? thread->id : (struct sender){ 0 };
+	if (!chunk)
+		return 0;
+	*dirtier_in(chunk, folio) = thread ? thread->id : (struct sender){ 0 };
+	if (!thread)
+		return 0;
+
+	const struct file *file = (const void *)file_of_call(thread, true);
+
+	chunk->contents = contents_of(file && is_overlay(file) ? PEEK(file, f_mapping)
+							       : PEEK(folio, mapping));
 	return 0;
 }
 
-/* The first process that can map an anonymous folio. After a fork, that may be any of the sharers.
- */
-static __always_inline struct sender swapped_owner(const struct folio *folio)
-{
-	__u64 mapping = (__u64)PEEK(folio, mapping);
-	const struct anon_vma *anon_vma = (const void *)(mapping & ~(__u64)FOLIO_MAPPING_FLAGS);
-
-	if ((mapping & FOLIO_MAPPING_FLAGS) != FOLIO_MAPPING_ANON ||
-	    !bpf_core_field_exists(anon_vma->rb_root))
-		return (struct sender){ NOBODY, 0 };
-
-	const struct anon_vma_chain *chain =
-		OWNER_OF(PEEK(anon_vma, rb_root.rb_leftmost), struct anon_vma_chain, rb);
-	const struct task_struct *owner = mm_owner(PEEK(PEEK(chain, vma), vm_mm));
-
-	return owner && is_target(PEEK(owner, tgid)) ? sender_of(owner)
-						     : (struct sender){ NOBODY, 0 };
-}
-
 struct page_walk {
-	__u64 segment;
+	__u64 segment, contents;
 	__u32 segment_done, left;
-	bool is_swap, is_clone, any_owned;
+	bool is_swap, is_clone, by_target, any_reported;
 	struct share shares[MAX_SHARES];
 };
 
-/* A clone of pages that were submitted before is a stacked device passing them on. */
-static __always_inline struct sender written_owner(const struct page_walk *walk,
+/*
+ * A clone of pages that were submitted before is a stacked device passing them on. What a target
+ * writes out without having been seen to dirty it may be its own from before the trace, or
+ * another's.
+ */
+static __always_inline struct sender written_owner(struct page_walk *walk,
 						   const struct folio *folio)
 {
-	struct sender *dirtier = dirtier_of(folio, false);
+	struct chunk *chunk = chunk_of(folio, false);
+	struct sender *dirtier = chunk ? dirtier_in(chunk, folio) : NULL;
 
-	if (!dirtier || !dirtier->pid || (walk->is_clone && dirtier->tid & SUBMITTED))
+	if (!dirtier || !dirtier->pid)
+		return (struct sender){ walk->by_target ? UNATTRIBUTED : NOBODY, 0 };
+	if (walk->is_clone && dirtier->tid & SUBMITTED)
 		return (struct sender){ NOBODY, 0 };
 	dirtier->tid |= SUBMITTED;
+	walk->contents = chunk->contents;
 	return (struct sender){ dirtier->pid, dirtier->tid & ~SUBMITTED };
 }
 
-/* Bytes join their owner's share. Past MAX_SHARES owners, the rest are left unattributed. */
+/* When shares run short, threads join their process's, and other owners go unattributed. */
 GLOBAL int add_to_share(struct page_walk *walk, __u32 pid, __u32 tid, __u32 bytes)
 {
 	if (!walk)
 		return 0;
-	walk->any_owned |= pid != NOBODY;
-	for (int i = 0; i < MAX_SHARES; i++) {
+	walk->any_reported |= pid != NOBODY;
+	for (int i = 0; i < LAST_SHARE; i++) {
 		struct share *share = &walk->shares[i];
 
 		if (!share->bytes)
 			share->owner = (struct sender){ pid, tid };
 		if (share->owner.pid == pid &&
-		    (share->owner.tid == tid || walk->shares[MAX_SHARES - 1].bytes)) {
+		    (share->owner.tid == tid || walk->shares[LAST_SHARE - 1].bytes)) {
 			share->bytes += bytes;
-			break;
+			return 0;
 		}
 	}
+	if (pid != NOBODY)
+		walk->shares[LAST_SHARE].bytes += bytes;
 	return 0;
 }
 
@@ -135,7 +139,7 @@ GLOBAL int share_next_folio(struct page_walk *walk)
 	__u32 in_segment = PEEK(segment, bv_len) - walk->segment_done;
 	__u64 in_folio = folio_bytes(folio) - into_folio;
 	__u32 bytes = MIN(MIN(in_folio, in_segment), walk->left);
-	struct sender owner = walk->is_swap ? swapped_owner(folio) : written_owner(walk, folio);
+	struct sender owner = walk->is_swap ? anonymous_owner(folio) : written_owner(walk, folio);
 
 	add_to_share(walk, owner.pid, owner.tid, bytes);
 	walk->left -= bytes;
@@ -160,11 +164,14 @@ GLOBAL int share_written_pages(struct tracked_bio *tracked, __u64 bio_address)
 			   PEEK(bio, bi_iter.bi_idx) * (__u64)bpf_core_type_size(struct bio_vec),
 		.segment_done = bio_segment_done(bio),
 		.left = PEEK(bio, bi_iter.bi_size),
+		.contents = tracked->contents,
+		.by_target = is_target(bpf_get_current_task_btf()->tgid),
 		.is_swap = tracked->reason == REASON_SWAP,
 		.is_clone = PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1,
 	};
 
 	REPEAT(share_next_folio, &walk, MAX_BIO_FOLIOS);
 	__builtin_memcpy(tracked->shares, walk.shares, sizeof(walk.shares));
-	return walk.any_owned;
+	tracked->contents = walk.contents;
+	return walk.any_reported;
 }
