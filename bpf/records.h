@@ -73,6 +73,7 @@ struct exit_record {
 	struct record header;
 	__u32 status;
 	bool faults_known, hidden;
+	bool oom_killed, moved_away;
 	struct fault_counts faults;
 	char comm[COMM_BYTES];
 };

@@ -187,6 +187,8 @@ GLOBAL int send_exit(__u64 task_address)
 
 	exit.header.time_ns = bpf_ktime_get_ns();
 	exit.faults = totals.faults;
+	/* The killer also marks a process that is already on its way out. */
+	exit.oom_killed = exit.status == SIGKILL && PEEK(PEEK(task, signal), oom_mm);
 	exit.hidden = pid_set_has(shared.hidden, PEEK(task, tgid));
 	bpf_probe_read_kernel_str(exit.comm, sizeof(exit.comm), leader->comm);
 	if (record) {

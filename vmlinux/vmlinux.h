@@ -25,6 +25,7 @@ struct perf_sample {
 /* Macros in the kernel, so BTF does not have them. These values have held since before 6.1. */
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
+#define SIGKILL 9
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
@@ -80,6 +81,7 @@ struct signal_struct {
 	int group_exit_code;
 	seqlock_t stats_lock;
 	unsigned long min_flt, maj_flt;
+	struct mm_struct *oom_mm;
 };
 
 struct fs_struct;

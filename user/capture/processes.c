@@ -29,13 +29,13 @@ static void forget_stacks(struct capture *capture, uint32_t pid)
 		stacks_forget_process(capture->stacks, pid);
 }
 
-static void end_process(struct capture *capture, struct traced_process *process, uint32_t status)
+static void end_process(struct capture *capture, struct traced_process *process,
+			struct exit_event exit)
 {
 	losses_send(capture);
 	allocations_finish_process(capture, process->pid);
-	capture_emit(
-		capture,
-		&(struct event){ .type = EVENT_EXIT, .pid = process->pid, .exit = { status } });
+	capture_emit(capture,
+		     &(struct event){ .type = EVENT_EXIT, .pid = process->pid, .exit = exit });
 	forget_stacks(capture, process->pid);
 	capture->target_count -= !process->hidden;
 	free(id_map_remove(&capture->processes, process->pid));
@@ -102,7 +102,7 @@ void decode_process(struct capture *capture, const struct record *header)
 		return;
 	}
 	if (known)
-		end_process(capture, known, 0);
+		end_process(capture, known, (struct exit_event){ 0 });
 	begin_process(capture, record);
 }
 
@@ -136,7 +136,8 @@ void decode_exit(struct capture *capture, const struct record *header)
 	}
 	if (record->faults_known)
 		send_fault_totals(capture, process, record->faults);
-	end_process(capture, process, record->status);
+	end_process(capture, process,
+		    (struct exit_event){ record->status, record->oom_killed, record->moved_away });
 }
 
 void decode_thread(struct capture *capture, const struct record *header)
@@ -195,5 +196,5 @@ void processes_check_alive(struct capture *capture, uint32_t pid)
 	struct traced_process *process = processes_find(capture, pid);
 
 	if (process)
-		end_process(capture, process, 0);
+		end_process(capture, process, (struct exit_event){ 0 });
 }

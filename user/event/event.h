@@ -47,6 +47,8 @@ enum event_type {
 	EVENT_TAG,
 	EVENT_CAPACITY,
 	EVENT_FUNCTION_PROFILE,
+	EVENT_PLACEMENT,
+	EVENT_CGROUP,
 	EVENT_TYPES,
 };
 
@@ -69,6 +71,8 @@ struct event {
 		struct process_event process;
 		struct exec_event exec;
 		struct exit_event exit;
+		struct placement_event placement;
+		struct cgroup_event cgroup;
 		struct thread_event thread;
 		struct fault_totals_event fault_totals;
 		struct rss_check_event rss_check;

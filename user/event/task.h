@@ -29,6 +29,23 @@ struct exec_event {
 
 struct exit_event {
 	uint32_t status; /* as wait() gives it */
+	bool oom_killed;
+	bool moved_away; /* it lives on, outside the cgroup that is traced */
+};
+
+/* Where a process lives. Sent after it joins, if there is anything to say, and after a move. */
+struct placement_event {
+	uint32_t inner_pid; /* in its own pid namespace; 0 if that is the tracer's */
+	const char *cgroup; /* the one that its memory is charged to; "" if unknown */
+};
+
+/* The memory charged to a cgroup that a process has been placed in. It holds until the next. */
+struct cgroup_event {
+	const char *path;
+	uint64_t charge_bytes;
+	uint64_t limit_bytes; /* the tightest of its own and its ancestors'; 0 for none */
+	/* Parts of the charge. The cache is the files' pages, which can be reclaimed. */
+	uint64_t anonymous_bytes, cache_bytes, shared_bytes;
 };
 
 /* Names a thread before its first event and on a rename. The main thread names its process. */

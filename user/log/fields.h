@@ -69,6 +69,16 @@ static inline void code_process(struct coder *coder, struct process_event *proce
 	CODE(text, process->comm);
 }
 
+static inline void code_cgroup(struct coder *coder, struct cgroup_event *cgroup)
+{
+	CODE(text, cgroup->path);
+	CODE(address, cgroup->charge_bytes);
+	CODE(address, cgroup->limit_bytes);
+	CODE(address, cgroup->anonymous_bytes);
+	CODE(address, cgroup->cache_bytes);
+	CODE(address, cgroup->shared_bytes);
+}
+
 static inline void code_map_call(struct coder *coder, struct map_call_event *call,
 				 struct record_lane *lane)
 {

@@ -27,6 +27,12 @@ static void code_small_body(struct coder *coder, struct event *event)
 		break;
 	case EVENT_EXIT:
 		CODE(value, event->exit.status);
+		CODE(flag, event->exit.oom_killed);
+		CODE(flag, event->exit.moved_away);
+		break;
+	case EVENT_PLACEMENT:
+		CODE(value, event->placement.inner_pid);
+		CODE(text, event->placement.cgroup);
 		break;
 	case EVENT_THREAD:
 		CODE(text, event->thread.comm);
@@ -63,6 +69,8 @@ static void code_body(struct coder *coder, struct event *event, const struct sur
 		return code_stack(coder, &event->stack_definition, in->frames);
 	case EVENT_PROCESS:
 		return code_process(coder, &event->process);
+	case EVENT_CGROUP:
+		return code_cgroup(coder, &event->cgroup);
 	case EVENT_MAP_CALL:
 		return code_map_call(coder, &event->map_call, in->lane);
 	case EVENT_VMAS:

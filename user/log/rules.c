@@ -238,6 +238,10 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 			       ?: check_text(event->process.comm);
 	case EVENT_EXEC:
 		return check_text(event->exec.comm);
+	case EVENT_PLACEMENT:
+		return check_text(event->placement.cgroup);
+	case EVENT_CGROUP:
+		return check_text(event->cgroup.path);
 	case EVENT_THREAD:
 		return check_text(event->thread.comm);
 	case EVENT_MAP_CALL:

@@ -94,6 +94,10 @@ static uint64_t absorb_pointers(struct event *event)
 			      &event->device.lower);
 	case EVENT_INTERFACE:
 		return absorb(0, &event->interface.name);
+	case EVENT_PLACEMENT:
+		return absorb(0, &event->placement.cgroup);
+	case EVENT_CGROUP:
+		return absorb(0, &event->cgroup.path);
 	case EVENT_FUNCTION:
 		return absorb(absorb(0, &event->function.name), &event->function.module);
 	case EVENT_TAG:

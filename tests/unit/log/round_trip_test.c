@@ -132,6 +132,10 @@ static void invent_body(struct event *event, char names[NAMES][16], uint64_t *se
 	case EVENT_THREAD:
 	case EVENT_DEVICE:
 	case EVENT_INTERFACE:
+	case EVENT_PLACEMENT:
+	case EVENT_CGROUP:
+	case EVENT_FUNCTION:
+	case EVENT_TAG:
 		break; /* scrambling would break their pointers */
 	default:
 		scramble_body(event, seed);

@@ -32,6 +32,8 @@ const struct event sample_events[] = {
 	{ AT(1, THREAD), BY_WORKER, .thread = { "worker" } },
 	{ AT(1, VMAS), BY_MAIN, .vmas = { CAUSE_INITIAL, 0, ADDRESS_LIMIT, 2, initial_vmas } },
 	{ AT(1, RESIDENT_SIZE), BY_MAIN, .resident_size = { 0x652000, 0x673000, 65536, 8192, 4096 } },
+	{ AT(1, PLACEMENT), BY_MAIN, .placement = { 1, "/pods/db" } },
+	{ AT(1, CGROUP), .cgroup = { "/pods/db", 650 * MIB, GIB, 50 * MIB, 490 * MIB, 100 * MIB } },
 	{ AT(2, READY) },
 	{ AT(100, STACK), .stack_definition = { 1, 3, frames, true } },
 	{ AT(100, MAP_CALL), BY_WORKER, .stack = 1, .stack_weight = 1, .map_call = {
@@ -68,7 +70,7 @@ const struct event sample_events[] = {
 	{ AT(1200, VMAS), BY_MAIN, .vmas = { CAUSE_CALL, HEAP, HEAP + 8 * MIB, 0, &mapped_vma } },
 	{ AT(1300, PROCESS), .pid = 4300, .tid = 4300,
 		.process = { PROCESS_FORKED, 4200, 4200, true, "server" } },
-	{ AT(1310, EXIT), .pid = 4300, .tid = 4300, .exit = { 0x8b } },
+	{ AT(1310, EXIT), .pid = 4300, .tid = 4300, .exit = { 9, true, true } },
 	{ AT(1320, CAPACITY), .cpu = 3, .capacity = { 446 } },
 	{ AT(1320, FUNCTION), .function = { 1, true, "ext4_readdir", "ext4" } },
 	{ AT(1330, FUNCTION_ENTRY), BY_WORKER,
