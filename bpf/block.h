@@ -26,6 +26,7 @@ struct tracked_bio {
 	__u32 disk, partition;
 	__u16 cpu;
 	__u8 operation, reason;
+	bool merged;                     /* another tracked bio comes before it in its request */
 	struct share shares[MAX_SHARES]; /* in the order of the bio's bytes */
 };
 

@@ -181,6 +181,7 @@ void capture_drain(struct capture *capture)
 void capture_poll_counters(struct capture *capture)
 {
 	losses_count_misses(capture);
+	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);

@@ -34,6 +34,7 @@ static const struct program_role {
 	{ "on_request_issue", SOURCE_BLOCK, LOSS_KINDS },
 	{ "on_request_complete", SOURCE_BLOCK, LOSS_BLOCK_IO },
 	{ "on_bio_complete", SOURCE_BLOCK, LOSS_BLOCK_IO },
+	{ "sweep_bios", SOURCE_BLOCK, LOSS_KINDS },
 	{ "on_page_alloc", SOURCE_ALLOCATIONS, LOSS_KINDS },
 	{ "on_page_free", SOURCE_ALLOCATIONS, LOSS_KINDS },
 };
@@ -144,6 +145,14 @@ int probes_attach(struct probes *probes, struct error *error)
 void probes_unload(struct probes *probes)
 {
 	probes_bpf__destroy(probes->skeleton);
+}
+
+void probes_sweep_bios(const struct probes *probes)
+{
+	if (probes->sources & SOURCE_BLOCK)
+		bpf_prog_test_run_opts(
+			bpf_program__fd(probes->skeleton->progs.sweep_bios),
+			&(struct bpf_test_run_opts){ .sz = sizeof(struct bpf_test_run_opts) });
 }
 
 void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS])

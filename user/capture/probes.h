@@ -24,5 +24,8 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 int probes_attach(struct probes *probes, struct error *error);
 void probes_unload(struct probes *probes);
 
+/* Has the block requests that completed unseen reported now. */
+void probes_sweep_bios(const struct probes *probes);
+
 /* How often the kernel has skipped a program, by the kind of event that may have been lost. */
 void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS]);

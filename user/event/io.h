@@ -141,7 +141,7 @@ struct block_event {
 	uint64_t sector;     /* of 512 bytes, from the start of the disk */
 	uint64_t bytes;
 	uint64_t queue_ns;  /* from submission to issue */
-	uint64_t device_ns; /* from issue to completion */
+	uint64_t device_ns; /* from issue to completion; 0 if the kernel skipped the probe there */
 	const char *file;   /* as a descriptor or VMA names it; "" for none or unknown */
 };
 

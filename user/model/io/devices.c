@@ -113,7 +113,7 @@ void io_devices_count_block(struct io_devices *devices, const struct event *even
 		partition->disk = block->disk;
 		count_on(partition, event);
 	}
-	if (event->pid && block->counts_request) {
+	if (event->pid && block->counts_request && block->device_ns) {
 		histogram_add(&disk->device_ns[block->operation], block->device_ns);
 		histogram_add(&disk->queue_ns[block->operation], block->queue_ns);
 	}

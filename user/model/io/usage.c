@@ -40,9 +40,11 @@ void io_usage_count_block(struct io_usage *usage, const struct block_event *bloc
 	if (!block->counts_request)
 		return;
 	usage->requests[block->operation]++;
-	usage->timed_requests++;
-	usage->queue_ns += block->queue_ns;
-	usage->device_ns += block->device_ns;
+	if (block->device_ns) {
+		usage->timed_requests++;
+		usage->queue_ns += block->queue_ns;
+		usage->device_ns += block->device_ns;
+	}
 	usage->failed_requests += block->error != 0;
 	if (block->reason == REASON_FAULT) {
 		usage->fault_requests++;

@@ -21,6 +21,7 @@ static const struct column disk_columns[] = {
 	{ "mean_ns", "MEAN", COLUMN_DURATION },
 	{ "p99_ns", "P99", COLUMN_DURATION },
 	{ "max_ns", NULL, COLUMN_DURATION },
+	{ "untimed_requests", NULL, COLUMN_COUNT },
 	{ "share", "SHARE", COLUMN_FRACTION },
 };
 
@@ -77,7 +78,8 @@ static void add_disk(struct table *table, const struct io_device *disk)
 		  cell_uint(own->failed_requests), io_mean_cell(own->queue_ns, own->timed_requests),
 		  io_mean_cell(own->device_ns, own->timed_requests),
 		  cell_if(latency.count, cell_uint(histogram_percentile(&latency, 99))),
-		  cell_if(latency.count, cell_uint(latency.max)), share_cell(disk));
+		  cell_if(latency.count, cell_uint(latency.max)),
+		  cell_uint(io_usage_requests(own) - own->timed_requests), share_cell(disk));
 	histogram_clear(&latency);
 }
 

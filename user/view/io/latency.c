@@ -1,4 +1,5 @@
 /* The latency view: statistics, histograms and errors of calls and requests, and the slowest. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "event/names.h"
@@ -177,6 +178,17 @@ static void add_disk(struct table *disks, struct table *queues, struct table *hi
 	}
 }
 
+static void note_untimed(struct table *table, const struct io_usage *total)
+{
+	uint64_t requests = io_usage_requests(total);
+
+	if (requests > total->timed_requests)
+		table_add_note(table,
+			       "Left out: %" PRIu64 " of %" PRIu64
+			       " requests, whose completion was not seen.",
+			       requests - total->timed_requests, requests);
+}
+
 static void add_statistics(const struct io_scene *scene)
 {
 	struct table *classes = io_table_add(scene, &classes_table);
@@ -194,6 +206,7 @@ static void add_statistics(const struct io_scene *scene)
 	ARRAY_FREE(&devices);
 	io_note_unavailable(scene, classes, SOURCE_FILES, "System call latency");
 	io_note_unavailable(scene, disks, SOURCE_BLOCK, "Disk latency");
+	note_untimed(disks, &scene->io->total);
 	if ((scene->has_calls || scene->has_block) && !table_row_count(histograms))
 		table_add_note(classes, "No I/O was timed.");
 	io_table_show(classes, &classes_table);

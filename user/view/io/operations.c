@@ -72,7 +72,7 @@ static void add_request(struct table *table, const struct io_model *io,
 		 block->error ? error.text : reason);
 	TABLE_ROW(table, WHO_CELLS(&operation->event, operation->comm), cell_text("block"),
 		  cell_text(name), cell_text(label), cell_uint(block->bytes),
-		  cell_uint(block->device_ns), error, cell_null(), cell_null(), cell_null(),
+		  io_nonzero_cell(block->device_ns), error, cell_null(), cell_null(), cell_null(),
 		  cell_text(disk ? disk->name : NULL),
 		  cell_if(block->operation != BLOCK_FLUSH, cell_uint(block->sector)),
 		  cell_text(reason), cell_uint(block->queue_ns), cell_uint(block->counts_request),
