@@ -140,7 +140,16 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 		send_neighbours(thread, address, entry.address);
 }
 
-/* On PERF_COUNT_SW_PAGE_FAULTS_MIN and _MAJ; the cookie is 1 for the latter. */
+/* A cookie would not do: the events that new threads and children inherit have none. */
+static __always_inline bool is_major(const struct perf_sample *sample)
+{
+	const struct perf_event *event =
+		BPF_CORE_READ((const struct bpf_perf_event_data_kern *)sample, event);
+
+	return PEEK(event, attr.config) == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+}
+
+/* On PERF_COUNT_SW_PAGE_FAULTS_MIN and _MAJ. */
 SEC("perf_event")
 int on_fault(struct perf_sample *sample)
 {
@@ -160,7 +169,7 @@ int on_fault(struct perf_sample *sample)
 	if (task->min_flt == seen.minor && task->maj_flt == seen.major)
 		return 0;
 	thread->faults_seen = (struct fault_counts){ task->min_flt, task->maj_flt };
-	if (task->maj_flt != seen.major && bpf_get_attach_cookie(sample))
+	if (task->maj_flt != seen.major && is_major(sample))
 		flags |= FAULT_MAJOR;
 	if (address < recent->start || address >= recent->end ||
 	    recent->generation != space_of(thread->mm)->generation) {

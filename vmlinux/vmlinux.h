@@ -38,6 +38,7 @@ struct perf_sample {
 #define REQ_OP_WRITE 1
 #define REQ_OP_FLUSH 2
 #define BIO_CLONED_BIT 1
+#define PERF_COUNT_SW_PAGE_FAULTS_MAJ 6
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -62,6 +63,16 @@ struct list_head {
 
 struct upid {
 	int nr;
+};
+
+struct perf_event {
+	struct perf_event_attr {
+		__u64 config;
+	} attr;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
 };
 
 struct pid {

@@ -36,15 +36,13 @@ static int add_hook(struct fault_events *events, const struct scope *scope, uint
 		.inherit = scope->tid > 0,
 		.inherit_thread = scope->tid > 0 && !scope->children_too,
 	};
-	LIBBPF_OPTS(bpf_link_create_opts, options,
-		    .perf_event.bpf_cookie = config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 	int event = (int)syscall(SYS_perf_event_open, &attributes, scope->tid, scope->cpu, -1,
 				 PERF_FLAG_FD_CLOEXEC);
 
 	if (event < 0)
 		return errno;
 
-	int link = bpf_link_create(bpf_program__fd(program), event, BPF_PERF_EVENT, &options);
+	int link = bpf_link_create(bpf_program__fd(program), event, BPF_PERF_EVENT, NULL);
 
 	if (link < 0) {
 		close(event);
