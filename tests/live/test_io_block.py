@@ -1,0 +1,329 @@
+"""Block requests are counted once, and charged to the right process, file and reason."""
+
+import json
+import os
+import subprocess
+from mmap import MADV_DONTNEED, MADV_RANDOM, MAP_SHARED, PROT_READ
+from pathlib import Path
+
+import pytest
+
+from harness import procfs
+from harness.environment import IN_GUEST, KIB, MIB, PAGE
+from harness.io_puppet import IoPuppet, SharedTrace, evict
+from harness.puppet import MADV_POPULATE_WRITE
+
+BLOCK = 4 * KIB
+CREATE = os.O_RDWR | os.O_CREAT
+DIRECT = os.O_RDWR | os.O_DIRECT
+IORING_SETUP_SQPOLL, IOSQE_ASYNC = 2, 16
+
+
+@pytest.fixture(scope="module")
+def shared(module_lab):
+    return SharedTrace(module_lab, IoPuppet.start(module_lab))
+
+
+@pytest.fixture
+def trace(shared):
+    shared.restart()
+    return shared
+
+
+@pytest.fixture
+def puppet(lab, trace):
+    child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
+    yield child
+    child.exit()
+
+
+def command(*words, **options):
+    return subprocess.run([*map(str, words)], check=True, stdout=subprocess.PIPE, text=True,
+                          **options).stdout.strip()
+
+
+def test_requests_and_bytes_equal_fio_s_counts(lab, trace, puppet):
+    arguments = ["--direct=1", "--bs=8k", "--iodepth=8", "--number_ios=200", "--thread"]
+    for engine in "sync", "libaio", "io_uring":
+        for direction in "read", "write":
+            name = f"{engine}-{direction}"
+            # The gaps keep the kernel from merging requests.
+            arguments += [f"--name={name}", f"--filename={lab.file(name, 4 * MIB)}",
+                          f"--ioengine={engine}", f"--rw={direction}:8k"]
+    puppet.run("fio", "--output-format=json", f"--output={lab.directory}/fio", *arguments)
+    report = trace.report()
+    output = (lab.directory / "fio").read_text()  # notes come before the JSON
+    jobs = json.loads(output[output.index("{"):])["jobs"]
+    assert len(jobs) == 6
+    for job in jobs:
+        direction = job["jobname"].split("-")[1]
+        row = report.row("io_causes", file=str(lab.disk / job["jobname"]), reason="direct")
+        assert (row["requests"], row[f"{direction}_bytes"]) == (job[direction]["total_ios"],
+                                                                job[direction]["io_bytes"])
+
+
+def test_a_neighbour_on_the_same_disk_is_left_out(lab, trace, puppet):
+    mine, theirs = lab.file("mine", 4 * MIB), lab.file("theirs", 4 * MIB)
+    neighbour = IoPuppet.start(lab)
+    fd = puppet.open(mine, DIRECT)
+    neighbour.begin("uring_read", neighbour.open(theirs, DIRECT), neighbour.buffer, 1000)
+    for block in range(100):
+        puppet.step("pread64", fd, puppet.buffer, BLOCK, block * BLOCK)
+    puppet.step("pwrite64", fd, puppet.buffer, 2 * MIB, 0)
+    neighbour.finish()
+    report = trace.report("io,latency")
+    row = report.row("io_causes", reason="direct", pid=puppet.pid, file=str(mine))
+    assert (row["read_bytes"], row["write_bytes"]) == (100 * BLOCK, 2 * MIB)
+    assert not report.rows("io_files", name=str(theirs))
+    disk = report.row("io_disks")
+    assert (disk["read_requests"], disk["read_bytes"]) == (100, 100 * BLOCK)
+    assert report.row("io_devices", name=disk["name"])["device_read_requests"] >= 1100
+    latency = report.row("latency_disks", operation="read")
+    assert 0 < latency["count"] <= 100 <= latency["count"] + disk["untimed_requests"]
+    assert 0 < latency["total_ns"] < report.row("latency_calls", name="pread64")["total_ns"]
+
+
+@pytest.mark.parametrize("setup, entry", [(0, 0), (0, IOSQE_ASYNC), (IORING_SETUP_SQPOLL, 0)],
+                         ids=["inline", "async", "sqpoll"])
+def test_io_uring_reads_are_charged_to_the_process(lab, trace, puppet, setup, entry):
+    path = lab.file("data", 1000 * BLOCK)
+    puppet.step("uring_read", puppet.open(path, DIRECT), puppet.buffer, 1000, setup, entry)
+    row = trace.report().row("io_causes", file=str(path))
+    assert (row["pid"], row["reason"], row["requests"], row["read_bytes"]) == (
+        puppet.pid, "direct", 1000, 1000 * BLOCK)
+
+
+def test_a_release_through_io_uring_is_seen(trace, puppet):
+    start = puppet.region(8 * MIB)
+    puppet.step("madvise", start, 8 * MIB, MADV_POPULATE_WRITE)
+    puppet.step("uring_madvise", start, 6 * MIB, MADV_DONTNEED)
+    trace.tracer.settle()
+    resident = trace.report("maps").resident(puppet.pid)
+    assert [size for vma, size in resident.items() if vma.start == start] == [2 * MIB]
+    assert resident == procfs.smaps(puppet.pid)
+
+
+def test_writeback_is_charged_to_whoever_dirtied_the_pages(lab, trace, puppet):
+    size = 16 * MIB if IN_GUEST else 64 * MIB
+    mine, theirs = lab.disk / "mine", lab.disk / "theirs"
+    puppet.put(puppet.open(mine, CREATE), size)
+    theirs.write_bytes(bytes(size // 2))
+    # In a guest the kernel's flusher threads do the writing; elsewhere, this process does.
+    command("sync", *(["--file-system", mine] if IN_GUEST else [mine, theirs]))
+    report = trace.report()
+    row = report.row("io_causes", reason="writeback")
+    assert (row["pid"], row["file"], row["charged_to"], row["write_bytes"]) == (
+        puppet.pid, str(mine), "dirtier", size)
+    assert size <= report.row("io_disks")["write_bytes"] < size + MIB
+    assert report.row("io_reasons", reason="unattributed")["write_bytes"] < size // 2
+    if IN_GUEST:
+        assert report.row("io_reasons", charged_to="journal")["write_bytes"] > 0
+
+
+def test_pages_that_another_dirtied_are_unattributed(lab, trace, puppet):
+    theirs = lab.disk / "theirs"
+    theirs.write_bytes(bytes(4 * MIB))
+    puppet.step("fsync", puppet.open(theirs))
+    report = trace.report()
+    assert report.row("io_files", name=str(theirs))["block_write_bytes"] == 0
+    assert report.row("io_reasons", reason="unattributed")["write_bytes"] == 4 * MIB
+
+
+def test_one_request_with_many_dirtiers_loses_no_byte(lab, trace):
+    path, size = lab.disk / "shared", 64 * KIB
+    pids = []
+    for _ in range(10):
+        child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
+        child.put(child.open(path, CREATE | os.O_APPEND), size)
+        pids.append(child.pid)
+        child.exit()
+    command("sync", path)
+    report = trace.report()
+    owned = {row["pid"]: row["write_bytes"] for row in report.rows("io_causes", file=str(path))}
+    assert owned.items() >= {pid: size for pid in pids[:7]}.items()
+    unattributed = report.row("io_reasons", reason="unattributed")["write_bytes"]
+    assert sum(owned.values()) + unattributed == len(pids) * size
+
+
+def test_files_of_an_overlay_have_the_names_that_the_process_uses(lab, trace, puppet):
+    lower, upper, work, merged = (lab.disk / name for name in ("lower", "upper", "work", "merged"))
+    for directory in lower, upper, work, merged:
+        directory.mkdir()
+    evict(lab.file("lower/image", MIB))
+    lab.file("lower/direct", MIB)
+    puppet.isolate_mounts()
+    puppet.step("mount", "none", merged, "overlay", 0,
+                f"lowerdir={lower},upperdir={upper},workdir={work}")
+    image, written = puppet.open(merged / "image", os.O_RDONLY), puppet.open(merged / "new", CREATE)
+    puppet.get(image, MIB)
+    puppet.put(written, MIB)
+    puppet.step("sendfile", written, image, bytes(8), MIB)
+    puppet.step("fsync", written)
+    puppet.step("uring_read", puppet.open(merged / "direct", os.O_DIRECT), puppet.buffer, 10)
+    assert {row["name"]: (row["block_read_bytes"], row["block_write_bytes"])
+            for row in trace.report().rows("io_files", kind="disk")} == {
+        f"{merged}/image": (MIB, 0), f"{merged}/new": (0, 2 * MIB),
+        f"{merged}/direct": (10 * BLOCK, 0)}
+
+
+def test_writeback_of_a_mapping_outlives_the_process(lab, trace):
+    path = lab.file("mapped", MIB)
+    evict(path)
+    child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
+    child.step("madvise", child.map_file(path), MIB, MADV_POPULATE_WRITE)
+    child.exit()
+    command("sync", path)
+    row = trace.report().row("io_causes", reason="writeback")
+    assert (row["pid"], row["comm"], row["file"], row["write_bytes"]) == (
+        child.pid, "io_puppet", str(path), MIB)
+
+
+def test_a_sequential_read_is_mostly_readahead(lab, trace, puppet):
+    path = lab.file("cold", 16 * MIB)
+    evict(path)
+    fd = puppet.open(path)
+    for _ in range(256):
+        puppet.get(fd, 64 * KIB)
+    report = trace.report()
+    causes = {row["reason"]: row["read_bytes"] for row in report.rows("io_causes", file=str(path))}
+    assert causes.keys() == {"read", "readahead"}
+    assert causes["read"] < causes["readahead"] == 16 * MIB - causes["read"]
+    assert report.row("io_amplification", name=str(path))["amplification"] == 1
+
+
+@pytest.mark.parametrize("random", [False, True], ids=["normal", "random"])
+def test_readahead_amplification_of_a_mapping(lab, trace, puppet, random):
+    touches, stride = 32, MIB
+    path = lab.file("index", touches * stride)
+    evict(path)
+    start = puppet.mmap(touches * stride, PROT_READ, MAP_SHARED, puppet.open(path))
+    if random:
+        puppet.step("madvise", start, touches * stride, MADV_RANDOM)
+    faults, read = procfs.stat(puppet.pid).major_faults, bytes_read(puppet.pid)
+    puppet.read(start + stride // 2, touches * stride - stride // 2, stride)
+    faults, read = procfs.stat(puppet.pid).major_faults - faults, bytes_read(puppet.pid) - read
+    report = trace.report()
+    row = report.row("io_amplification", name=str(path))
+    assert (row["demanded_bytes"], row["block_read_bytes"]) == (touches * PAGE, read)
+    assert row["major_faults"] == row["fault_requests"] == faults
+    assert row["fault_wait_ns"] > 0
+    queue = Path("/sys/block", report.row("io_disks")["name"], "queue")
+    assert row["read_ahead_kb"] == int((queue / "read_ahead_kb").read_text())
+    assert row["amplification"] == 1 if random else row["amplification"] >= 16
+
+
+def bytes_read(pid):
+    return int(procfs.read(pid, "io").split(b"read_bytes: ")[1].split()[0])
+
+
+def diskstats(name):
+    fields = next(line.split() for line in Path("/proc/diskstats").read_text().splitlines()
+                  if line.split()[2] == name)
+    return {"read_requests": int(fields[3]), "read_bytes": 512 * int(fields[5]),
+            "write_requests": int(fields[7]), "write_bytes": 512 * int(fields[9])}
+
+
+def diskstats_since(name, before):
+    return {key: value - before[key] for key, value in diskstats(name).items()}
+
+
+def become_quiet(trace):
+    os.sync()
+    trace.tracer.wait_intervals(2)
+    trace.restart()
+
+
+@pytest.mark.guest_only
+def test_a_filesystem_s_totals_equal_diskstats(lab, trace, puppet):
+    cold = lab.file("cold", 4 * MIB)
+    evict(cold)
+    become_quiet(trace)
+    before = diskstats("nvme0n1")
+    puppet.get(puppet.open(cold), 4 * MIB)
+    puppet.put(puppet.open(lab.disk / "direct", DIRECT | os.O_CREAT), 4 * MIB)
+    fd = puppet.open(lab.disk / "buffered", CREATE)
+    for _ in range(10):
+        puppet.put(fd, 100 * KIB)
+        puppet.step("fsync", fd)
+    puppet.step("sync")
+    kernel = diskstats_since("nvme0n1", before)
+    report = trace.report()
+    device = report.row("io_devices", name="nvme0n1")
+    disk = report.row("io_disks")
+    assert {key: device[f"device_{key}"] for key in kernel} == kernel
+    assert (disk["read_requests"], disk["read_bytes"]) == (kernel["read_requests"],
+                                                           kernel["read_bytes"])
+    assert (disk["write_bytes"] + device["journal_bytes"] + device["unattributed_bytes"]
+            == kernel["write_bytes"])
+    assert device["mount"] == "/var/tmp"
+
+
+@pytest.mark.guest_only
+def test_direct_reads_that_a_cgroup_delays_keep_their_owner(lab, trace, puppet):
+    path, root = lab.file("data", 100 * BLOCK), Path("/sys/fs/cgroup")
+    (root / "cgroup.subtree_control").write_text("+io")
+    (root / "limited").mkdir()
+    lab.callback((root / "limited").rmdir)
+    disk = path.stat().st_dev
+    (root / "limited/io.max").write_text(f"{os.major(disk)}:{os.minor(disk)} riops=200")
+    (root / "limited/cgroup.procs").write_text(str(puppet.pid))
+    puppet.step("uring_read", puppet.open(path, DIRECT), puppet.buffer, 100)
+    row = trace.report().row("io_causes", file=str(path))
+    assert (row["pid"], row["requests"]) == (puppet.pid, 100)
+
+
+@pytest.fixture
+def loop(lab):
+    """The name of a loop device with two partitions."""
+    image = lab.disk / "image"
+    image.write_bytes(bytes(24 * MIB))
+    command("sfdisk", "--quiet", image, input=",4M\n,16M\n")
+    device = command("losetup", "--find", "--show", "--partscan", image)
+    lab.callback(command, "losetup", "--detach", device)
+    return Path(device).name
+
+
+@pytest.mark.guest_only
+def test_merged_and_split_requests_on_a_partition_equal_diskstats(lab, loop, trace, puppet):
+    direct = puppet.open(f"/dev/{loop}p2", DIRECT)
+    buffered = puppet.open(f"/dev/{loop}p2")
+    become_quiet(trace)
+    before = diskstats(loop)
+    puppet.put(direct, 4 * MIB)
+    puppet.get(direct, 4 * MIB)
+    puppet.step("uring_read", direct, puppet.buffer, 10)
+    puppet.put(buffered, MIB)
+    puppet.step("sync_file_range", buffered, 0, 0, 7)
+    kernel = diskstats_since(loop, before)
+    os.sync()
+    report = trace.report()
+    for row in report.row("io_disks"), report.row("io_devices", name=f"{loop}p2"):
+        assert {key: row[key] for key in kernel} == kernel
+    assert report.row("io_disks")["alias"] == str(lab.disk / "image")
+    assert report.row("io_devices", name=f"{loop}p2")["disk"] == loop
+    file = report.row("io_files", name=f"/dev/{loop}p2")
+    assert (file["block_read_bytes"], file["block_write_bytes"]) == (4 * MIB + 10 * BLOCK, 5 * MIB)
+
+
+@pytest.mark.guest_only
+def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
+    command("dmsetup", "create", "volume", "--table", f"0 {16 * MIB // 512} linear /dev/{loop}p2 0")
+    lab.callback(command, "dmsetup", "remove", "--retry", "volume")
+    command("mkfs.ext4", "-q", "-b", BLOCK, "-E", "lazy_itable_init=0", "/dev/mapper/volume")
+    mount = lab.public
+    command("mount", "/dev/mapper/volume", mount)
+    lab.callback(command, "umount", mount)
+    (mount / "table").write_bytes(bytes(MIB))
+    puppet = trace.puppet
+    fd = puppet.open(mount / "table", DIRECT)
+    lab.callback(puppet.step, "close", fd)
+    become_quiet(trace)
+    puppet.get(fd, MIB)
+    report = trace.report()
+    disk = report.row("io_disks")
+    assert (disk["name"], disk["alias"], disk["read_bytes"]) == ("dm-0", "volume", MIB)
+    assert report.row("io_files", name=str(mount / "table"))["block_read_bytes"] == MIB
+    device = report.row("io_devices", name="dm-0")
+    assert (device["mount"], device["lower"]) == (str(mount), f"{loop}p2")
+    lower = report.row("io_devices", name=f"{loop}p2")
+    assert (lower["disk"], lower["device_read_bytes"], lower["read_bytes"]) == (loop, MIB, 0)
