@@ -30,6 +30,7 @@ enum priority {
 
 enum stack_kind {
 	STACK_OF_CALL,
+	STACK_OF_FAILED_CALL, /* apart, as a failure tends to come at the end of a flood */
 	STACK_OF_MAJOR_FAULT,
 	STACK_OF_MINOR_FAULT,
 	STACK_KINDS,

@@ -254,7 +254,9 @@ GLOBAL int send_call(struct aftermath *plan, struct thread *thread)
 		return false;
 
 	const struct call *call = &thread->call;
-	__u32 stack_weight = sample_stack(thread, STACK_OF_CALL, call->now_ns);
+	__u32 stack_weight = error_in(call->result)
+				     ? sample_stack(thread, STACK_OF_FAILED_CALL, call->now_ns)
+				     : sample_stack(thread, STACK_OF_CALL, call->now_ns);
 	struct map_call_record *record = ring_reserve(sizeof(*record), PRIORITY_MAPPINGS);
 
 	if (!record)

@@ -72,6 +72,7 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->backlog_limit[PRIORITY_TASKS] = probes->ring_bytes;
 	settings->stack_rates[STACK_OF_CALL] =
 		stack_rate(options->stacks, STACKS_PER_SECOND, NS_PER_SECOND);
+	settings->stack_rates[STACK_OF_FAILED_CALL] = settings->stack_rates[STACK_OF_CALL];
 	settings->stack_rates[STACK_OF_MAJOR_FAULT] = settings->stack_rates[STACK_OF_CALL];
 	settings->stack_rates[STACK_OF_MINOR_FAULT] =
 		stack_rate(options->stacks, MINOR_FAULT_STACKS_PER_SECOND, NS_PER_SECOND / 10);
