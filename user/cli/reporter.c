@@ -230,6 +230,20 @@ static void print_greeting(struct reporter *reporter, const struct start_event *
 	report_clear(&report);
 }
 
+/* Decided by the trace, not by --probe, so that its replay prints the same. */
+static void add_calls_by_default(struct reporter *reporter)
+{
+	const struct options *options = reporter->options;
+	struct view_list *list = &reporter->final_views;
+	const struct view *calls = view_find("calls");
+
+	if (!calls || !list->views.count || view_list_has(list, calls) ||
+	    options->final_views.given || options->format->default_views)
+		return;
+	list->views.items[list->views.count - 1] = calls;
+	ARRAY_PUSH(&list->views, &health_view);
+}
+
 static void handle_start(struct reporter *reporter, const struct start_event *start)
 {
 	const struct optional_time *asked = &reporter->options->interval;
@@ -238,6 +252,8 @@ static void handle_start(struct reporter *reporter, const struct start_event *st
 	reporter->interval_ns = asked->given ? asked->ns : start->interval_ns;
 	if (start->tick_ns)
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
+	if (start->sources & SOURCE_CALLS)
+		add_calls_by_default(reporter);
 	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
 	if (*start->version)
 		print_greeting(reporter, start);

@@ -6,8 +6,8 @@
 
 const char *source_name(enum source source)
 {
-	static const char *const names[] = { "mappings", "faults",      "block",
-					     "files",    "allocations", "interfaces" };
+	static const char *const names[] = { "mappings",    "faults",     "block", "files",
+					     "allocations", "interfaces", "calls" };
 
 	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
 		if (source == 1U << bit)
@@ -24,8 +24,8 @@ const char *stack_mode_name(enum stack_mode mode)
 
 const char *loss_kind_name(enum loss_kind kind)
 {
-	static const char *const names[LOSS_KINDS] = { "tasks", "mappings", "faults", "files",
-						       "block" };
+	static const char *const names[LOSS_KINDS] = { "tasks", "mappings", "faults",
+						       "files", "block",    "calls" };
 
 	return names[kind];
 }

@@ -12,6 +12,7 @@ enum source {
 	SOURCE_FILES = 1 << 3, /* I/O system calls */
 	SOURCE_ALLOCATIONS = 1 << 4,
 	SOURCE_INTERFACES = 1 << 5,
+	SOURCE_CALLS = 1 << 6, /* the functions named by --probe */
 };
 
 #define SOURCES_DEFAULT (SOURCE_MAPPINGS | SOURCE_FAULTS | SOURCE_BLOCK | SOURCE_FILES)
@@ -60,6 +61,7 @@ enum loss_kind {
 	LOSS_FAULTS,
 	LOSS_FILE_IO,
 	LOSS_BLOCK_IO,
+	LOSS_CALLS, /* entries and exits of functions */
 	LOSS_KINDS,
 };
 
@@ -75,7 +77,7 @@ struct loss_event {
 	uint64_t count;
 };
 
-/* A source that was asked for cannot be had; it is missing from start_event.sources. */
+/* A source that was asked for cannot be had. If start_event.sources has it, only a part cannot. */
 struct unavailable_event {
 	enum source source;
 	const char *reason;

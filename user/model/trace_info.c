@@ -45,7 +45,7 @@ static void note_loss(struct trace_info *trace, const struct event *event)
 	trace->last_loss_ns = event->time_ns;
 	trace->damage.lost[loss->kind][loss->cause] += loss->count;
 	trace->interval_damage.lost[loss->kind][loss->cause] += loss->count;
-	if (loss->kind != LOSS_FILE_IO && loss->kind != LOSS_BLOCK_IO)
+	if (loss->kind != LOSS_FILE_IO && loss->kind != LOSS_BLOCK_IO && loss->kind != LOSS_CALLS)
 		trace->doubtful = true;
 }
 

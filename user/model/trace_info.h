@@ -3,7 +3,7 @@
 
 #include "event/event.h"
 
-#define SOURCE_COUNT 6
+#define SOURCE_COUNT 7
 #define LOSS_CAUSES 2
 
 /* What makes the figures of a period doubtful. */

@@ -3,13 +3,21 @@
 #include "view/damage.h"
 
 static const struct column columns[] = {
-	{ "events", NULL, COLUMN_COUNT },         { "lost_events", NULL, COLUMN_COUNT },
-	{ "resyncs", NULL, COLUMN_COUNT },        { "unexplained_rss_bytes", NULL, COLUMN_BYTES },
-	{ "lost_tasks", NULL, COLUMN_COUNT },     { "lost_mappings", NULL, COLUMN_COUNT },
-	{ "lost_faults", NULL, COLUMN_COUNT },    { "lost_files", NULL, COLUMN_COUNT },
-	{ "lost_block", NULL, COLUMN_COUNT },     { "lost_ring_full", NULL, COLUMN_COUNT },
-	{ "first_loss_ns", NULL, COLUMN_TIME },   { "last_loss_ns", NULL, COLUMN_TIME },
-	{ "counted_from_ns", NULL, COLUMN_TIME }, { "end", NULL, COLUMN_TEXT },
+	{ "events", NULL, COLUMN_COUNT },
+	{ "lost_events", NULL, COLUMN_COUNT },
+	{ "resyncs", NULL, COLUMN_COUNT },
+	{ "unexplained_rss_bytes", NULL, COLUMN_BYTES },
+	{ "lost_tasks", NULL, COLUMN_COUNT },
+	{ "lost_mappings", NULL, COLUMN_COUNT },
+	{ "lost_faults", NULL, COLUMN_COUNT },
+	{ "lost_files", NULL, COLUMN_COUNT },
+	{ "lost_block", NULL, COLUMN_COUNT },
+	{ "lost_calls", NULL, COLUMN_COUNT },
+	{ "lost_ring_full", NULL, COLUMN_COUNT },
+	{ "first_loss_ns", NULL, COLUMN_TIME },
+	{ "last_loss_ns", NULL, COLUMN_TIME },
+	{ "counted_from_ns", NULL, COLUMN_TIME },
+	{ "end", NULL, COLUMN_TEXT },
 	{ "unavailable", NULL, COLUMN_LIST },
 };
 
@@ -79,6 +87,7 @@ static void render_health(const struct view_context *context, struct report *rep
 		  cell_uint(damage_lost_of_kind(damage, LOSS_FAULTS)),
 		  cell_uint(damage_lost_of_kind(damage, LOSS_FILE_IO)),
 		  cell_uint(damage_lost_of_kind(damage, LOSS_BLOCK_IO)),
+		  cell_uint(damage_lost_of_kind(damage, LOSS_CALLS)),
 		  cell_uint(damage_lost_by(damage, LOSS_RING_FULL)),
 		  cell_if(lost, cell_uint(trace->first_loss_ns)),
 		  cell_if(lost, cell_uint(trace->last_loss_ns)),
