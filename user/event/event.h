@@ -7,6 +7,7 @@
 #include "event/calls.h"
 #include "event/io.h"
 #include "event/memory.h"
+#include "event/snapshot.h"
 #include "event/task.h"
 #include "event/trace.h"
 
@@ -49,6 +50,16 @@ enum event_type {
 	EVENT_FUNCTION_PROFILE,
 	EVENT_PLACEMENT,
 	EVENT_CGROUP,
+	EVENT_SNAPSHOT,
+	EVENT_SNAPSHOT_COUNTER,
+	EVENT_SNAPSHOT_FILE,
+	EVENT_SNAPSHOT_RANGE,
+	EVENT_SNAPSHOT_PROCESS,
+	EVENT_SNAPSHOT_MAPPING,
+	EVENT_SNAPSHOT_RUN,
+	EVENT_SNAPSHOT_HELD,
+	EVENT_SNAPSHOT_NODE,
+	EVENT_SNAPSHOT_END,
 	EVENT_TYPES,
 };
 
@@ -96,6 +107,15 @@ struct event {
 		struct tag_event tag;
 		struct capacity_event capacity;
 		struct function_profile_event function_profile;
+		struct snapshot_event snapshot;
+		struct snapshot_counter_event snapshot_counter;
+		struct snapshot_file_event snapshot_file;
+		struct snapshot_range_event snapshot_range;
+		struct snapshot_process_event snapshot_process;
+		struct snapshot_mapping_event snapshot_mapping;
+		struct snapshot_run_event snapshot_run;
+		struct snapshot_held_event snapshot_held;
+		struct snapshot_node_event snapshot_node;
 	};
 };
 

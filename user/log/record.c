@@ -2,6 +2,7 @@
 
 #include "log/call_fields.h"
 #include "log/fields.h"
+#include "log/snapshot_fields.h"
 
 /* The events that have too few fields to need a function each. */
 static void code_small_body(struct coder *coder, struct event *event)
@@ -56,7 +57,7 @@ static void code_small_body(struct coder *coder, struct event *event)
 		CODE(value, event->capacity.capacity);
 		break;
 	default:
-		break;
+		code_snapshot_body(coder, event);
 	}
 }
 

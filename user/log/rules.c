@@ -170,6 +170,67 @@ static const char *check_function_id(uint32_t id)
 	return unless(id && id <= FUNCTION_MAX_ID, "an impossible function");
 }
 
+static const char *check_size(uint64_t bytes)
+{
+	return unless(bytes <= SNAPSHOT_MAX_BYTES, "an impossible size");
+}
+
+static const char *check_snapshot_mapping(const struct snapshot_mapping_event *mapping)
+{
+	return check_range(mapping->start, mapping->end, SMALLEST_PAGE)
+		?: check_size(mapping->end - mapping->start)
+		?: check_size(mapping->elf_address)
+		?: unless(mapping->mean_share <= SNAPSHOT_WHOLE_SHARE, "a share above the whole");
+}
+
+static const char *check_snapshot_node(const struct snapshot_node_event *node)
+{
+	return known(node->kind < NODE_KINDS)
+		?: unless(node->parent < node->number && !node->parent == (node->number == 1),
+			  "a node that comes before its parent")
+		?: check_size(node->bytes)
+		?: check_texts((const char *[]){ node->id, node->name }, 2);
+}
+
+static const char *check_snapshot(const struct event *event)
+{
+	const struct snapshot_file_event *file = &event->snapshot_file;
+	const struct snapshot_range_event *range = &event->snapshot_range;
+	const struct snapshot_process_event *process = &event->snapshot_process;
+	const struct snapshot_run_event *run = &event->snapshot_run;
+
+	switch (event->type) {
+	case EVENT_SNAPSHOT:
+		return known(event->snapshot.scope <= SNAPSHOT_IMPORTED);
+	case EVENT_SNAPSHOT_COUNTER:
+		return known(event->snapshot_counter.counter < MEMORY_COUNTERS)
+			       ?: check_size(event->snapshot_counter.bytes);
+	case EVENT_SNAPSHOT_FILE:
+		return check_texts((const char *[]){ file->name, file->problem }, 2);
+	case EVENT_SNAPSHOT_RANGE:
+		return known(range->kind < RANGE_KINDS)
+			?: check_range(range->start, range->end, 1)
+			?: check_text(range->name);
+	case EVENT_SNAPSHOT_PROCESS:
+		return check_size(process->page_table_bytes)
+			       ?: check_texts((const char *[]){ process->comm, process->cgroup,
+								process->cmdline,
+								process->problem },
+					      4);
+	case EVENT_SNAPSHOT_MAPPING:
+		return check_snapshot_mapping(&event->snapshot_mapping);
+	case EVENT_SNAPSHOT_RUN:
+		return known(run->flags <= RUN_FLAGS)
+			       ?: check_range(run->start, run->end, SMALLEST_PAGE);
+	case EVENT_SNAPSHOT_HELD:
+		return check_size(event->snapshot_held.bytes);
+	case EVENT_SNAPSHOT_NODE:
+		return check_snapshot_node(&event->snapshot_node);
+	default:
+		return known(event->type < EVENT_TYPES);
+	}
+}
+
 static const char *check_calls(const struct event *event)
 {
 	switch (event->type) {
@@ -190,7 +251,7 @@ static const char *check_calls(const struct event *event)
 	case EVENT_FUNCTION_PROFILE:
 		return check_function_id(event->function_profile.function);
 	default:
-		return known(event->type < EVENT_TYPES);
+		return check_snapshot(event);
 	}
 }
 

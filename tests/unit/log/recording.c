@@ -102,6 +102,17 @@ static uint64_t absorb_pointers(struct event *event)
 		return absorb(absorb(0, &event->function.name), &event->function.module);
 	case EVENT_TAG:
 		return absorb(absorb(0, &event->tag.key), &event->tag.value);
+	case EVENT_SNAPSHOT_FILE:
+		return absorb(absorb(0, &event->snapshot_file.name), &event->snapshot_file.problem);
+	case EVENT_SNAPSHOT_RANGE:
+		return absorb(0, &event->snapshot_range.name);
+	case EVENT_SNAPSHOT_PROCESS:
+		return absorb(absorb(absorb(absorb(0, &event->snapshot_process.comm),
+					    &event->snapshot_process.cgroup),
+				     &event->snapshot_process.cmdline),
+			      &event->snapshot_process.problem);
+	case EVENT_SNAPSHOT_NODE:
+		return absorb(absorb(0, &event->snapshot_node.id), &event->snapshot_node.name);
 	default:
 		return 0;
 	}

@@ -136,6 +136,10 @@ static void invent_body(struct event *event, char names[NAMES][16], uint64_t *se
 	case EVENT_CGROUP:
 	case EVENT_FUNCTION:
 	case EVENT_TAG:
+	case EVENT_SNAPSHOT_FILE:
+	case EVENT_SNAPSHOT_RANGE:
+	case EVENT_SNAPSHOT_PROCESS:
+	case EVENT_SNAPSHOT_NODE:
 		break; /* scrambling would break their pointers */
 	default:
 		scramble_body(event, seed);

@@ -84,6 +84,18 @@ const struct event sample_events[] = {
 	{ AT(2000, TICK), .tick = { 4 } },
 	{ AT(2100, DESCRIPTORS_CLOSED), BY_MAIN, .descriptors_closed = { 3, UINT32_MAX } },
 	{ AT(2100, EXEC), BY_MAIN, .exec = { "sh" } },
+	{ AT(2200, SNAPSHOT), .snapshot = { SNAPSHOT_ALL, true } },
+	{ AT(2200, SNAPSHOT_COUNTER), .snapshot_counter = { MEMORY_FREE, 3 * GIB } },
+	{ AT(2200, SNAPSHOT_FILE), .snapshot_file = { 1, PARTITION, 77, true, "/bin/sh", "cut" } },
+	{ AT(2200, SNAPSHOT_RANGE), .snapshot_range = { 1, RANGE_SYMBOL, 0x2010, 0x3018, "jobs" } },
+	{ AT(2200, SNAPSHOT_PROCESS), BY_MAIN,
+		.snapshot_process = { 1, 49152, "sh", "/user.slice", "sh -c true", "" } },
+	{ AT(2200, SNAPSHOT_MAPPING), BY_MAIN,
+		.snapshot_mapping = { HEAP, HEAP + 8192, VMA_READ, 1, true, 0x2000, 1000 } },
+	{ AT(2200, SNAPSHOT_RUN), BY_MAIN, .snapshot_run = { HEAP, HEAP + 4096, RUN_FILE, 2, 5 } },
+	{ AT(2200, SNAPSHOT_HELD), BY_MAIN, .snapshot_held = { 1, 12288 } },
+	{ AT(2200, SNAPSHOT_NODE), .snapshot_node = { 2, 1, NODE_GROUP, 4096, "j/1", "root" } },
+	{ AT(2200, SNAPSHOT_END) },
 	{ AT(2200, END), .end = { END_SIGNAL } },
 };
 /* clang-format on */
