@@ -1,5 +1,7 @@
 #include "cli/option_table.h"
 
+#include "format/weights.h"
+
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true
 #define FULL false
@@ -32,6 +34,10 @@ const struct option_spec option_table[] = {
 	  "how to print (default text):", format_names },
 	{ GROUP_REPORT, 0, BRIEF, "json", NULL, INTO(read_json, format),
 	  "print one JSON object for each table", NULL },
+	{ GROUP_REPORT, 0, FULL, "table", "NAME", INTO(read_text, table),
+	  "the table that csv holds (default: the first view's first)", NULL },
+	{ GROUP_REPORT, 0, FULL, "weight", "NAME", INTO(read_weight, weight),
+	  "what folded and pprof measure:", weight_names },
 	{ GROUP_REPORT, 0, FULL, "report", "FILE", INTO(read_text, report_path),
 	  "write the report here, apart from a command's own output", NULL },
 	{ GROUP_REPORT, 0, BRIEF, "top", "N", INTO(read_top, top),

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "cli/quantity.h"
+#include "format/weights.h"
 #include "live/live.h"
 
 #define LIST_SEPARATORS ", \t\r\n"
@@ -234,6 +235,16 @@ int read_json(void *field, const char *text, struct error *error)
 {
 	(void)text;
 	return read_format(field, json_format.name, error);
+}
+
+int read_weight(void *field, const char *text, struct error *error)
+{
+	int index = choices_find(weight_names, "weight", text, error);
+
+	if (index < 0)
+		return -1;
+	*(const struct weight **)field = &weights[index];
+	return 0;
 }
 
 int read_moment(void *field, const char *text, struct error *error)

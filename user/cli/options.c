@@ -8,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "cli/command.h"
+#include "cli/exports.h"
 #include "cli/option_table.h"
 #include "live/live.h"
 
@@ -193,7 +194,8 @@ int options_parse(struct options *options, char *const *argv, struct error *erro
 	options->filter.tid_count = options->tids.ids.count;
 	options->filter.cpus = options->cpus.ids.items;
 	options->filter.cpu_count = options->cpus.ids.count;
-	if (check_groups(options, error) || check_report(options, error))
+	if (check_groups(options, error) || check_report(options, error) ||
+	    exports_settle(options, error))
 		return -1;
 	return options->command->check(options, error);
 }

@@ -52,6 +52,9 @@ struct options {
 	struct view_list final_views, live_views;
 	bool delta;
 	const struct format *format;
+	const char *table;
+	bool table_is_final; /* it is known not to come each interval */
+	const struct weight *weight;
 	size_t top;
 	bool count_all;
 	uint32_t tlb_entries;

@@ -20,7 +20,7 @@ struct replay {
 	struct remarks remarks;
 
 	struct reporter *reporter; /* of the pass under way */
-	bool printing;
+	bool printing, gave_up;
 	int status; /* unless it is STATUS_FINE, the error says why */
 	struct error error;
 };
@@ -125,6 +125,7 @@ static int print_report(struct replay *replay)
 	if (replay->status == STATUS_FINE) {
 		settle_window(replay);
 		write_error = reporter_finish(replay->reporter, replay->window.time_ns);
+		replay->gave_up = reporter_gave_up(replay->reporter);
 		if (!write_error)
 			print_remarks(&replay->remarks);
 	}
@@ -188,7 +189,7 @@ static int run_replay(const struct options *options)
 		replay.status = STATUS_FAILED;
 	input_close(&replay.input);
 	if (replay.status == STATUS_FINE)
-		return replay.remarks.damaged ? STATUS_FAILED : STATUS_FINE;
+		return replay.remarks.damaged || replay.gave_up ? STATUS_FAILED : STATUS_FINE;
 	message("%s", replay.error.message);
 	return replay.status;
 }

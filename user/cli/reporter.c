@@ -26,6 +26,7 @@ struct reporter {
 	struct print_options print;
 	void *format_state;
 	int write_error;
+	bool gave_up;
 
 	struct model *model;
 	struct model *interval_model; /* with --delta: the same, but reset each interval */
@@ -113,7 +114,9 @@ struct reporter *reporter_create(const struct options *options, FILE *out,
 		return reporter;
 	reporter->print = (struct print_options){ .out = out,
 						  .top = options->top,
-						  .colour = wants_colour(out) };
+						  .colour = wants_colour(out),
+						  .table = options->table,
+						  .weight = options->weight };
 	reporter->format_state = xcalloc(1, options->format->state_size);
 	choose_final_views(reporter, default_views);
 	ARRAY_PUSH(&reporter->final_views.views, &health_view);
@@ -254,6 +257,8 @@ static void handle_start(struct reporter *reporter, const struct start_event *st
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
 	if (start->sources & SOURCE_CALLS)
 		add_calls_by_default(reporter);
+	reporter->print.recurs = reporter->ticks_per_interval && reporter->live_views.views.count &&
+				 !reporter->options->table_is_final;
 	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
 	if (*start->version)
 		print_greeting(reporter, start);
@@ -313,9 +318,24 @@ static void finish_document(struct reporter *reporter)
 
 	if (!format->finish || !reporter->print.out || reporter->write_error)
 		return;
-	if (format->finish(reporter->format_state, &reporter->print, &error))
+	reporter->gave_up = format->finish(reporter->format_state, &reporter->print, &error);
+	if (reporter->gave_up)
 		message("%s", error.message);
 	flush_output(reporter);
+}
+
+static void mention_loss(const struct reporter *reporter)
+{
+	uint64_t lost = damage_lost(&model_trace(reporter->model)->damage);
+
+	if (lost && reporter->print.out && reporter->options->format->omits_health)
+		message("the trace lost %s event%s; the text and JSON reports say which",
+			units_count(lost).text, lost == 1 ? "" : "s");
+}
+
+bool reporter_gave_up(const struct reporter *reporter)
+{
+	return reporter->gave_up;
 }
 
 int reporter_finish(struct reporter *reporter, uint64_t time_ns)
@@ -327,5 +347,6 @@ int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 	print_views(reporter, reporter->final_views.views.items, reporter->final_views.views.count,
 		    &(struct occasion){ .time_ns = time_ns, .final = true });
 	finish_document(reporter);
+	mention_loss(reporter);
 	return reporter->write_error;
 }

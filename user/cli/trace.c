@@ -77,6 +77,7 @@ static void close_outputs(struct trace *trace)
 	int report_error = trace->started ? reporter_finish(trace->reporter, trace->time_ns) : 0;
 	struct error error;
 
+	trace->failed |= trace->started && reporter_gave_up(trace->reporter);
 	if (output_close(&trace->report, report_error, &error))
 		fail(trace, &error);
 	if (output_close(&trace->log, log_error, &error))

@@ -1,6 +1,9 @@
 #include "format/format.h"
 
-const struct format *const formats[] = { &text_format, &json_format, NULL };
+#include <string.h>
+
+const struct format *const formats[] = { &text_format, &json_format, &csv_format, &folded_format,
+					 NULL };
 
 size_t format_rows_shown(const struct table *table, const struct print_options *options,
 			 const struct occasion *occasion, size_t usual)
@@ -10,4 +13,12 @@ size_t format_rows_shown(const struct table *table, const struct print_options *
 	if (occasion->batch || table->schema->screen_rows == TABLE_ALL_ROWS)
 		return rows;
 	return MIN(rows, options->top ? options->top : usual);
+}
+
+bool format_has_key(const struct table_schema *schema, const char *key)
+{
+	for (size_t i = 0; i < schema->column_count; i++)
+		if (schema->columns[i].key && (!key || strcmp(schema->columns[i].key, key) == 0))
+			return true;
+	return false;
 }

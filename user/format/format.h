@@ -10,6 +10,9 @@ struct print_options {
 	FILE *out;
 	size_t top; /* rows per table; 0 for the format's default, or TABLE_ALL_ROWS */
 	bool colour;
+	const char *table;           /* the one for CSV; NULL for the first */
+	bool recurs;                 /* that table comes each interval */
+	const struct weight *weight; /* for a profile; NULL for its default */
 };
 
 /* When a report was made, and what for. */
@@ -30,6 +33,7 @@ struct format {
 	const char *const *default_views;
 	bool each_interval;      /* it takes the --live views too, and not only the final ones */
 	bool binary;             /* it is refused on a terminal */
+	bool omits_health;       /* so a loss must be told on standard error */
 	const char *unavailable; /* what this build lacks for it, and the fix; or NULL */
 	/*
 	 * Gets the meta table first, then the intervals and the batches of streaming views, and the
@@ -47,8 +51,10 @@ struct format {
 
 /* The default comes first, and NULL last. */
 extern const struct format *const formats[];
-extern const struct format text_format, json_format;
+extern const struct format text_format, json_format, csv_format, folded_format;
 
 /* How many of a table's rows to print, where the format's own limit is @usual. */
 size_t format_rows_shown(const struct table *table, const struct print_options *options,
 			 const struct occasion *occasion, size_t usual);
+/* NULL stands for any key: a table without one is only for people. */
+bool format_has_key(const struct table_schema *schema, const char *key);

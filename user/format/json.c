@@ -1,4 +1,6 @@
 /* JSON Lines: one object for each table. */
+#include "format/json.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -20,7 +22,7 @@ static void print_escape(FILE *out, uint32_t character)
  * JSON has no place for a byte that is not UTF-8, so it becomes the text \xNN. A real backslash is
  * doubled, on top of JSON's own escaping, so that the two can be told apart.
  */
-static void print_string(FILE *out, const char *text)
+void json_print_string(FILE *out, const char *text)
 {
 	putc_unlocked('"', out);
 	while (*text) {
@@ -48,7 +50,7 @@ static void print_strings(FILE *out, const char *const *texts, size_t count)
 	fputs("[", out);
 	for (size_t i = 0; i < count; i++) {
 		fputs(i ? ", " : "", out);
-		print_string(out, texts[i]);
+		json_print_string(out, texts[i]);
 	}
 	fputs("]", out);
 }
@@ -64,12 +66,12 @@ static void print_real(FILE *out, double value)
 	fputs(isfinite(value) ? text : "null", out);
 }
 
-static void print_cell(FILE *out, enum column_type type, const struct cell *cell)
+void json_print_cell(FILE *out, enum column_type type, const struct cell *cell)
 {
 	if (cell->kind == CELL_NULL)
 		fputs("null", out);
 	else if (cell->kind == CELL_TEXT)
-		print_string(out, cell->text);
+		json_print_string(out, cell->text);
 	else if (cell->kind == CELL_LIST)
 		print_strings(out, cell->list, cell->list_length);
 	else if (cell->kind == CELL_REAL)
@@ -84,7 +86,7 @@ static void print_cell(FILE *out, enum column_type type, const struct cell *cell
 		fprintf(out, "%" PRIu64, cell->unsigned_value);
 }
 
-static void print_row(FILE *out, const struct table_schema *schema, const struct cell *cells)
+void json_print_row(FILE *out, const struct table_schema *schema, const struct cell *cells)
 {
 	const char *before = "{\"";
 
@@ -94,18 +96,10 @@ static void print_row(FILE *out, const struct table_schema *schema, const struct
 		fputs_unlocked(before, out);
 		fputs_unlocked(schema->columns[i].key, out);
 		fputs_unlocked("\": ", out);
-		print_cell(out, schema->columns[i].type, &cells[i]);
+		json_print_cell(out, schema->columns[i].type, &cells[i]);
 		before = ", \"";
 	}
 	putc_unlocked('}', out);
-}
-
-static bool has_keys(const struct table_schema *schema)
-{
-	for (size_t i = 0; i < schema->column_count; i++)
-		if (schema->columns[i].key)
-			return true;
-	return false;
 }
 
 static void print_table(const struct print_options *options, const struct table *table,
@@ -121,7 +115,7 @@ static void print_table(const struct print_options *options, const struct table 
 		occasion->final ? "true" : "false");
 	for (size_t row = 0; row < rows; row++) {
 		fputs(row ? ", " : "", out);
-		print_row(out, table->schema, table_row(table, row));
+		json_print_row(out, table->schema, table_row(table, row));
 	}
 	fputs("], \"notes\": ", out);
 	print_strings(out, (const char *const *)table->notes.items, table->notes.count);
@@ -135,7 +129,7 @@ static void print_json(void *state, const struct print_options *options,
 {
 	(void)state;
 	ARRAY_FOR_EACH(table, &report->tables)
-		if (has_keys((*table)->schema))
+		if (format_has_key((*table)->schema, NULL))
 			print_table(options, *table, occasion);
 }
 

@@ -1,0 +1,147 @@
+#include "cli/exports.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "cli/choices.h"
+#include "format/weights.h"
+
+/* A view names its tables only by making them, so this has it make them of nothing. */
+static void add_blank_tables(struct report *report, const struct view *view)
+{
+	const struct event start = { .type = EVENT_START,
+				     .start = { "", "", "", 4 * KIB, .sources = SOURCES_DEFAULT } };
+	const struct model_options options = { 0 };
+	struct model *model = model_create(&options);
+
+	model_apply(model, &start);
+	report->view = view->name;
+	if (view->render)
+		view->render(&(struct view_context){ .model = model,
+						     .filter = &options.filter,
+						     .final = true },
+			     report);
+	else
+		report_add_table(report, view->stream_schema);
+	model_destroy(model);
+}
+
+static void require_view(struct options *options, const struct view *view)
+{
+	options->final_views.given = true;
+	if (view && !view_list_has(&options->final_views, view))
+		ARRAY_PUSH(&options->final_views.views, view);
+}
+
+static const struct view *first_view(const struct options *options)
+{
+	if (options->final_views.views.count)
+		return options->final_views.views.items[0];
+	return options->live_views.views.count ? options->live_views.views.items[0] : NULL;
+}
+
+/* A name of NULL matches any table that has a place in CSV. */
+static const struct table *find_table(const struct report *report, const char *name)
+{
+	ARRAY_FOR_EACH(table, &report->tables)
+		if (format_has_key((*table)->schema, NULL) &&
+		    (!name || strcasecmp((*table)->schema->name, name) == 0))
+			return *table;
+	return NULL;
+}
+
+/* Lists the tables of the view that the user seems to have in mind. */
+static int refuse_table(const struct options *options, const struct report *all,
+			struct error *error)
+{
+	const struct view *view = view_find(options->table) ?: first_view(options);
+	struct error names = { "" };
+
+	if (!view)
+		return error_set(error, "--table: unknown table '%.64s'; --json shows their names",
+				 options->table);
+	ARRAY_FOR_EACH(table, &all->tables)
+		if ((*table)->view == view->name && format_has_key((*table)->schema, NULL))
+			error_set(&names, "%s, %s", names.message, (*table)->schema->name);
+	return error_set(error, "--table: unknown table '%.64s'; the %s view has%s", options->table,
+			 view->name, names.message + 1);
+}
+
+static void take_table(struct options *options, const struct table *table)
+{
+	const struct view *view = view_find(table->view);
+	bool is_live = options->live_views.given ? view_list_has(&options->live_views, view)
+						 : strcmp(table->schema->name, "summary") == 0;
+
+	options->table = table->schema->name;
+	options->table_is_final = !is_live;
+	if (!is_live || !options->final_views.given)
+		require_view(options, view);
+}
+
+/* With no view and no table named, the format takes the first table that comes. */
+static int settle_table(struct options *options, struct error *error)
+{
+	struct report candidates = { 0 };
+	int status = 0;
+
+	if (options->table) {
+		add_blank_tables(&candidates, &meta_view);
+		add_blank_tables(&candidates, &health_view);
+		for (const struct view *const *view = views; *view; view++)
+			add_blank_tables(&candidates, *view);
+	} else if (first_view(options)) {
+		add_blank_tables(&candidates, first_view(options));
+	}
+
+	const struct table *table = find_table(&candidates, options->table);
+
+	if (table)
+		take_table(options, table);
+	else if (options->table)
+		status = refuse_table(options, &candidates, error);
+	report_clear(&candidates);
+	return status;
+}
+
+static int settle_profile(struct options *options, struct error *error)
+{
+	bool has_stacks = !options->final_views.given || options->weight;
+
+	for (const struct weight *weight = weights; weight->name; weight++)
+		has_stacks |= view_list_has(&options->final_views, view_find(weight->view));
+	if (!has_stacks) {
+		AUTO_FREE char *names = choices_join(weight_names);
+
+		return error_set(error, "those views have no stacks; give --weight, one of %s",
+				 names);
+	}
+	if (options->weight && options->format == &folded_format)
+		require_view(options, view_find(options->weight->view));
+	return 0;
+}
+
+static bool prints_to_terminal(const struct options *options)
+{
+	return (!options->report_path || strcmp(options->report_path, "-") == 0) &&
+	       isatty(STDOUT_FILENO);
+}
+
+int exports_settle(struct options *options, struct error *error)
+{
+	const struct format *format = options->format;
+	bool is_profile = format == &folded_format;
+
+	if (format->unavailable)
+		return error_set(error, "--format %s: %s", format->name, format->unavailable);
+	if (format->binary && prints_to_terminal(options))
+		return error_set(error, "--format %s is binary; give --report FILE, or redirect it",
+				 format->name);
+	if (options->table && format != &csv_format)
+		return error_set(error, "--table needs --format csv");
+	if (options->weight && !is_profile)
+		return error_set(error, "--weight needs --format folded or pprof");
+	if (format == &csv_format)
+		return settle_table(options, error);
+	return is_profile ? settle_profile(options, error) : 0;
+}

@@ -1,0 +1,17 @@
+/* The figures that tables give by stack, which folded stacks and pprof profiles are made of. */
+#pragma once
+
+#include <stddef.h>
+
+struct weight {
+	const char *name;
+	const char *unit; /* as pprof spells it */
+	const char *view, *table;
+	const char *key;
+	const char *label_key; /* the column that tells rows apart where they have no stack */
+};
+
+/* In the order in which they serve as the default. The last has no name. */
+extern const struct weight weights[];
+
+const char *weight_names(size_t index);
