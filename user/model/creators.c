@@ -80,6 +80,7 @@ void creators_set(struct range_tree *creators, uint64_t start, uint64_t end,
 	}
 	joined->range.start = MIN(joined->range.start, start);
 	joined->range.end = MAX(joined->range.end, end);
+	joined->creation.estimated |= creation->estimated;
 	joined->creation.time_ns = MIN(joined->creation.time_ns, creation->time_ns);
 }
 

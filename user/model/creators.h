@@ -23,7 +23,8 @@ struct creation {
 	uint64_t length; /* of the mapping as it was made; 0 for a step in the growth of one */
 	uint32_t stack;
 	uint8_t agent;
-	bool reserved;     /* it was mapped PROT_NONE, and has not been made writable since */
+	bool reserved;  /* it was mapped PROT_NONE, and has not been made writable since */
+	bool estimated; /* some of it has the stack of an earlier step, as its own was not taken */
 	bool thread_stack; /* MAP_STACK */
 };
 

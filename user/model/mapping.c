@@ -91,8 +91,14 @@ static void follow_mremap(const struct change *change, struct extent old)
 
 static void follow_mprotect(const struct change *change, struct extent extent)
 {
+	const struct creation *below = creators_at(&change->space->creators, extent.start - 1);
 	struct creation creation = creation_by(change, 0);
 
+	/* An arena grows by a page at a time, far more often than stacks are sampled. */
+	if (!creation.stack && below && below->agent == MAP_CALL_MPROTECT && below->stack) {
+		creation.stack = below->stack;
+		creation.estimated = true;
+	}
 	SPACE_FOR_EACH_VMA_IN(vma, change->space, extent.start, extent.end)
 		if (vma->category == CATEGORY_GUARD && !(vma->flags & VMA_FILE))
 			creators_commit(&change->space->creators,
@@ -163,14 +169,33 @@ static void list_call(const struct change *change, struct extent extent)
 					  .name = name });
 }
 
+/* A sampled stack stands for the thread's calls of that kind until the next one. */
+static enum origin origin_of(const struct change *change)
+{
+	const struct map_call_event *call = &change->event->map_call;
+	const struct known_stack *stack =
+		stack_table_find(&change->model->stacks, change->thread->sampled_stack[call->call]);
+
+	if (stack)
+		return stack->origin;
+
+	const struct vma *code =
+		space_first_vma(change->space, call->instruction, call->instruction + 1);
+
+	return code ? origin_of_module(code->name) : ORIGIN_UNKNOWN;
+}
+
 void mapping_apply_call(const struct change *change)
 {
 	const struct map_call_event *call = &change->event->map_call;
 	struct extent extent = extent_of(change->space, call->address, call->length);
+	struct stack_sample sample = change_sample(change);
 
-	change->thread->call = (struct latest_call){ .known = true,
-						     .event = *call,
-						     .sample = change_sample(change) };
+	if (sample.stack)
+		change->thread->sampled_stack[call->call] = sample.stack;
+	change->thread->call = (struct latest_call){
+		.known = true, .event = *call, .origin = origin_of(change), .sample = sample
+	};
 	change->process->faults_ever.minor += call->minor_faults;
 	change->process->faults_ever.major += call->major_faults;
 	list_call(change, extent);

@@ -1,6 +1,5 @@
 #include "model/origin.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -93,6 +92,14 @@ enum origin origin_of_frames(const char *const *frames, uint32_t depth)
 			return libc_did_more ? ORIGIN_LIBC : ORIGIN_APPLICATION;
 	}
 	return depth ? origin_of_module(parse_frame(frames[0]).module) : ORIGIN_UNKNOWN;
+}
+
+bool frame_is_runtime(const char *frame)
+{
+	struct frame parsed = parse_frame(frame);
+
+	return starts_with_any(parsed.module, libc_modules) ||
+	       starts_with_any(parsed.module, linker_modules) || is_allocator(&parsed);
 }
 
 enum origin origin_of_module(const char *path)

@@ -1,6 +1,7 @@
 /* Whose code asked for a change to the map, judged by the names of functions and modules. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum origin {
@@ -17,5 +18,7 @@ const char *origin_name(enum origin origin);
 
 /* @frames are those of a stack_event. */
 enum origin origin_of_frames(const char *const *frames, uint32_t depth);
+/* Whether a frame is in the C library, the dynamic linker or an allocator. */
+bool frame_is_runtime(const char *frame);
 /* Of a call made from code in the file @path. This cannot tell libc from those who call it. */
 enum origin origin_of_module(const char *path);

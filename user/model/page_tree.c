@@ -1,71 +1,10 @@
-/* NOLINTBEGIN(misc-no-recursion): the depth is at most PAGE_TREE_HEIGHT */
-#include "model/page_tree.h"
-
+/* The changes to the page tree. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "model/page_tree_shape.h"
 
-/* Narrower than a page directory, so that one word says which slots are in use. */
-#define NODE_SHIFT 6
-#define NODE_SLOTS (1U << NODE_SHIFT)
-
-struct page_node {
-	uint64_t used;
-	struct page_slot slots[NODE_SLOTS];
-};
-
-struct page_leaf {
-	struct page_bits resident, swapped;
-};
-
-/* Where a slot is. Level 0 holds leaves. Both fields and all that follows count pages. */
-struct place {
-	unsigned level;
-	uint64_t first;
-};
-
-struct page_range {
-	uint64_t first, end;
-};
-
-static const struct place root_place = { .level = PAGE_TREE_HEIGHT };
-
-static unsigned span_shift(unsigned level)
-{
-	return WINDOW_SHIFT + NODE_SHIFT * level;
-}
-
-static uint64_t span(struct place place)
-{
-	return UINT64_C(1) << span_shift(place.level);
-}
-
-static struct place child_place(struct place place, unsigned index)
-{
-	return (struct place){ place.level - 1,
-			       place.first + ((uint64_t)index << span_shift(place.level - 1)) };
-}
-
-static struct page_range pages_of(const struct page_tree *tree, uint64_t start, uint64_t end)
-{
-	return (struct page_range){ start >> tree->page_shift, end >> tree->page_shift };
-}
-
-static bool covers(struct page_range range, struct place place)
-{
-	return range.first <= place.first && range.end >= place.first + span(place);
-}
-
-/* The slots of the node at @place that @range overlaps, as a mask. */
-static uint64_t slots_in(struct page_range range, struct place place)
-{
-	unsigned shift = span_shift(place.level - 1);
-	unsigned first = (MAX(range.first, place.first) - place.first) >> shift;
-	unsigned last = (MIN(range.end - place.first, span(place)) - 1) >> shift;
-
-	return UINT64_MAX << first & UINT64_MAX >> (NODE_SLOTS - 1 - last);
-}
-
+/* NOLINTBEGIN(misc-no-recursion): the depth is at most PAGE_TREE_HEIGHT */
 static size_t child_size(struct place place)
 {
 	return place.level ? sizeof(struct page_node) : sizeof(struct page_leaf);
@@ -172,7 +111,7 @@ static void write_run(struct page_tree *tree, const struct page_run *run)
 {
 	tree->path[0] = NULL;
 	if (run->start < run->end)
-		write_slot(tree, &tree->root, root_place, run);
+		write_slot(tree, &tree->root, ROOT_PLACE, run);
 }
 
 static void fill(struct page_tree *tree, uint64_t start, uint64_t end, unsigned entry_shift)
@@ -188,7 +127,7 @@ void page_tree_init(struct page_tree *tree, unsigned page_shift)
 
 void page_tree_deinit(struct page_tree *tree)
 {
-	empty_slot(tree, &tree->root, root_place);
+	empty_slot(tree, &tree->root, ROOT_PLACE);
 }
 
 static unsigned index_at(uint64_t page, unsigned level)
@@ -221,7 +160,7 @@ void page_tree_demote_at(struct page_tree *tree, uint64_t address)
 static void open_path(struct page_tree *tree, uint64_t page)
 {
 	struct page_slot *slot = &tree->root;
-	struct place place = root_place;
+	struct place place = ROOT_PLACE;
 
 	for (;;) {
 		if (slot->entry_shift > tree->page_shift) {
@@ -327,107 +266,5 @@ void page_tree_copy(struct page_tree *tree, uint64_t target, const struct page_t
 		else
 			write_moved(tree, &run, distance);
 	}
-}
-
-static struct page_run read_slot(const struct page_tree *tree, const struct page_slot *slot,
-				 struct place place, struct page_range range)
-{
-	const struct page_leaf *leaf = slot->child;
-	struct page_run run = {
-		.start = place.first << tree->page_shift,
-		.end = MIN(place.first + span(place), ADDRESS_LIMIT >> tree->page_shift)
-		       << tree->page_shift,
-		.state = leaf ? PAGES_LISTED : PAGES_HUGE,
-		.page_shift = tree->page_shift,
-		.entry_shift = leaf ? tree->page_shift : slot->entry_shift,
-	};
-
-	if (leaf) {
-		run.resident = leaf->resident;
-		run.swapped = leaf->swapped;
-	}
-	return page_run_clip(&run, range.first << tree->page_shift, range.end << tree->page_shift);
-}
-
-static bool find_run(const struct page_tree *tree, const struct page_slot *slot, struct place place,
-		     struct page_range range, struct page_run *run)
-{
-	const struct page_node *node = slot->child;
-
-	if (slot->entry_shift || (slot->child && !place.level)) {
-		*run = read_slot(tree, slot, place, range);
-		return true;
-	}
-	for (uint64_t left = node ? node->used & slots_in(range, place) : 0; left; left &= left - 1)
-		if (find_run(tree, &node->slots[__builtin_ctzll(left)],
-			     child_place(place, __builtin_ctzll(left)), range, run))
-			return true;
-	return false;
-}
-
-bool page_tree_next(const struct page_tree *tree, uint64_t start, uint64_t end,
-		    struct page_run *run)
-{
-	return start < end &&
-	       find_run(tree, &tree->root, root_place, pages_of(tree, start, end), run);
-}
-
-struct page_run page_tree_window(const struct page_tree *tree, uint64_t start, uint64_t end)
-{
-	struct page_run run = { start, end, PAGES_ABSENT, tree->page_shift,
-				.entry_shift = tree->page_shift };
-
-	page_tree_next(tree, start, end, &run);
-	return page_run_window(&run, start);
-}
-
-bool page_tree_add_known(const struct page_tree *tree, struct page_run *run)
-{
-	struct page_run present = page_tree_window(tree, run->start, run->end);
-
-	page_bits_remove(&run->resident, &present.resident);
-	if (page_bits_empty(&run->resident))
-		return false;
-	page_bits_add(&run->resident, &present.resident);
-	run->swapped = present.swapped;
-	page_bits_remove(&run->swapped, &run->resident);
-	return true;
-}
-
-static uint64_t count_pages(const struct page_tree *tree, const struct page_slot *slot,
-			    struct place place, struct page_range range)
-{
-	const struct page_node *node = slot->child;
-	uint64_t pages = 0;
-
-	if (!slot->resident_pages || covers(range, place))
-		return slot->resident_pages;
-	if (slot->entry_shift || !place.level) {
-		struct page_run run = read_slot(tree, slot, place, range);
-
-		return page_run_resident_bytes(&run) >> tree->page_shift;
-	}
-	for (uint64_t left = node->used & slots_in(range, place); left; left &= left - 1)
-		pages += count_pages(tree, &node->slots[__builtin_ctzll(left)],
-				     child_place(place, __builtin_ctzll(left)), range);
-	return pages;
-}
-
-uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uint64_t end)
-{
-	if (start >= end)
-		return 0;
-	return count_pages(tree, &tree->root, root_place, pages_of(tree, start, end))
-	       << tree->page_shift;
-}
-
-uint64_t page_tree_entries(const struct page_tree *tree)
-{
-	uint64_t entries = tree->root.resident_pages;
-
-	for (unsigned shift = tree->page_shift + 1; shift <= ENTRY_SHIFT_MAX; shift++)
-		entries -= tree->full_pages[shift] -
-			   (tree->full_pages[shift] >> (shift - tree->page_shift));
-	return entries;
 }
 /* NOLINTEND(misc-no-recursion) */

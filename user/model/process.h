@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/io/io_model.h"
+#include "model/origin.h"
 #include "model/space.h"
 
 #define COMM_SIZE 64
@@ -12,6 +13,7 @@ struct latest_call {
 	bool operation_counted; /* so the read-backs of its range add no operations */
 	bool release_counted;
 	struct map_call_event event;
+	enum origin origin;
 	struct stack_sample sample;
 };
 
@@ -26,6 +28,7 @@ struct thread {
 	char comm[COMM_SIZE]; /* "" if it has not been named */
 	struct latest_call call;
 	struct latest_fault fault;
+	uint16_t sampled_stack[MAP_CALLS]; /* the latest that each kind of call had */
 };
 
 struct fault_counts {

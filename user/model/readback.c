@@ -8,20 +8,10 @@ static enum origin origin_of(const struct change *change)
 {
 	const struct latest_call *call = change_call(change);
 
-	if (!call)
-		return change->cause == CAUSE_AUDIT || change->cause == CAUSE_CALL ? ORIGIN_UNKNOWN
-										   : ORIGIN_KERNEL;
-
-	const struct known_stack *stack =
-		stack_table_find(&change->model->stacks, call->sample.stack);
-	uint64_t instruction = call->event.instruction;
-
-	if (stack)
-		return stack->origin;
-
-	const struct vma *code = space_first_vma(change->space, instruction, instruction + 1);
-
-	return code ? origin_of_module(code->name) : ORIGIN_UNKNOWN;
+	if (call)
+		return call->origin;
+	return change->cause == CAUSE_AUDIT || change->cause == CAUSE_CALL ? ORIGIN_UNKNOWN
+									   : ORIGIN_KERNEL;
 }
 
 void readback_count(const struct change *change, enum operation operation, uint64_t count)

@@ -1,5 +1,5 @@
 /* The churn view: memory that was given back to the kernel, only to be faulted in again. */
-#include "view/scene.h"
+#include "view/stack_cells.h"
 #include "view/views.h"
 
 #define SHOWN_PROCESSES 5
@@ -131,7 +131,7 @@ static void add_releases(const struct scene *scene)
 	struct table *table = report_add_table(scene->report, &releases_schema);
 	tally_rows rows = tally_estimate(&scene->activity->released, RELEASED_REFAULTS);
 
-	scene_note_sampling(scene, table, &rows);
+	stack_note_sampling(scene, table, &rows);
 	ARRAY_FOR_EACH(row, &rows)
 		TABLE_ROW(table, cell_uint(row->values.of[RELEASED_BYTES]),
 			  fault_cell(scene, row->values.of[RELEASED_REFAULTS]),
@@ -148,8 +148,8 @@ static void add_refaults(const struct scene *scene)
 	ARRAY_FOR_EACH(row, &rows)
 		TABLE_ROW(table, cell_uint(row->values.of[REFAULTED_PAGES]),
 			  cell_uint(row->values.of[REFAULTED_PAGES] * scene->page_size),
-			  SAMPLED_STACK_CELLS(scene, row), scene_frames(scene, row->group),
-			  scene_shown_frames(scene, row->group, no_stack_taken));
+			  SAMPLED_STACK_CELLS(scene, row), stack_frames_cell(scene, row->group),
+			  SHOWN_STACK_CELL(scene, row->group, true));
 	ARRAY_FREE(&rows);
 }
 

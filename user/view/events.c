@@ -7,101 +7,17 @@
 #include "model/faults.h"
 #include "model/io/operation.h"
 #include "model/mirror.h"
+#include "model/io/state.h"
 #include "view/call_text.h"
-#include "view/io/scene.h"
-#include "view/scene.h"
+#include "view/event_line.h"
 #include "view/views.h"
 
-static const struct column columns[] = {
-	{ "time_ns", "TIME", COLUMN_TIME },
-	{ "pid", NULL, COLUMN_ID },
-	{ "tid", "TID", COLUMN_ID },
-	{ "comm", NULL, COLUMN_TEXT },
-	{ "kind", NULL, COLUMN_TEXT },
-	{ "event", "EVENT", COLUMN_TEXT },
-	{ "address", "ADDRESS", COLUMN_ADDRESS },
-	{ "bytes", "SIZE", COLUMN_BYTES },
-	{ "latency_ns", "TOOK", COLUMN_DURATION },
-	{ "error", NULL, COLUMN_TEXT },
-	{ "detail", NULL, COLUMN_TEXT },
-	{ "name", NULL, COLUMN_PATH },
-	{ "frames", NULL, COLUMN_LIST },
-	{ NULL, "DETAIL", COLUMN_TEXT },
-};
-
-static const struct table_schema schema = { "events", NULL, TABLE_COLUMNS(columns),
-					    TABLE_ALL_ROWS };
-
-struct stream {
-	struct scene scene;
-	struct table *table;
-	const struct event *event;
-	const struct process *process; /* NULL if it is not known, or not yet */
-};
-
-/* What is 0 or NULL does not apply. */
-struct line {
-	enum activity_kind kind;
-	const char *event, *detail, *name;
-	bool has_address;
-	uint64_t address, bytes, latency_ns;
-	uint32_t error;
-};
-
-static const char *comm_of(const struct stream *stream)
+static void add_task_line(const struct event_stream *stream, const char *event, const char *detail)
 {
-	if (stream->event->type == EVENT_PROCESS)
-		return stream->event->process.comm;
-	if (stream->event->type == EVENT_EXEC)
-		return stream->event->exec.comm;
-	return stream->process ? stream->process->comm : "";
+	event_line_add(stream, (struct event_line){ ACTIVITY_TASK, event, .detail = detail });
 }
 
-static bool is_admitted(const struct stream *stream, const struct line *line)
-{
-	const struct filter *filter = stream->scene.context->filter;
-
-	return (!filter->kinds || filter->kinds & line->kind) &&
-	       filter_admits_task(filter, stream->event, comm_of(stream)) &&
-	       filter_admits_file(filter, line->name ? line->name : "") &&
-	       (line->has_address ? bounds_overlap(&filter->address, line->address, line->bytes)
-				  : !filter->address.set) &&
-	       bounds_admit(&filter->latency_ns, line->latency_ns) &&
-	       bounds_admit(&filter->bytes, line->bytes);
-}
-
-static void add_line(const struct stream *stream, struct line line)
-{
-	static const char *const kinds[] = { "task", "mapping", "fault", "pages", "file", "block" };
-	const struct event *event = stream->event;
-
-	if (!is_admitted(stream, &line))
-		return;
-
-	struct cell error = io_error_cell(line.error);
-	const char *detail = line.detail ? line.detail : "";
-	const char *name = line.name ? line.name : "";
-	AUTO_FREE char *words =
-		xasprintf("%s%s%s%s%s", line.error ? error.text : "", line.error ? " " : "", detail,
-			  *detail && *name ? " " : "", name);
-
-	TABLE_ROW(stream->table, cell_uint(event->time_ns),
-		  cell_if(event->pid, cell_uint(event->pid)),
-		  cell_if(event->tid, cell_uint(event->tid)), cell_text(comm_of(stream)),
-		  cell_text(kinds[__builtin_ctz(line.kind)]), cell_text(line.event),
-		  cell_if(line.has_address, cell_uint(line.address)),
-		  cell_if(line.kind != ACTIVITY_TASK, cell_uint(line.bytes)),
-		  cell_if(line.latency_ns, cell_uint(line.latency_ns)), error,
-		  cell_text(line.detail), cell_text(line.name),
-		  scene_frames(&stream->scene, event->stack), cell_text(words));
-}
-
-static void add_task_line(const struct stream *stream, const char *event, const char *detail)
-{
-	add_line(stream, (struct line){ ACTIVITY_TASK, event, .detail = detail });
-}
-
-static void stream_process(const struct stream *stream)
+static void stream_process(const struct event_stream *stream)
 {
 	static const char *const origins[] = { "attach", "launch", "fork" };
 	const struct process_event *process = &stream->event->process;
@@ -112,7 +28,7 @@ static void stream_process(const struct stream *stream)
 			      process->origin == PROCESS_FORKED ? detail : process->comm);
 }
 
-static void stream_exit(const struct stream *stream)
+static void stream_exit(const struct event_stream *stream)
 {
 	int status = (int)stream->event->exit.status;
 	AUTO_FREE char *detail = WIFSIGNALED(status) ? xasprintf("signal %d", WTERMSIG(status))
@@ -121,7 +37,7 @@ static void stream_exit(const struct stream *stream)
 	add_task_line(stream, "exit", detail);
 }
 
-static const char *name_at(const struct stream *stream, uint64_t start, uint64_t length)
+static const char *name_at(const struct event_stream *stream, uint64_t start, uint64_t length)
 {
 	const struct vma *vma =
 		space_first_vma(stream->process->space, start, start + MAX(length, 1));
@@ -129,21 +45,21 @@ static const char *name_at(const struct stream *stream, uint64_t start, uint64_t
 	return vma ? vma->name : NULL;
 }
 
-static void stream_call(const struct stream *stream)
+static void stream_call(const struct event_stream *stream)
 {
 	const struct map_call_event *call = &stream->event->map_call;
 	bool is_new = call->call == MAP_CALL_MMAP || call->call == MAP_CALL_SHMAT;
 	struct call_text arguments = call_arguments(call);
 
-	add_line(stream,
-		 (struct line){ ACTIVITY_MAPPING, map_call_name(call->call), arguments.text,
-				is_new ? NULL : name_at(stream, call->address, call->length),
-				call->address || call->length, call->address, call->length,
-				call->latency_ns, call->error });
+	event_line_add(stream, (struct event_line){
+				       ACTIVITY_MAPPING, map_call_name(call->call), arguments.text,
+				       is_new ? NULL : name_at(stream, call->address, call->length),
+				       call->address || call->length, call->address, call->length,
+				       call->latency_ns, call->error });
 }
 
 /* A call has a line of its own, so its read-back adds only the name of what it mapped. */
-static bool tells_more(const struct stream *stream, const struct vma_info *info)
+static bool tells_more(const struct event_stream *stream, const struct vma_info *info)
 {
 	const struct vma *known = space_first_vma(stream->process->space, info->start, info->end);
 
@@ -152,7 +68,7 @@ static bool tells_more(const struct stream *stream, const struct vma_info *info)
 	return !known || !vma_matches(known, info);
 }
 
-static void stream_vmas(const struct stream *stream)
+static void stream_vmas(const struct event_stream *stream)
 {
 	static const char *const events[CAUSE_AUDIT + 1] = { [CAUSE_CALL] = "mapped",
 							     [CAUSE_FAULT] = "grown",
@@ -165,14 +81,15 @@ static void stream_vmas(const struct stream *stream)
 		struct permission_text permissions = vma_permissions(vma->flags);
 
 		if (tells_more(stream, vma))
-			add_line(stream,
-				 (struct line){ ACTIVITY_MAPPING, events[event->cause],
-						permissions.text, vma->name, true, vma->start,
-						.bytes = vma->end - vma->start });
+			event_line_add(stream,
+				       (struct event_line){ ACTIVITY_MAPPING, events[event->cause],
+							    permissions.text, vma->name, true,
+							    vma->start,
+							    .bytes = vma->end - vma->start });
 	}
 }
 
-static void stream_pages(const struct stream *stream)
+static void stream_pages(const struct event_stream *stream)
 {
 	static const char *const causes[CAUSE_AUDIT + 1] = { [CAUSE_CALL] = "by the call",
 							     [CAUSE_FAULT] = "around the fault",
@@ -181,29 +98,32 @@ static void stream_pages(const struct stream *stream)
 	const struct pages_event *event = &stream->event->pages;
 	const struct space *space = stream->process->space;
 	struct page_run run = page_run_from_event(event, space->pages.page_shift);
-	uint64_t change = 0;
 
 	if (!causes[event->cause] || mirror_agrees(stream->scene.context->model, stream->event))
 		return;
 	SPACE_FOR_EACH_VMA_IN(vma, space, run.start, run.end) {
+		const struct page_tree *pages = space_pages_of(space, vma);
 		struct page_run part = page_run_clip(&run, vma->range.start, vma->range.end);
+		char detail[64];
 
-		if (event->cause == CAUSE_FAULT && part.state == PAGES_LISTED)
-			page_tree_add_known(space_pages_of(space, vma), &part);
-		change += page_run_resident_bytes(&part) -
-			  page_tree_resident_in(space_pages_of(space, vma), part.start, part.end);
+		if (event->cause == CAUSE_FAULT && part.state == PAGES_LISTED &&
+		    !page_tree_add_known(pages, &part))
+			continue;
+
+		uint64_t change = page_run_resident_bytes(&part) -
+				  page_tree_resident_in(pages, part.start, part.end);
+
+		snprintf(detail, sizeof(detail), "%s%s %s", units_byte_change((int64_t)change).text,
+			 run.state == PAGES_HUGE ? " huge" : "", causes[event->cause]);
+		if (change || run.state == PAGES_HUGE)
+			event_line_add(stream,
+				       (struct event_line){ ACTIVITY_PAGES, "pages", detail,
+							    vma->name, true, part.start,
+							    .bytes = part.end - part.start });
 	}
-
-	AUTO_FREE char *detail =
-		xasprintf("%s%s %s", units_byte_change((int64_t)change).text,
-			  run.state == PAGES_HUGE ? " huge" : "", causes[event->cause]);
-
-	add_line(stream, (struct line){ ACTIVITY_PAGES, "pages", detail,
-					name_at(stream, run.start, run.end - run.start), true,
-					run.start, .bytes = run.end - run.start });
 }
 
-static void stream_fault(const struct stream *stream)
+static void stream_fault(const struct event_stream *stream)
 {
 	const struct fault_event *fault = &stream->event->fault;
 	char detail[64];
@@ -212,21 +132,22 @@ static void stream_fault(const struct stream *stream)
 		 fault_kind_name(faults_classify(stream->process->space, fault)),
 		 fault->flags & FAULT_MAJOR ? " major" : "",
 		 fault->flags & FAULT_IN_KERNEL ? " in a syscall" : "");
-	add_line(stream, (struct line){ ACTIVITY_FAULT, "fault", detail,
-					name_at(stream, fault->address, 0), true, fault->address,
-					fault->entry_shift ? UINT64_C(1) << fault->entry_shift : 0,
-					.latency_ns = fault->latency_ns });
+	event_line_add(stream, (struct event_line){
+				       ACTIVITY_FAULT, "fault", detail,
+				       name_at(stream, fault->address, 0), true, fault->address,
+				       fault->entry_shift ? UINT64_C(1) << fault->entry_shift : 0,
+				       .latency_ns = fault->latency_ns });
 }
 
-static void stream_io(const struct stream *stream)
+static void stream_io(const struct event_stream *stream)
 {
 	const struct event *event = stream->event;
 	const struct io_model *io = model_io(stream->scene.context->model);
 	struct io_operation operation =
 		io_operation_of(event, io_tasks_find_process(&io->tasks, event->pid));
-	struct line line = { .name = operation.file,
-			     .bytes = io_operation_bytes(&operation),
-			     .latency_ns = io_operation_latency_ns(&operation) };
+	struct event_line line = { .name = operation.file,
+				   .bytes = io_operation_bytes(&operation),
+				   .latency_ns = io_operation_latency_ns(&operation) };
 	char detail[64];
 
 	if (event->type == EVENT_BLOCK) {
@@ -244,10 +165,10 @@ static void stream_io(const struct stream *stream)
 		line.detail = event->io_call.fd == NO_DESCRIPTOR ? NULL : detail;
 		line.error = event->io_call.error;
 	}
-	add_line(stream, line);
+	event_line_add(stream, line);
 }
 
-static void stream_known_process(const struct stream *stream)
+static void stream_known_process(const struct event_stream *stream)
 {
 	const struct event *event = stream->event;
 
@@ -284,8 +205,9 @@ static void stream_known_process(const struct stream *stream)
 static void stream_events(const struct view_context *context, const struct event *event,
 			  struct table *table)
 {
-	struct stream stream = { scene_of(context, NULL), table, event,
-				 process_table_find(model_processes(context->model), event->pid) };
+	struct event_stream stream = { scene_of(context, NULL), table, event,
+				       process_table_find(model_processes(context->model),
+							  event->pid) };
 
 	if (event->type == EVENT_LOSS)
 		table_add_note(table, "Lost %s event%s (%s) before %s.",
@@ -305,6 +227,6 @@ static void stream_events(const struct view_context *context, const struct event
 const struct view events_view = {
 	.name = "events",
 	.summary = "a line for every event",
-	.stream_schema = &schema,
+	.stream_schema = &event_line_schema,
 	.stream = stream_events,
 };

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "view/growth_tables.h"
+#include "view/stack_cells.h"
 #include "view/views.h"
 
 #define SHOWN_FAULT_STACKS 3
@@ -70,7 +71,7 @@ static void add_fault_stacks(const struct scene *scene)
 	tally_rows rows = tally_estimate(&scene->activity->faulted, FAULTED_COUNT);
 
 	scene_note_unavailable(scene, table, SOURCE_FAULTS, "Faults");
-	scene_note_sampling(scene, table, &rows);
+	stack_note_sampling(scene, table, &rows);
 	ARRAY_FOR_EACH(row, &rows)
 		TABLE_ROW(table, cell_uint(row->values.of[FAULTED_COUNT]),
 			  resident_cell(scene, row->values.of[FAULTED_BYTES]),
@@ -144,16 +145,33 @@ static void note_change(const struct scene *scene, struct table *table,
 	int64_t change = change_before_exit(total);
 	char causes[GROWTH_CAUSES * 48] = "";
 	const char *scope = first && first->next ? ", summed over the processes," : "";
+	const char *when = total->ledger[GROWTH_EXIT] ? " before exit" : "";
 
 	spell_causes(causes, sizeof(causes), *total);
 	if (!change)
 		table_add_note(table, "Resident memory%s ended where it began, at %s%s.", scope,
 			       units_bytes(total->start_rss_bytes).text, causes);
+	else if (!total->start_rss_bytes && change > 0)
+		table_add_note(table, "Resident memory%s grew from nothing to %s%s%s.", scope,
+			       units_bytes(change).text, when, causes);
 	else
 		table_add_note(table, "Resident memory%s %s by %s to %s%s%s.", scope,
 			       change > 0 ? "grew" : "shrank", units_bytes(absolute(change)).text,
-			       units_bytes(total->start_rss_bytes + change).text,
-			       total->ledger[GROWTH_EXIT] ? " before exit" : "", causes);
+			       units_bytes(total->start_rss_bytes + change).text, when, causes);
+}
+
+/* A program that frees its memory before it exits has little to show at the end. */
+static void note_peak(const struct scene *scene, struct table *table,
+		      const struct memory_account *total)
+{
+	const struct peak_record *peak = &model_series(scene->context->model)->peaks[PEAK_RSS];
+	uint64_t end = total->start_rss_bytes + change_before_exit(total);
+
+	if (peak->value > end + MAX(end / 4, 4 * MIB) && peak->value > total->start_rss_bytes)
+		table_add_note(table,
+			       "It peaked at %s after %s; record with -o and replay --at peak-rss "
+			       "to see what held it then.",
+			       units_bytes(peak->value).text, units_duration(peak->time_ns).text);
 }
 
 static bool is_notable(uint64_t bytes, const struct creator_totals *creators)
@@ -222,12 +240,17 @@ static void render_growth(const struct view_context *context, struct report *rep
 	add_ledgers(&scene, &total);
 	if (scene.has_pages) {
 		note_change(&scene, lead, &total);
+		note_peak(&scene, lead, &total);
 		note_causes(&scene, lead, &total, &creators);
 		note_regions(lead, &guessed, &creators);
 	}
 	scene_note_missing_state(&scene, lead, true);
 	if (table_row_count(lead))
-		table_add_note(lead, "What is still mapped, by the code that created it:");
+		table_add_note(lead, "What is still mapped, by the code that created it%s:",
+			       scene.trace->start.stacks == STACKS_SAMPLED &&
+					       is_notable(creators.unsampled_bytes, &creators)
+				       ? " (~ by a sample; see --stacks all)"
+				       : "");
 }
 
 const struct view growth_view = {

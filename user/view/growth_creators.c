@@ -1,5 +1,8 @@
 /* Live mappings by the stack that created them. What has been given back is in no row. */
+#include <math.h>
+
 #include "view/growth_tables.h"
+#include "view/stack_cells.h"
 
 #define SHOWN_STACKS 4
 
@@ -7,7 +10,7 @@ static const struct column columns[] = {
 	{ "resident_bytes", "RSS", COLUMN_BYTES },      { "mapped_bytes", "MAPPED", COLUMN_BYTES },
 	{ "mappings", "MAPPINGS", COLUMN_COUNT },       { "age_ns", "OLDEST", COLUMN_DURATION },
 	{ "youngest_ns", "YOUNGEST", COLUMN_DURATION }, { "pid", "PID", COLUMN_ID },
-	{ "made_by", "MADE-BY", COLUMN_TEXT },          STACK_COLUMNS,
+	{ "made_by", "MADE-BY", COLUMN_TEXT },          SAMPLED_STACK_COLUMNS,
 };
 
 static const struct table_schema schema = { "stacks", "Growth", TABLE_COLUMNS(columns),
@@ -16,7 +19,10 @@ static const struct table_schema schema = { "stacks", "Growth", TABLE_COLUMNS(co
 struct creator_row {
 	uint32_t stack, agent;
 	const struct process *process; /* NULL once there are several */
-	uint64_t resident_bytes, mapped_bytes, mappings;
+	bool scaled;
+	uint64_t resident_bytes, mapped_bytes;
+	double mappings; /* the pieces of one add up to 1 */
+	uint64_t last_end;
 	uint64_t oldest_ns, youngest_ns;
 };
 
@@ -38,7 +44,12 @@ static void charge(const struct scene *scene, struct id_map *rows, const struct 
 	row->process = row->process == process ? process : NULL;
 	row->resident_bytes += space_resident_in(process->space, range);
 	row->mapped_bytes += range_length(range);
-	row->mappings += creation->length ? MAX(range_length(range) / creation->length, 1) : 1;
+	if (creation->length)
+		row->mappings += (double)range_length(range) / (double)creation->length;
+	else
+		row->mappings += row->last_end != range->start;
+	row->last_end = range->end;
+	row->scaled |= creation->estimated;
 	row->oldest_ns = MAX(row->oldest_ns, age_ns);
 	row->youngest_ns = MIN(row->youngest_ns, age_ns);
 }
@@ -80,17 +91,20 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 		    struct creator_totals *totals)
 {
 	bool dated = row->agent != AGENT_BEFORE_TRACE;
+	uint64_t mappings = MAX(llround(row->mappings), 1);
 
 	TABLE_ROW(table, resident_cell(scene, row->resident_bytes), cell_uint(row->mapped_bytes),
-		  cell_uint(row->mappings), cell_if(dated, cell_uint(row->oldest_ns)),
+		  cell_uint(mappings), cell_if(dated, cell_uint(row->oldest_ns)),
 		  cell_if(dated, cell_uint(row->youngest_ns)),
 		  row->process ? cell_uint(row->process->pid) : cell_null(),
-		  cell_text(agent_name(row->agent)),
-		  STACK_CELLS(scene, row->stack, row->agent < MAP_CALLS ? no_stack_taken : NULL));
+		  cell_text(agent_name(row->agent)), SCALED_CELLS(row->scaled),
+		  STACK_CELLS(scene, row->stack, row->agent < MAP_CALLS));
 	totals->resident_bytes += row->resident_bytes;
+	if (row->agent < MAP_CALLS && (!row->stack || row->scaled))
+		totals->unsampled_bytes += row->resident_bytes;
 	if (row->agent == MAP_CALL_MPROTECT)
 		totals->committed_bytes += row->resident_bytes;
-	if (scene_truncated(scene, row->stack).unsigned_value)
+	if (stack_truncated_cell(scene, row->stack).unsigned_value)
 		totals->truncated_bytes += row->resident_bytes;
 }
 

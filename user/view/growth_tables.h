@@ -16,6 +16,7 @@ struct guessed_totals {
 struct creator_totals {
 	uint64_t resident_bytes;
 	uint64_t committed_bytes; /* resident in reserved memory that mprotect opened */
+	uint64_t unsampled_bytes; /* resident under no stack, or under an estimated one */
 	uint64_t truncated_bytes; /* resident under stacks that lack their outer frames */
 };
 

@@ -4,12 +4,13 @@
 
 #include "event/names.h"
 #include "view/io/scene.h"
-#include "view/scene.h"
 #include "view/size_classes.h"
+#include "view/stack_cells.h"
 #include "view/views.h"
 
 #define SHOWN_PROCESSES 5
 #define SHOWN_STACKS 3
+#define STARTUP_VMAS 200 /* any program may gain as many, which makes no trend */
 
 static const struct column count_columns[] = {
 	{ "pid", "PID", COLUMN_ID },
@@ -93,7 +94,7 @@ static const char *reason_for(struct failure failure)
 
 struct outlook {
 	const struct process *process;
-	uint64_t vmas;
+	uint64_t vmas, gained;
 	struct cell rate, time_left;
 };
 
@@ -111,7 +112,8 @@ static struct outlook outlook_of(const struct scene *scene, const struct process
 	double left_ns = per_ns > 0 ? (double)saturating_subtract(limit, outlook.vmas) / per_ns : 0;
 
 	outlook.rate = cell_real(per_ns * NS_PER_SECOND);
-	if (limit && per_ns > 0 && left_ns < 0x1p63)
+	outlook.gained = saturating_subtract(outlook.vmas, since->vmas);
+	if (limit && !process->exited && per_ns > 0 && left_ns < 0x1p63)
 		outlook.time_left = cell_uint((uint64_t)left_ns);
 	return outlook;
 }
@@ -142,7 +144,7 @@ static void note_fullest(const struct scene *scene, struct table *table,
 		units_count(outlook->vmas).text, units_count(limit).text,
 		share_text(outlook->vmas, limit).text,
 		share_text(process->space->peak_vmas, limit).text);
-	if (!process->exited && outlook->time_left.unsigned_value)
+	if (outlook->gained > STARTUP_VMAS && outlook->time_left.unsigned_value)
 		table_add_note(table, "At its recent rate it reaches the limit in %s.",
 			       units_duration(outlook->time_left.unsigned_value).text);
 }
@@ -179,7 +181,7 @@ static void add_stacks(const struct scene *scene)
 	struct table *table = report_add_table(scene->report, &stacks_schema);
 	tally_rows rows = tally_estimate(&scene->activity->reshaped, RESHAPED_ADDED);
 
-	scene_note_sampling(scene, table, &rows);
+	stack_note_sampling(scene, table, &rows);
 	ARRAY_FOR_EACH(row, &rows)
 		TABLE_ROW(table, cell_uint(row->values.of[RESHAPED_ADDED]),
 			  cell_uint(row->values.of[RESHAPED_SPLITS]),

@@ -164,7 +164,13 @@ static void add_findings(const struct scene *scene, struct table *table,
 	uint64_t huge_entries = residency_entries(resident) -
 				(resident->bytes - resident->huge_bytes) / scene->page_size;
 
-	if (outlook->entries_if_huge < outlook->entries)
+	if (outlook->entries_if_huge < outlook->entries && !outlook->cost_bytes)
+		table_add_note(table,
+			       "2M pages wherever they fit would cut the %s entries in use to %s, "
+			       "at no cost in memory.",
+			       units_count(outlook->entries).text,
+			       units_count(outlook->entries_if_huge).text);
+	else if (outlook->entries_if_huge < outlook->entries)
 		table_add_note(
 			table,
 			"2M pages wherever they fit would cut the %s entries in use to %s, and "

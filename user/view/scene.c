@@ -1,7 +1,5 @@
 #include "view/scene.h"
 
-const char *const no_stack_taken[] = { "(no stack was taken)" };
-
 struct scene scene_of(const struct view_context *context, struct report *report)
 {
 	const struct trace_info *trace = model_trace(context->model);
@@ -78,49 +76,4 @@ void scene_note_missing_state(const struct scene *scene, struct table *table, bo
 			"This leaves out %s exited process%s whose maps were not kept; replay "
 			"a recording with --at to see one.",
 			units_count(dropped).text, dropped == 1 ? "" : "es");
-}
-
-void scene_note_sampling(const struct scene *scene, struct table *table, const tally_rows *rows)
-{
-	bool scaled = false;
-
-	ARRAY_FOR_EACH(row, rows)
-		scaled |= row->scaled;
-	if (rows->count && scene->trace->start.stacks == STACKS_NONE)
-		table_add_note(table, "Stacks unavailable: traced with --stacks none");
-	else if (scaled)
-		table_add_note(table,
-			       "Rows marked ~ are scaled from a sample of stacks; --stacks all "
-			       "takes every one.");
-}
-
-static const struct known_stack *find_stack(const struct scene *scene, uint32_t stack)
-{
-	return stack_table_find(model_stacks(scene->context->model), stack);
-}
-
-struct cell scene_frames(const struct scene *scene, uint32_t stack)
-{
-	const struct known_stack *known = find_stack(scene, stack);
-
-	return known ? cell_list(known->frames, known->depth) : cell_list(NULL, 0);
-}
-
-struct cell scene_truncated(const struct scene *scene, uint32_t stack)
-{
-	const struct known_stack *known = find_stack(scene, stack);
-
-	return known ? cell_uint(known->truncated) : cell_null();
-}
-
-struct cell scene_shown_frames(const struct scene *scene, uint32_t stack, const char *const *excuse)
-{
-	const struct known_stack *known = find_stack(scene, stack);
-
-	if (!known)
-		return cell_list(excuse, excuse && scene->trace->start.stacks != STACKS_NONE);
-	for (uint32_t depth = known->depth; depth; depth--)
-		if (strncmp(known->frames[depth - 1], "main (", strlen("main (")) == 0)
-			return cell_list(known->frames, depth);
-	return cell_list(known->frames, known->depth);
 }

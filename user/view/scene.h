@@ -41,35 +41,6 @@ void scene_note_unavailable(const struct scene *scene, struct table *table, enum
 			    const char *subject);
 /* That the map, or with @needs_pages the resident pages, are unknown or were not all kept. */
 void scene_note_missing_state(const struct scene *scene, struct table *table, bool needs_pages);
-/* That some of @rows have no stack, or are estimates. */
-void scene_note_sampling(const struct scene *scene, struct table *table, const tally_rows *rows);
-
-/* The frames of a stack; none for 0. */
-struct cell scene_frames(const struct scene *scene, uint32_t stack);
-/* Null for no stack. */
-struct cell scene_truncated(const struct scene *scene, uint32_t stack);
-/* For people: the frames without the program's start-up, or a line that says why there are none. */
-struct cell scene_shown_frames(const struct scene *scene, uint32_t stack,
-			       const char *const *excuse);
-extern const char *const no_stack_taken[];
-
-/* clang-format off */
-#define STACK_COLUMNS                                                                              \
-	{ "frames", NULL, COLUMN_LIST },                                                           \
-	{ "truncated", NULL, COLUMN_BOOL },                                                        \
-	{ NULL, "STACK", COLUMN_LIST }
-#define SAMPLED_STACK_COLUMNS                                                                      \
-	{ "scaled", NULL, COLUMN_BOOL },                                                           \
-	{ NULL, "", COLUMN_TEXT },                                                                 \
-	STACK_COLUMNS
-/* clang-format on */
-#define STACK_CELLS(scene, stack, excuse)                                                          \
-	scene_frames(scene, stack), scene_truncated(scene, stack),                                 \
-		scene_shown_frames(scene, stack, excuse)
-
-#define SAMPLED_STACK_CELLS(scene, row)                                                            \
-	cell_uint((row)->scaled), cell_text((row)->scaled ? "~" : ""),                             \
-		STACK_CELLS(scene, (row)->stack, no_stack_taken)
 
 static inline struct cell map_cell(const struct scene *scene, uint64_t value)
 {

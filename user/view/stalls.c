@@ -1,7 +1,7 @@
 /* The stalls view: how long faults and mapping calls kept threads waiting, and the worst of them.
  */
 #include "event/names.h"
-#include "view/scene.h"
+#include "view/stack_cells.h"
 #include "view/views.h"
 
 #define SHOWN_CALLS 6
@@ -106,7 +106,7 @@ static void add_worst(const struct scene *scene, const struct table_schema *sche
 			  cell_uint(stall->time_ns), cell_uint(stall->pid), cell_uint(stall->tid),
 			  cell_text(stall->comm), cell_uint(stall->address),
 			  cell_if(stall->length, cell_uint(stall->length)), cell_text(stall->name),
-			  STACK_CELLS(scene, stall->stack, no_stack_taken));
+			  STACK_CELLS(scene, stall->stack, true));
 	ARRAY_FREE(&stalls);
 }
 

@@ -263,3 +263,18 @@ void toy_reclaim(struct toy *toy, size_t first, size_t count)
 	}
 	send_windows(toy, first, count, CAUSE_AUDIT);
 }
+
+int toy_set_up(void **state)
+{
+	*state = toy_create(story_begin(NULL, NULL), PAGES(256 * MIB));
+	return 0;
+}
+
+int toy_tear_down(void **state)
+{
+	struct toy *toy = *state;
+
+	story_end(toy->story);
+	free(toy);
+	return 0;
+}

@@ -11,6 +11,8 @@
 /* Aligned like a glibc arena, and close below a boundary of the page tree's upper nodes. */
 #define TOY_BASE (8 * GIB - 64 * MIB)
 #define TOY_FILES 3
+#define RW (PROT_READ | PROT_WRITE)
+#define PAGES(bytes) ((size_t)((bytes) / PAGE))
 
 struct toy_page {
 	bool mapped, huge;
@@ -55,3 +57,8 @@ void toy_touch(struct toy *toy, size_t first, size_t count);
 /* These are found by a check. The first does nothing unless one VMA covers the window. */
 void toy_collapse(struct toy *toy, size_t window);
 void toy_reclaim(struct toy *toy, size_t first, size_t count);
+
+/* A test whose state is a toy of 256 MiB in a story of its own. */
+#define TOY_TEST(test) cmocka_unit_test_setup_teardown(test, toy_set_up, toy_tear_down)
+int toy_set_up(void **state);
+int toy_tear_down(void **state);
