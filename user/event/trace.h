@@ -68,6 +68,7 @@ enum loss_kind {
 enum loss_cause {
 	LOSS_RING_FULL,   /* a larger --buffer helps */
 	LOSS_KERNEL_BUSY, /* the kernel skipped a probe, or had no room for its state */
+	LOSS_LOG_DAMAGED, /* only from a log's reader, which cannot know their kind */
 };
 
 /* Events were lost between the previous tick or loss and now. */

@@ -102,6 +102,17 @@ static bool unpack(struct log_reader *reader, struct cursor body)
 	return texts_load(&reader->texts, plain);
 }
 
+/* Tells the sink, so that the report itself admits what it lacks. */
+static void send_loss(struct log_reader *reader, uint64_t count)
+{
+	const struct event loss = { .type = EVENT_LOSS,
+				    .time_ns = reader->rules.time_ns,
+				    .loss = { .cause = LOSS_LOG_DAMAGED, .count = count } };
+
+	if (reader->rules.page_size && !reader->rules.ended && !reader->stopped)
+		reader->stopped = !event_send(reader->sink, &loss);
+}
+
 /* Returns the first thing that was wrong, or NULL. */
 static const char *send_events(struct log_reader *reader, struct cursor body)
 {
@@ -121,12 +132,14 @@ static const char *send_events(struct log_reader *reader, struct cursor body)
 
 		const char *breach = rules_check(&reader->rules, &event);
 
-		if (!breach)
+		if (!breach) {
 			reader->stopped = !event_send(reader->sink, &event);
-		else if (breach == rules_unknown_constant)
+		} else if (breach == rules_unknown_constant) {
 			reader->unknown_events++;
-		else if (!first_breach)
-			first_breach = breach;
+		} else {
+			first_breach = first_breach ?: breach;
+			send_loss(reader, 1);
+		}
 	}
 	return first_breach;
 }
@@ -154,6 +167,8 @@ static void read_chunk(struct log_reader *reader, uint64_t offset)
 
 	if (input->consumed != offset || reader->header.first_event != reader->next_event)
 		note_gap(reader, offset);
+	if (reader->header.first_event > reader->next_event)
+		send_loss(reader, reader->header.first_event - reader->next_event);
 	if (reader->header.first_event >= reader->next_event) {
 		reader->next_event = reader->header.first_event;
 		cursor_take(&bytes, CHUNK_HEADER_BYTES);

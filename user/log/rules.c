@@ -288,7 +288,7 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 		return known(event->end.reason <= END_OUTPUT_FAILED);
 	case EVENT_LOSS:
 		return known(event->loss.kind < LOSS_KINDS &&
-			     event->loss.cause <= LOSS_KERNEL_BUSY);
+			     event->loss.cause <= LOSS_LOG_DAMAGED);
 	case EVENT_UNAVAILABLE:
 		return known(source_name(event->unavailable.source))
 			       ?: check_text(event->unavailable.reason);

@@ -13,13 +13,18 @@ struct change {
 	enum change_cause cause;        /* of a VMA or page event */
 };
 
-static inline struct stack_sample change_sample(const struct change *change)
+/* The event's own stack, or 0. */
+static inline uint32_t change_stack(const struct change *change)
 {
-	const struct event *event = change->event;
+	uint32_t stack = change->event->stack;
 
-	if (!stack_table_find(&change->model->stacks, event->stack))
-		return (struct stack_sample){ 0 };
-	return (struct stack_sample){ event->stack, MAX(event->stack_weight, 1) };
+	return stack_table_find(&change->model->stacks, stack) ? stack : 0;
+}
+
+static inline struct stack_sample change_sample(const struct change *change,
+						struct recent_sample *recent)
+{
+	return sample_for(recent, change_stack(change), change->event->time_ns);
 }
 
 /* The call that caused a VMA or page event, or NULL. */

@@ -45,6 +45,14 @@ enum fault_kind faults_classify(const struct space *space, const struct fault_ev
 		       space->pages.page_shift);
 }
 
+static void note_kind(const struct change *change, enum fault_kind kind)
+{
+	struct thread *thread = change->thread;
+
+	thread->fault.kind = kind;
+	thread->fault.sample = change_sample(change, &thread->fault_samples[kind]);
+}
+
 /* The short way, for a fault that maps one base page. Returns the bytes gained. */
 static uint64_t map_base_page(const struct change *change, struct vma *vma)
 {
@@ -55,7 +63,7 @@ static uint64_t map_base_page(const struct change *change, struct vma *vma)
 	enum fault_kind kind = kind_of(fault, vma, before, shift);
 	struct releaser releaser;
 
-	change->thread->fault.kind = kind;
+	note_kind(change, kind);
 	if (before == PAGE_RESIDENT || vma->flags & VMA_HUGETLB)
 		return 0;
 	paging_count_gain(change, vma, growth_by_fault(kind), UINT64_C(1) << shift);
@@ -132,12 +140,11 @@ void faults_apply(const struct change *change)
 
 	change->process->faults_ever.major += !!(fault->flags & FAULT_MAJOR);
 	change->process->faults_ever.minor += !(fault->flags & FAULT_MAJOR);
-	latest->sample = change_sample(change);
 	latest->listed = change_is_listed(change, fault->address, 0, name);
 	if (vma && fault->entry_shift == change->space->pages.page_shift) {
 		bytes = map_base_page(change, vma);
 	} else {
-		latest->kind = faults_classify(change->space, fault);
+		note_kind(change, faults_classify(change->space, fault));
 		if (vma && fault->entry_shift)
 			map_large_entry(change);
 	}

@@ -28,7 +28,7 @@ static struct creation creation_by(const struct change *change, uint64_t length)
 {
 	return (struct creation){ .time_ns = change->event->time_ns,
 				  .length = length,
-				  .stack = change->thread->call.sample.stack,
+				  .stack = change_stack(change),
 				  .agent = change->event->map_call.call };
 }
 
@@ -173,8 +173,8 @@ static void list_call(const struct change *change, struct extent extent)
 static enum origin origin_of(const struct change *change)
 {
 	const struct map_call_event *call = &change->event->map_call;
-	const struct known_stack *stack =
-		stack_table_find(&change->model->stacks, change->thread->sampled_stack[call->call]);
+	const struct known_stack *stack = stack_table_find(
+		&change->model->stacks, change->thread->call_samples[call->call].stack);
 
 	if (stack)
 		return stack->origin;
@@ -189,11 +189,11 @@ void mapping_apply_call(const struct change *change)
 {
 	const struct map_call_event *call = &change->event->map_call;
 	struct extent extent = extent_of(change->space, call->address, call->length);
-	struct stack_sample sample = change_sample(change);
+	struct thread *thread = change->thread;
+	struct recent_sample *recent = call->error ? thread->failure_samples : thread->call_samples;
+	struct stack_sample sample = change_sample(change, &recent[call->call]);
 
-	if (sample.stack)
-		change->thread->sampled_stack[call->call] = sample.stack;
-	change->thread->call = (struct latest_call){
+	thread->call = (struct latest_call){
 		.known = true, .event = *call, .origin = origin_of(change), .sample = sample
 	};
 	change->process->faults_ever.minor += call->minor_faults;

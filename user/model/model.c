@@ -148,6 +148,11 @@ static void apply_to_process(struct model *model, const struct event *event)
 		process->faults_ever = (struct fault_counts){ event->fault_totals.minor,
 							      event->fault_totals.major };
 		break;
+	case EVENT_RESIDENT_SIZE:
+		if (process->space)
+			space_state_size(process->space, &event->resident_size);
+		model->trace.sizes_stated = true;
+		break;
 	default:
 		check_rss(process->space, event->rss_check.unexplained_bytes);
 	}
@@ -199,6 +204,7 @@ static void apply_other(struct model *model, const struct event *event)
 	case EVENT_THREAD:
 	case EVENT_THREAD_EXIT:
 	case EVENT_FAULT_TOTALS:
+	case EVENT_RESIDENT_SIZE:
 	case EVENT_RSS_CHECK:
 		apply_to_process(model, event);
 		break;

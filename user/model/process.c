@@ -48,6 +48,15 @@ const char *process_thread_name(const struct process *process, uint32_t tid)
 	return thread && thread->comm[0] ? thread->comm : process->comm;
 }
 
+int64_t memory_account_change(const struct memory_account *account)
+{
+	uint64_t change = 0;
+
+	for (enum growth_cause cause = 0; cause < GROWTH_CAUSES; cause++)
+		change += cause == GROWTH_EXIT ? 0 : account->ledger[cause];
+	return (int64_t)change;
+}
+
 void memory_account_merge(struct memory_account *into, const struct memory_account *from)
 {
 	into->start_rss_bytes += from->start_rss_bytes;

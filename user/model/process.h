@@ -28,7 +28,8 @@ struct thread {
 	char comm[COMM_SIZE]; /* "" if it has not been named */
 	struct latest_call call;
 	struct latest_fault fault;
-	uint16_t sampled_stack[MAP_CALLS]; /* the latest that each kind of call had */
+	struct recent_sample fault_samples[FAULT_KINDS];
+	struct recent_sample call_samples[MAP_CALLS], failure_samples[MAP_CALLS];
 };
 
 struct fault_counts {
@@ -122,4 +123,6 @@ static inline struct thread *process_thread(struct process *process, uint32_t ti
 /* The thread's name, or else the process's. */
 const char *process_thread_name(const struct process *process, uint32_t tid);
 
+/* In resident size: until now, or until just before each exit. */
+int64_t memory_account_change(const struct memory_account *account);
 void memory_account_merge(struct memory_account *into, const struct memory_account *from);

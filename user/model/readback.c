@@ -55,12 +55,13 @@ static void name_creator(const struct change *change, uint64_t start, uint64_t e
 			creators_copy(creators, start, &parent_space(change)->creators, start, end);
 		return;
 	}
+	/* A borrowed stack could blame code that gives its mappings back for one that stays. */
 	if (call && call_reaches(&call->event, start, end))
-		creation.stack = call->sample.stack;
+		creation.stack = call->sample.borrowed ? 0 : call->sample.stack;
 	else if (call)
 		creation.agent = AGENT_UNSEEN;
 	else if (change->cause == CAUSE_FAULT)
-		creation.stack = change_sample(change).stack;
+		creation.stack = change_stack(change);
 	creators_fill(creators, start, end, &creation);
 }
 

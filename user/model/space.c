@@ -72,6 +72,7 @@ void space_destroy(struct space *space)
 	for (struct vma *vma; (vma = space_first_vma(space, 0, ADDRESS_LIMIT));)
 		free_vma(space, vma);
 	creators_clear(&space->creators, 0, ADDRESS_LIMIT);
+	id_map_clear(&space->stated_sizes, free);
 	page_tree_deinit(&space->pages);
 	page_tree_deinit(&space->hugetlb);
 	free(space);

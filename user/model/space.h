@@ -48,6 +48,7 @@ struct space {
 	struct vma *recent; /* the last one found by address */
 	struct page_tree pages, hugetlb;
 	struct releases releases;
+	struct id_map stated_sizes; /* by start: what smaps text says, in place of pages */
 	struct usage usage;
 	struct vma_stats all_stats, counted_stats;
 	uint64_t unmapped_start_bytes;  /* VMA_START_BYTES of what has been unmapped since */
@@ -80,6 +81,11 @@ void space_set_pages(struct space *space, const struct vma *vma, const struct pa
 void space_inherit_pages(struct space *space, const struct vma *vma, const struct space *parent);
 /* Makes a base page of @vma resident, and says what it was before. */
 enum page_presence space_touch(struct space *space, const struct vma *vma, uint64_t address);
+
+void space_state_size(struct space *space, const struct resident_size_event *size);
+/* NULL unless a size has been stated for just this range. */
+const struct resident_size_event *space_stated_size(const struct space *space,
+						    const struct vma *vma);
 
 static inline struct vma *space_first_vma(const struct space *space, uint64_t start, uint64_t end)
 {

@@ -1,21 +1,12 @@
-/*
- * Sums by group and stack, where only a sample of the events has a stack. Each group's totals are
- * exact, and the stacks get shares of them by their weights.
- */
+/* Sums by group and stack. A group's totals are exact, however few of its events had stacks. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "base/array.h"
 #include "base/id_map.h"
+#include "model/stack_sample.h"
 
-#define TALLY_VALUES 4
+#define TALLY_VALUES 3
 #define TALLY_MAX_ROWS 32768 /* stacks beyond these go with the events that have none */
-
-/* An event's stack, or 0, and the number of events that it stands for. */
-struct stack_sample {
-	uint32_t stack, weight;
-};
 
 struct tally_values {
 	uint64_t of[TALLY_VALUES];
@@ -23,25 +14,36 @@ struct tally_values {
 
 struct tally_row {
 	uint32_t group, stack;
-	bool scaled; /* an estimate from a sample */
+	bool scaled; /* some of its events borrowed the stack */
 	struct tally_values values;
 };
 
 /* A zeroed tally is empty. */
 struct tally {
-	struct id_map rows; /* the one with stack 0 has the totals of its group */
+	struct id_map rows;
+	struct tally_row *latest;
 };
 
 typedef ARRAY(struct tally_row) tally_rows;
 
 /* Leaves the tally empty and usable. */
 void tally_clear(struct tally *tally);
-void tally_add(struct tally *tally, uint32_t group, struct stack_sample sample,
-	       const struct tally_values *values);
 
-struct tally_values tally_total(const struct tally *tally, uint32_t group);
-/*
- * Rows that add up to the totals, largest first by value @key and then by the others in order. What
- * no stack stands for is in a row with stack 0. The caller frees the array.
- */
-tally_rows tally_estimate(const struct tally *tally, unsigned key);
+/* Adds the row if need be. */
+struct tally_row *tally_row_for(struct tally *tally, uint32_t group, uint32_t stack);
+
+static inline void tally_add(struct tally *tally, uint32_t group, struct stack_sample sample,
+			     const struct tally_values *values)
+{
+	struct tally_row *row = tally->latest;
+
+	if (!row || row->group != group || row->stack != sample.stack)
+		row = tally->latest = tally_row_for(tally, group, sample.stack);
+	for (unsigned i = 0; i < TALLY_VALUES; i++)
+		row->values.of[i] += values->of[i];
+	row->scaled |= sample.borrowed;
+}
+
+uint64_t tally_total(const struct tally *tally, uint32_t group, unsigned value);
+/* Largest first, by value @key and then by the others in order. The caller frees the array. */
+tally_rows tally_list(const struct tally *tally, unsigned key);

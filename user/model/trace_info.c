@@ -36,6 +36,14 @@ void trace_info_deinit(struct trace_info *trace)
 		free(trace->unavailable[bit]);
 }
 
+static void count_loss(struct damage *damage, const struct loss_event *loss)
+{
+	if (loss->cause == LOSS_LOG_DAMAGED)
+		damage->unreadable += loss->count;
+	else
+		damage->lost[loss->kind][loss->cause] += loss->count;
+}
+
 static void note_loss(struct trace_info *trace, const struct event *event)
 {
 	const struct loss_event *loss = &event->loss;
@@ -43,8 +51,8 @@ static void note_loss(struct trace_info *trace, const struct event *event)
 	if (!damage_lost(&trace->damage))
 		trace->first_loss_ns = event->time_ns;
 	trace->last_loss_ns = event->time_ns;
-	trace->damage.lost[loss->kind][loss->cause] += loss->count;
-	trace->interval_damage.lost[loss->kind][loss->cause] += loss->count;
+	count_loss(&trace->damage, loss);
+	count_loss(&trace->interval_damage, loss);
 	if (loss->kind != LOSS_FILE_IO && loss->kind != LOSS_BLOCK_IO && loss->kind != LOSS_CALLS)
 		trace->doubtful = true;
 }
@@ -131,5 +139,6 @@ uint64_t damage_lost_by(const struct damage *damage, enum loss_cause cause)
 
 uint64_t damage_lost(const struct damage *damage)
 {
-	return damage_lost_by(damage, LOSS_RING_FULL) + damage_lost_by(damage, LOSS_KERNEL_BUSY);
+	return damage_lost_by(damage, LOSS_RING_FULL) + damage_lost_by(damage, LOSS_KERNEL_BUSY) +
+	       damage->unreadable;
 }

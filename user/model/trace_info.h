@@ -4,19 +4,21 @@
 #include "event/event.h"
 
 #define SOURCE_COUNT 7
-#define LOSS_CAUSES 2
+#define LOSS_CAUSES 2 /* those of a live trace */
 
 /* What makes the figures of a period doubtful. */
 struct damage {
 	uint64_t lost[LOSS_KINDS][LOSS_CAUSES];
+	uint64_t unreadable; /* events of any kind, in damaged parts of a log */
 	uint64_t resyncs;
 };
 
 struct trace_info {
 	struct start_event start; /* its texts are the model's own copies */
 	uint64_t counting_since_ns, interval_since_ns, now_ns;
-	uint64_t events; /* applied since counting started */
-	bool ready;      /* the state at attach is complete */
+	uint64_t events;   /* applied since counting started */
+	bool ready;        /* the state at attach is complete */
+	bool sizes_stated; /* some VMAs have resident sizes, though no pages are listed */
 	bool ended;
 	enum end_reason end_reason;
 	struct damage damage;          /* since counting started */

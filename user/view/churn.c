@@ -4,6 +4,7 @@
 
 #define SHOWN_PROCESSES 5
 #define SHOWN_STACKS 3
+#define SHOWN_PAIRS 2
 
 static const struct column process_columns[] = {
 	{ "pid", "PID", COLUMN_ID },
@@ -39,7 +40,7 @@ static const struct table_schema processes_schema = { "refaults", "Churn",
 static const struct table_schema releases_schema = { "release_stacks", "Who gave memory back",
 						     TABLE_COLUMNS(release_columns), SHOWN_STACKS };
 static const struct table_schema refaults_schema = { "refault_stacks", "Who touched it again",
-						     TABLE_COLUMNS(refault_columns), SHOWN_STACKS };
+						     TABLE_COLUMNS(refault_columns), SHOWN_PAIRS };
 
 /* Only a sample of faults is timed. If no refault was, first touches cost about the same. */
 static struct cell refault_time(const struct scene *scene, const struct churn *churn)
@@ -76,6 +77,19 @@ static int most_refaults_first(const void *left, const void *right)
 	return order ? order : COMPARE(a->serial, b->serial);
 }
 
+/* The pages that came back after glibc's free() had returned them to the kernel. */
+static uint64_t refaults_after_free(const struct scene *scene)
+{
+	tally_rows rows = tally_list(&scene->activity->released, RELEASED_REFAULTS);
+	uint64_t pages = 0;
+
+	ARRAY_FOR_EACH(row, &rows)
+		if (stack_has_frame(scene, row->stack, "free (libc.so"))
+			pages += row->values.of[RELEASED_REFAULTS];
+	ARRAY_FREE(&rows);
+	return pages;
+}
+
 static void note_churn(const struct scene *scene, struct table *table)
 {
 	struct churn total = scene_total_account(scene).churn;
@@ -95,6 +109,10 @@ static void note_churn(const struct scene *scene, struct table *table)
 			       "calls that gave it back.",
 			       units_duration(time.unsigned_value).text,
 			       units_duration(total.release_ns).text);
+	if (refaulted >= MAX(MIB, total.released_bytes / 4) &&
+	    refaults_after_free(scene) > total.refaulted_pages / 2)
+		table_add_note(table, "Most of it went by glibc's free(): try higher "
+				      "MALLOC_TRIM_THRESHOLD_ and MALLOC_MMAP_THRESHOLD_.");
 	if (total.lazy_bytes)
 		table_add_note(table,
 			       "Apart from that, %s was freed lazily (MADV_FREE), and stays "
@@ -114,7 +132,7 @@ static void add_processes(const struct scene *scene)
 	ARRAY_FOR_EACH(item, &processes) {
 		const struct process *process = *item;
 
-		add_process(scene, table, cell_uint(process->pid), process->comm,
+		add_process(scene, table, pid_cell(process), process->comm,
 			    &process->account.churn);
 	}
 	ARRAY_FREE(&processes);
@@ -129,7 +147,7 @@ static void add_processes(const struct scene *scene)
 static void add_releases(const struct scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &releases_schema);
-	tally_rows rows = tally_estimate(&scene->activity->released, RELEASED_REFAULTS);
+	tally_rows rows = tally_list(&scene->activity->released, RELEASED_BYTES);
 
 	stack_note_sampling(scene, table, &rows);
 	ARRAY_FOR_EACH(row, &rows)
@@ -143,7 +161,7 @@ static void add_releases(const struct scene *scene)
 static void add_refaults(const struct scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &refaults_schema);
-	tally_rows rows = tally_estimate(&scene->activity->refaulted, REFAULTED_PAGES);
+	tally_rows rows = tally_list(&scene->activity->refaulted, REFAULTED_PAGES);
 
 	ARRAY_FOR_EACH(row, &rows)
 		TABLE_ROW(table, cell_uint(row->values.of[REFAULTED_PAGES]),

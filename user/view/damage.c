@@ -6,7 +6,7 @@
 
 void damage_note(struct table *table, const struct damage *damage, const char *when)
 {
-	uint64_t lost = damage_lost(damage);
+	uint64_t lost = damage_lost(damage) - damage->unreadable;
 	char kinds[LOSS_KINDS * 48] = "";
 
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
@@ -23,6 +23,12 @@ void damage_note(struct table *table, const struct damage *damage, const char *w
 			       damage_lost_by(damage, LOSS_RING_FULL)
 				       ? "the ring was full, so a larger --buffer helps"
 				       : "the kernel was too busy to run a probe");
+	if (damage->unreadable)
+		table_add_note(table,
+			       "Lost %s event%s %s to damage in the log; any later figure may be "
+			       "wrong.",
+			       units_count(damage->unreadable).text, plural(damage->unreadable),
+			       when);
 	if (damage->resyncs)
 		table_add_note(table, "Read the map again from the kernel %s time%s %s.",
 			       units_count(damage->resyncs).text, plural(damage->resyncs), when);

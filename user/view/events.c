@@ -6,8 +6,8 @@
 #include "event/names.h"
 #include "model/faults.h"
 #include "model/io/operation.h"
-#include "model/mirror.h"
 #include "model/io/state.h"
+#include "model/mirror.h"
 #include "view/call_text.h"
 #include "view/event_line.h"
 #include "view/views.h"
@@ -212,7 +212,9 @@ static void stream_events(const struct view_context *context, const struct event
 	if (event->type == EVENT_LOSS)
 		table_add_note(table, "Lost %s event%s (%s) before %s.",
 			       units_count(event->loss.count).text, plural(event->loss.count),
-			       loss_kind_name(event->loss.kind),
+			       event->loss.cause == LOSS_LOG_DAMAGED
+				       ? "the log is damaged"
+				       : loss_kind_name(event->loss.kind),
 			       units_duration(event->time_ns).text);
 	else if (event->type == EVENT_PROCESS)
 		stream_process(&stream);

@@ -1,16 +1,23 @@
 /* Live mappings by the stack that created them. What has been given back is in no row. */
 #include <math.h>
 
+#include "base/cleanup.h"
 #include "view/growth_tables.h"
 #include "view/stack_cells.h"
 
 #define SHOWN_STACKS 4
 
 static const struct column columns[] = {
-	{ "resident_bytes", "RSS", COLUMN_BYTES },      { "mapped_bytes", "MAPPED", COLUMN_BYTES },
-	{ "mappings", "MAPPINGS", COLUMN_COUNT },       { "age_ns", "OLDEST", COLUMN_DURATION },
-	{ "youngest_ns", "YOUNGEST", COLUMN_DURATION }, { "pid", "PID", COLUMN_ID },
-	{ "made_by", "MADE-BY", COLUMN_TEXT },          SAMPLED_STACK_COLUMNS,
+	{ "resident_bytes", "RSS", COLUMN_BYTES },
+	{ "mapped_bytes", "MAPPED", COLUMN_BYTES },
+	{ "mappings", "MAPPINGS", COLUMN_COUNT },
+	{ "age_ns", "OLDEST", COLUMN_DURATION },
+	{ "youngest_ns", "YOUNGEST", COLUMN_DURATION },
+	{ "pid", NULL, COLUMN_ID },
+	{ "processes", NULL, COLUMN_COUNT },
+	{ NULL, "PID", COLUMN_TEXT },
+	{ "made_by", "MADE-BY", COLUMN_TEXT },
+	SAMPLED_STACK_COLUMNS,
 };
 
 static const struct table_schema schema = { "stacks", "Growth", TABLE_COLUMNS(columns),
@@ -18,7 +25,8 @@ static const struct table_schema schema = { "stacks", "Growth", TABLE_COLUMNS(co
 
 struct creator_row {
 	uint32_t stack, agent;
-	const struct process *process; /* NULL once there are several */
+	const struct process *process; /* the last one that it has mappings in */
+	uint64_t processes;
 	bool scaled;
 	uint64_t resident_bytes, mapped_bytes;
 	double mappings; /* the pieces of one add up to 1 */
@@ -37,11 +45,12 @@ static void charge(const struct scene *scene, struct id_map *rows, const struct 
 		return;
 	if (!row) {
 		row = NEW(struct creator_row);
-		*row = (struct creator_row){ creation->stack, creation->agent, process,
+		*row = (struct creator_row){ creation->stack, creation->agent,
 					     .youngest_ns = age_ns };
 		id_map_put(rows, key, row);
 	}
-	row->process = row->process == process ? process : NULL;
+	row->processes += row->process != process;
+	row->process = process;
 	row->resident_bytes += space_resident_in(process->space, range);
 	row->mapped_bytes += range_length(range);
 	if (creation->length)
@@ -92,12 +101,15 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 {
 	bool dated = row->agent != AGENT_BEFORE_TRACE;
 	uint64_t mappings = MAX(llround(row->mappings), 1);
+	AUTO_FREE char *who = row->processes == 1
+				      ? xasprintf("%u", row->process->pid)
+				      : xasprintf("%s processes", units_count(row->processes).text);
 
 	TABLE_ROW(table, resident_cell(scene, row->resident_bytes), cell_uint(row->mapped_bytes),
 		  cell_uint(mappings), cell_if(dated, cell_uint(row->oldest_ns)),
 		  cell_if(dated, cell_uint(row->youngest_ns)),
-		  row->process ? cell_uint(row->process->pid) : cell_null(),
-		  cell_text(agent_name(row->agent)), SCALED_CELLS(row->scaled),
+		  cell_if(row->processes == 1, pid_cell(row->process)), cell_uint(row->processes),
+		  cell_text(who), cell_text(agent_name(row->agent)), SCALED_CELLS(row->scaled),
 		  STACK_CELLS(scene, row->stack, row->agent < MAP_CALLS));
 	totals->resident_bytes += row->resident_bytes;
 	if (row->agent < MAP_CALLS && (!row->stack || row->scaled))

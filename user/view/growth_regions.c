@@ -2,7 +2,7 @@
 #include "view/growth_tables.h"
 #include "view/region.h"
 
-#define SHOWN_REGIONS 4
+#define SHOWN_REGIONS 3
 /* A nameless VMA is a region by itself if it holds this much, and this part of its process. */
 #define NOTABLE_BYTES MIB
 #define NOTABLE_PART 16
@@ -140,12 +140,12 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 		table, cell_int(change_of(region)), cell_uint(region->resident_bytes),
 		cell_uint(region->mapped_bytes), cell_uint(region->vmas),
 		cell_if(gained[main] && change_of(region) > 0, cell_text(growth_cause_name(main))),
-		cell_uint(region->process->pid),
-		cell_if(region->vmas == 1, cell_uint(region->start)), cell_text(region->label),
-		cell_text(region_guess_name(region->guess)), cell_uint(gained[GROWTH_FIRST_TOUCH]),
-		cell_uint(gained[GROWTH_COPY_ON_WRITE]), cell_uint(gained[GROWTH_FILE]),
-		cell_uint(gained[GROWTH_POPULATE]), cell_uint(gained[GROWTH_COLLAPSE]),
-		cell_uint(gained[GROWTH_SWAP]), fault_cell(scene, region->counters[VMA_FAULTS]),
+		pid_cell(region->process), cell_if(region->vmas == 1, cell_uint(region->start)),
+		cell_text(region->label), cell_text(region_guess_name(region->guess)),
+		cell_uint(gained[GROWTH_FIRST_TOUCH]), cell_uint(gained[GROWTH_COPY_ON_WRITE]),
+		cell_uint(gained[GROWTH_FILE]), cell_uint(gained[GROWTH_POPULATE]),
+		cell_uint(gained[GROWTH_COLLAPSE]), cell_uint(gained[GROWTH_SWAP]),
+		fault_cell(scene, region->counters[VMA_FAULTS]),
 		fault_cell(scene, region->counters[VMA_COPY_FAULTS]));
 }
 

@@ -14,6 +14,7 @@ static const struct column columns[] = {
 	{ "lost_block", NULL, COLUMN_COUNT },
 	{ "lost_calls", NULL, COLUMN_COUNT },
 	{ "lost_ring_full", NULL, COLUMN_COUNT },
+	{ "lost_log_damaged", NULL, COLUMN_COUNT },
 	{ "first_loss_ns", NULL, COLUMN_TIME },
 	{ "last_loss_ns", NULL, COLUMN_TIME },
 	{ "counted_from_ns", NULL, COLUMN_TIME },
@@ -47,7 +48,7 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 			       .text,
 		       lost ? "" : ", none lost");
 	damage_note(table, &trace->damage, "in all");
-	if (lost)
+	if (lost && !trace->damage.unreadable)
 		table_add_note(
 			table,
 			"Losses were noticed from %s to %s. Totals and sizes come from the "
@@ -88,7 +89,7 @@ static void render_health(const struct view_context *context, struct report *rep
 		  cell_uint(damage_lost_of_kind(damage, LOSS_FILE_IO)),
 		  cell_uint(damage_lost_of_kind(damage, LOSS_BLOCK_IO)),
 		  cell_uint(damage_lost_of_kind(damage, LOSS_CALLS)),
-		  cell_uint(damage_lost_by(damage, LOSS_RING_FULL)),
+		  cell_uint(damage_lost_by(damage, LOSS_RING_FULL)), cell_uint(damage->unreadable),
 		  cell_if(lost, cell_uint(trace->first_loss_ns)),
 		  cell_if(lost, cell_uint(trace->last_loss_ns)),
 		  cell_uint(trace->counting_since_ns),

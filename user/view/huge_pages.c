@@ -68,7 +68,7 @@ static struct huge_outlook add_region(const struct scene *scene, struct table *t
 	uint64_t huge_entries = outlook.entries - base_entries;
 
 #define WASTE(index) cell_uint(residency_waste(&pages, index))
-	TABLE_ROW(table, cell_uint(region->process->pid), cell_uint(vma->range.start),
+	TABLE_ROW(table, pid_cell(region->process), cell_uint(vma->range.start),
 		  cell_uint(range_length(&vma->range)), cell_uint(pages.bytes),
 		  cell_uint(base_entries), cell_uint(huge_entries), cell_uint(pages.huge_bytes),
 		  cell_uint(pages.huge_bytes - huge_entries * scene->page_size),

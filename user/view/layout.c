@@ -1,8 +1,8 @@
 /* The layout view: what kinds and sizes of VMAs there are, and the holes between them. */
 #include "view/distinct.h"
-#include "view/scene.h"
 #include "view/size_classes.h"
 #include "view/views.h"
+#include "view/vma_sizes.h"
 
 static const struct column category_columns[] = {
 	{ "category", "CATEGORY", COLUMN_TEXT },
@@ -35,13 +35,16 @@ struct survey {
 	struct size_classes counted, holes;
 };
 
-static void survey_space(struct survey *survey, const struct space *space,
-			 struct distinct_vmas *seen)
+static void survey_space(const struct scene *scene, struct survey *survey,
+			 const struct space *space, struct distinct_vmas *seen)
 {
 	for (enum category category = 0; category < CATEGORIES; category++)
 		sizes_add(&survey->all[category], &space->usage.by_category[category], 1);
 	size_classes_add_holes(&survey->holes, space);
 	SPACE_FOR_EACH_VMA(vma, space) {
+		if (!scene->has_pages)
+			survey->all[vma->category].rss_bytes +=
+				vma_sizes_of(scene, space, vma).resident_bytes;
 		if (!distinct_vmas_add(seen, vma))
 			continue;
 		survey->distinct[vma->category].vmas++;
@@ -74,8 +77,9 @@ static void add_categories(const struct scene *scene, struct table *table,
 		const struct sizes *all = &survey->all[category];
 
 		TABLE_ROW(table, cell_text(category_name(category)), cell_uint(all->vmas),
-			  cell_uint(all->vm_bytes), resident_cell(scene, all->rss_bytes),
-			  cell_if(scene->has_pages, cell_real(resident_ratio(all))),
+			  cell_uint(all->vm_bytes),
+			  cell_if(scene->has_sizes, cell_uint(all->rss_bytes)),
+			  cell_if(scene->has_sizes, cell_real(resident_ratio(all))),
 			  cell_uint(survey->distinct[category].vmas),
 			  cell_uint(survey->distinct[category].vm_bytes));
 		sizes_add(&total, all, 1);
@@ -100,7 +104,7 @@ static void render_layout(const struct view_context *context, struct report *rep
 	struct survey survey = { 0 };
 
 	SCENE_FOR_EACH_OWNER(process, &scene)
-		survey_space(&survey, process->space, &seen);
+		survey_space(&scene, &survey, process->space, &seen);
 	distinct_vmas_deinit(&seen);
 	if (scene.has_map)
 		add_categories(&scene, lead, &survey);

@@ -24,6 +24,7 @@ static const struct column count_columns[] = {
 	{ "holes", "HOLES", COLUMN_COUNT },
 	{ "hole_bytes", NULL, COLUMN_BYTES },
 	{ "largest_hole_bytes", "LARGEST", COLUMN_BYTES },
+	{ "free_32_bit_bytes", NULL, COLUMN_BYTES },
 };
 
 static const struct column stack_columns[] = {
@@ -149,29 +150,56 @@ static void note_fullest(const struct scene *scene, struct table *table,
 			       units_duration(outlook->time_left.unsigned_value).text);
 }
 
+/* A 64-bit process has its stack far higher. */
+static bool is_32_bit(const struct space *space)
+{
+	return space_first_vma(space, 2 * GIB, 4 * GIB) &&
+	       !space_first_vma(space, 4 * GIB, ADDRESS_LIMIT);
+}
+
+/* Such a process runs out of addresses long before it runs out of VMAs. */
+static void note_32_bit(struct table *table, const struct space *space, uint64_t largest_hole)
+{
+	uint64_t below_first = space_first_vma(space, 0, ADDRESS_LIMIT)->range.start;
+
+	table_add_note(table,
+		       "It is a 32-bit process, with %s of its 4G of addresses free, at most %s in "
+		       "one piece.",
+		       units_bytes(4 * GIB - space->usage.all.vm_bytes).text,
+		       units_bytes(MAX(largest_hole, below_first)).text);
+}
+
+static void add_count(const struct scene *scene, struct table *table, const struct outlook *outlook)
+{
+	const struct process *process = outlook->process;
+	const struct space *space = process->space;
+	uint64_t limit = scene->trace->start.max_map_count;
+	struct size_classes holes = { 0 };
+
+	size_classes_add_holes(&holes, space);
+	if (!table_row_count(table)) {
+		note_fullest(scene, table, outlook);
+		if (is_32_bit(space))
+			note_32_bit(table, space, holes.largest);
+	}
+	TABLE_ROW(table, pid_cell(process), cell_text(process->comm), cell_uint(outlook->vmas),
+		  cell_uint(space->peak_vmas), cell_if(limit, cell_uint(limit)),
+		  cell_ratio(outlook->vmas, limit), outlook->rate, outlook->time_left,
+		  cell_uint(holes.count), cell_uint(holes.bytes), cell_uint(holes.largest),
+		  cell_if(is_32_bit(space), cell_uint(4 * GIB - space->usage.all.vm_bytes)));
+}
+
 static struct table *add_counts(const struct scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &counts_schema);
-	uint64_t limit = scene->trace->start.max_map_count;
 	ARRAY(struct outlook) outlooks = { 0 };
 
 	SCENE_FOR_EACH_OWNER(process, scene)
 		if (scene->has_map)
 			ARRAY_PUSH(&outlooks, outlook_of(scene, process));
 	ARRAY_SORT(&outlooks, fullest_first);
-	ARRAY_FOR_EACH(outlook, &outlooks) {
-		const struct process *process = outlook->process;
-		struct size_classes holes = { 0 };
-
-		size_classes_add_holes(&holes, process->space);
-		TABLE_ROW(table, cell_uint(process->pid), cell_text(process->comm),
-			  cell_uint(outlook->vmas), cell_uint(process->space->peak_vmas),
-			  cell_if(limit, cell_uint(limit)), cell_ratio(outlook->vmas, limit),
-			  outlook->rate, outlook->time_left, cell_uint(holes.count),
-			  cell_uint(holes.bytes), cell_uint(holes.largest));
-	}
-	if (outlooks.count)
-		note_fullest(scene, table, outlooks.items);
+	ARRAY_FOR_EACH(outlook, &outlooks)
+		add_count(scene, table, outlook);
 	ARRAY_FREE(&outlooks);
 	return table;
 }
@@ -179,7 +207,7 @@ static struct table *add_counts(const struct scene *scene)
 static void add_stacks(const struct scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &stacks_schema);
-	tally_rows rows = tally_estimate(&scene->activity->reshaped, RESHAPED_ADDED);
+	tally_rows rows = tally_list(&scene->activity->reshaped, RESHAPED_ADDED);
 
 	stack_note_sampling(scene, table, &rows);
 	ARRAY_FOR_EACH(row, &rows)
@@ -193,7 +221,7 @@ static void add_stacks(const struct scene *scene)
 static void add_failures(const struct scene *scene, struct table *lead)
 {
 	struct table *table = report_add_table(scene->report, &failures_schema);
-	tally_rows rows = tally_estimate(&scene->activity->failed, FAILED_COUNT);
+	tally_rows rows = tally_list(&scene->activity->failed, FAILED_COUNT);
 	uint64_t at_limit = 0;
 
 	ARRAY_FOR_EACH(row, &rows) {

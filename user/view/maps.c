@@ -1,10 +1,9 @@
 /* The maps view: every VMA, as /proc/PID/maps has it, with its resident size and its faults. */
 #include <stdio.h>
 
-#include "model/residency.h"
 #include "view/region.h"
-#include "view/scene.h"
 #include "view/views.h"
+#include "view/vma_sizes.h"
 
 /* Text has a map of up to this many VMAs whole, and the largest of any other. */
 #define SMALL_MAP 32
@@ -51,8 +50,10 @@ static const struct table_schema largest_schema = { "largest_vmas", "Mappings, t
 struct entry {
 	const struct process *process;
 	const struct vma *vma;
-	uint64_t resident_bytes;
+	struct vma_sizes sizes;
 };
+
+#define SIZE_CELL(entry, field) cell_if((entry)->sizes.known, cell_uint((entry)->sizes.field))
 
 /* That of its oldest part; null if any of it is older than the trace. */
 static struct cell age_cell(const struct scene *scene, const struct entry *entry)
@@ -73,26 +74,30 @@ static struct cell age_cell(const struct scene *scene, const struct entry *entry
 		cell_uint(saturating_subtract(scene_moment_of(scene, entry->process), oldest_ns)));
 }
 
+static uint64_t hugetlb_bytes(const struct entry *entry)
+{
+	const struct range *range = &entry->vma->range;
+
+	return page_tree_resident_in(&entry->process->space->hugetlb, range->start, range->end);
+}
+
 static void add_vma(const struct scene *scene, struct table *table, const struct entry *entry)
 {
 	const struct space *space = entry->process->space;
 	const struct vma *vma = entry->vma;
-	struct residency pages = residency_of(&space->pages, &vma->range);
 	char device[24];
 
 	snprintf(device, sizeof(device), "%02x:%02x", DEVICE_MAJOR(vma->device),
 		 DEVICE_MINOR(vma->device));
-	TABLE_ROW(table, cell_uint(entry->process->pid), cell_uint(vma->range.start),
+	TABLE_ROW(table, pid_cell(entry->process), cell_uint(vma->range.start),
 		  cell_uint(vma->range.end), cell_text(vma_permissions(vma->flags).text),
 		  cell_uint(vma->offset), cell_text(device), cell_uint(vma->inode),
 		  cell_text(vma->name), cell_uint(!!(vma->flags & VMA_DELETED)),
 		  cell_text(category_name(vma->category)),
 		  cell_text(region_guess_name(region_guess(space, vma))),
 		  cell_uint(!!(vma->flags & VMA_LOCKED)), cell_uint(range_length(&vma->range)),
-		  resident_cell(scene, pages.bytes), resident_cell(scene, pages.huge_bytes),
-		  resident_cell(scene, pages.swapped_bytes),
-		  resident_cell(scene, page_tree_resident_in(&space->hugetlb, vma->range.start,
-							     vma->range.end)),
+		  SIZE_CELL(entry, resident_bytes), SIZE_CELL(entry, huge_bytes),
+		  SIZE_CELL(entry, swapped_bytes), resident_cell(scene, hugetlb_bytes(entry)),
 		  fault_cell(scene, vma->counters[VMA_FAULTS]),
 		  fault_cell(scene, vma->counters[VMA_MAJOR_FAULTS]),
 		  fault_cell(scene, vma->counters[VMA_COPY_FAULTS]), age_cell(scene, entry));
@@ -103,11 +108,11 @@ static void add_shown_vma(const struct scene *scene, struct table *table, const 
 	const struct space *space = entry->process->space;
 	const struct vma *vma = entry->vma;
 
-	TABLE_ROW(table, cell_uint(entry->process->pid), cell_uint(vma->range.start),
+	TABLE_ROW(table, pid_cell(entry->process), cell_uint(vma->range.start),
 		  cell_uint(range_length(&vma->range)), cell_text(vma_permissions(vma->flags).text),
-		  resident_cell(scene, entry->resident_bytes),
-		  resident_cell(scene,
-				residency_of(space_pages_of(space, vma), &vma->range).huge_bytes),
+		  SIZE_CELL(entry, resident_bytes),
+		  cell_if(entry->sizes.known,
+			  cell_uint(entry->sizes.huge_bytes + hugetlb_bytes(entry))),
 		  fault_cell(scene, vma->counters[VMA_FAULTS]), age_cell(scene, entry),
 		  cell_text(region_label(vma, region_guess(space, vma))));
 }
@@ -117,8 +122,8 @@ static int largest_first(const void *left, const void *right)
 	const struct entry *a = left;
 	const struct entry *b = right;
 
-	if (a->resident_bytes != b->resident_bytes)
-		return COMPARE(b->resident_bytes, a->resident_bytes);
+	if (a->sizes.resident_bytes != b->sizes.resident_bytes)
+		return COMPARE(b->sizes.resident_bytes, a->sizes.resident_bytes);
 	if (range_length(&a->vma->range) != range_length(&b->vma->range))
 		return COMPARE(range_length(&b->vma->range), range_length(&a->vma->range));
 	if (a->process != b->process)
@@ -136,9 +141,9 @@ static void render_maps(const struct view_context *context, struct report *repor
 		if (process->space)
 			SPACE_FOR_EACH_VMA(vma, process->space)
 				ARRAY_PUSH(&entries,
-					   (struct entry){ process, vma,
-							   space_resident_in(process->space,
-									     &vma->range) });
+					   (struct entry){
+						   process, vma,
+						   vma_sizes_of(&scene, process->space, vma) });
 	ARRAY_FOR_EACH(entry, &entries)
 		add_vma(&scene, vmas, entry);
 

@@ -3,6 +3,7 @@
 #include "view/distinct.h"
 #include "view/huge_pages.h"
 #include "view/views.h"
+#include "view/vma_sizes.h"
 
 static const struct column size_columns[] = {
 	{ "page_size", "PAGE", COLUMN_BYTES },
@@ -53,6 +54,19 @@ struct survey {
 	struct residency resident, hugetlb;
 };
 
+/* smaps gives the bytes under each size of entry, but not the larger blocks that they touch. */
+static void add_stated(const struct scene *scene, struct residency *resident,
+		       struct vma_sizes sizes)
+{
+	unsigned page_shift = scene->processes->commons.page_shift;
+	unsigned huge_shift = 2 * page_shift - 3; /* a page table is a page of 8-byte entries */
+
+	resident->bytes += sizes.resident_bytes;
+	resident->huge_bytes += sizes.huge_bytes;
+	resident->bytes_by_entry_shift[page_shift] += sizes.resident_bytes - sizes.huge_bytes;
+	resident->bytes_by_entry_shift[huge_shift] += sizes.huge_bytes;
+}
+
 static struct survey take_survey(const struct scene *scene)
 {
 	struct distinct_vmas distinct = { 0 };
@@ -69,6 +83,9 @@ static struct survey take_survey(const struct scene *scene)
 			if (!distinct_vmas_add(&distinct, vma))
 				vma_stats_count(&survey.stats, vma->range.start, vma->range.end,
 						-1);
+			if (!scene->has_pages)
+				add_stated(scene, &survey.resident,
+					   vma_sizes_of(scene, space, vma));
 			residency_add(vma->flags & VMA_HUGETLB ? &survey.hugetlb : &survey.resident,
 				      space_pages_of(space, vma), &vma->range);
 		}
@@ -88,7 +105,8 @@ static void add_sizes(const struct scene *scene, struct table *table, const stru
 			  cell_ratio(waste, survey->stats.bytes),
 			  resident_cell(scene, survey->resident.blocks[i]),
 			  resident_cell(scene, resident_waste),
-			  cell_ratio(resident_waste, survey->resident.bytes));
+			  cell_if(scene->has_pages,
+				  cell_ratio(resident_waste, survey->resident.bytes)));
 	}
 }
 
@@ -136,17 +154,18 @@ static void add_reach(const struct scene *scene, const struct survey *survey)
 	uint64_t held = scene->context->tlb_entries;
 	uint64_t reach = reach_now(survey, held);
 	uint64_t bytes = survey->resident.bytes + survey->hugetlb.bytes;
+	uint64_t entries =
+		residency_entries(&survey->resident) + residency_entries(&survey->hugetlb);
 
-	if (scene->has_pages)
+	if (scene->has_sizes)
 		table_add_note(
 			table,
 			"A TLB of %s entries reaches at best %s of the resident memory now. This "
 			"counts entries; it does not measure misses.",
 			units_count(held).text, share_text(reach, bytes).text);
 	TABLE_ROW(table, cell_text("now"), cell_uint(held),
-		  resident_cell(scene, residency_entries(&survey->resident) +
-					       residency_entries(&survey->hugetlb)),
-		  resident_cell(scene, reach), cell_ratio(reach, bytes));
+		  cell_if(scene->has_sizes, cell_uint(entries)),
+		  cell_if(scene->has_sizes, cell_uint(reach)), cell_ratio(reach, bytes));
 	for (const unsigned *i = shown_sizes; i < shown_sizes + ARRAY_SIZE(shown_sizes); i++) {
 		uint64_t needed = survey->resident.blocks[*i] + survey->hugetlb.blocks[*i];
 

@@ -15,6 +15,7 @@ struct scene scene_of(const struct view_context *context, struct report *report)
 		.page_size = UINT64_C(1) << processes->commons.page_shift,
 		.has_map = has_map,
 		.has_pages = has_map && !trace->start.residency_unknown,
+		.has_sizes = has_map && (!trace->start.residency_unknown || trace->sizes_stated),
 		.has_faults = !trace_unavailable(trace, SOURCE_FAULTS),
 	};
 }
@@ -60,6 +61,25 @@ void scene_note_unavailable(const struct scene *scene, struct table *table, enum
 		table_add_note(table, "%s unavailable: %s", subject, reason);
 }
 
+static void note_missing_pages(const struct scene *scene, struct table *table)
+{
+	uint64_t unsized = 0;
+
+	if (!scene->has_sizes) {
+		table_add_note(table,
+			       "Resident sizes unavailable: maps lacks them; smaps has them");
+		return;
+	}
+	table_add_note(table, "Resident sizes are those of smaps, which does not say where in a "
+			      "mapping the pages are.");
+	SCENE_FOR_EACH_OWNER(process, scene)
+		SPACE_FOR_EACH_VMA(vma, process->space)
+			unsized += !space_stated_size(process->space, vma);
+	if (unsized)
+		table_add_note(table, "Their sums leave out %s mapping%s with no Rss line.",
+			       units_count(unsized).text, plural(unsized));
+}
+
 void scene_note_missing_state(const struct scene *scene, struct table *table, bool needs_pages)
 {
 	const struct others *others = &scene->processes->others;
@@ -67,7 +87,7 @@ void scene_note_missing_state(const struct scene *scene, struct table *table, bo
 
 	scene_note_unavailable(scene, table, SOURCE_MAPPINGS, "Mappings");
 	if (needs_pages && scene->has_map && !scene->has_pages)
-		table_add_note(table, "Resident sizes unavailable: the input does not list pages");
+		note_missing_pages(scene, table);
 	SCENE_FOR_EACH_PROCESS(process, scene)
 		dropped += !process->space && !process->left_shared;
 	if (dropped)

@@ -13,6 +13,7 @@ struct scene {
 	const struct activity *activity;
 	uint64_t page_size;
 	bool has_map, has_pages, has_faults; /* without its source, a figure is null */
+	bool has_sizes; /* of what is resident in VMAs; smaps text gives them without pages */
 };
 
 struct scene scene_of(const struct view_context *context, struct report *report);
@@ -41,6 +42,12 @@ void scene_note_unavailable(const struct scene *scene, struct table *table, enum
 			    const char *subject);
 /* That the map, or with @needs_pages the resident pages, are unknown or were not all kept. */
 void scene_note_missing_state(const struct scene *scene, struct table *table, bool needs_pages);
+
+/* Null for the process of a maps file, which does not say whose it is. */
+static inline struct cell pid_cell(const struct process *process)
+{
+	return cell_if(process->pid, cell_uint(process->pid));
+}
 
 static inline struct cell map_cell(const struct scene *scene, uint64_t value)
 {

@@ -13,6 +13,9 @@ struct shown_frames {
 struct cell stack_frames_cell(const struct scene *scene, uint32_t stack);
 /* Null for no stack. */
 struct cell stack_truncated_cell(const struct scene *scene, uint32_t stack);
+bool stack_has_frame(const struct scene *scene, uint32_t stack, const char *prefix);
+/* Whether its innermost frame is generated code that no perf map names. */
+bool stack_is_nameless_jit(const struct scene *scene, uint32_t stack);
 /*
  * About two lines of the program's own frames, from the library function that they called. Without
  * a stack, it says so if one was @expected. The cell points into @storage.

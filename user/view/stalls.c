@@ -118,10 +118,9 @@ static void add_faults(const struct scene *scene, struct table *table)
 	uint64_t timed = 0;
 
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
-		kinds[kind] =
-			(struct kind){ fault_kind_name(kind),
-				       tally_total(&activity->faulted, kind).of[FAULTED_COUNT],
-				       &activity->stalls.faults[kind] };
+		kinds[kind] = (struct kind){ fault_kind_name(kind),
+					     tally_total(&activity->faulted, kind, FAULTED_COUNT),
+					     &activity->stalls.faults[kind] };
 		count += kinds[kind].count;
 		timed += kinds[kind].timed->count;
 	}

@@ -1,6 +1,7 @@
 /* The summary view: a line for each process, with rates in an interval and totals at the end. */
 #include "view/damage.h"
 #include "view/views.h"
+#include "view/vma_sizes.h"
 
 /* A column's key, its headings in an interval and at the end, and its type. */
 #define SUMMARY_COLUMNS(X)                                                                         \
@@ -93,6 +94,12 @@ static struct line line_of(const struct scene *scene, const struct process *proc
 			 io_model_process_totals(model_io(scene->context->model),
 						 process->serial) },
 	};
+
+	if (!scene->has_pages && process->space)
+		SPACE_FOR_EACH_VMA(vma, process->space)
+			line.footprint.sizes.rss_bytes +=
+				vma_sizes_of(scene, process->space, vma).resident_bytes;
+
 	uint64_t resident = line.footprint.sizes.rss_bytes;
 
 	line.peak_rss_bytes = MAX(process->peak_rss_bytes, resident);
@@ -192,11 +199,11 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 	bool block = !trace_unavailable(scene->trace, SOURCE_BLOCK);
 	bool files = !trace_unavailable(scene->trace, SOURCE_FILES);
 
-	TABLE_ROW(table, process ? cell_uint(process->pid) : cell_null(), cell_text(line->label),
+	TABLE_ROW(table, process ? pid_cell(process) : cell_null(), cell_text(line->label),
 		  cell_uint(line->processes), process ? cell_uint(process->exited) : cell_null(),
 		  cell_if(map, cell_uint(sizes->sizes.vmas)),
 		  cell_if(map, cell_uint(sizes->sizes.vm_bytes)),
-		  cell_if(pages, cell_uint(sizes->sizes.rss_bytes)),
+		  cell_if(map && scene->has_sizes, cell_uint(sizes->sizes.rss_bytes)),
 		  cell_if(pages, cell_int((int64_t)line->rss_change_bytes)),
 		  cell_if(pages, cell_uint(line->peak_rss_bytes)),
 		  cell_if(pages, cell_uint(sizes->hugetlb_bytes)), fault_cell(scene, faults->minor),

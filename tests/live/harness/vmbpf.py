@@ -22,6 +22,11 @@ def vma_of(row: Row) -> Vma:
     return Vma(int(row["start"], 16), int(row["end"], 16), row["perms"], row["offset"], row["name"])
 
 
+def functions(row: Row) -> list[str]:
+    """The names in a row's stack, innermost first, without their modules."""
+    return [frame.partition(" (")[0] for frame in row["frames"]]
+
+
 class Tables:
     """JSON output, whole or so far. Keywords pick rows by their values, as in pid=1."""
 

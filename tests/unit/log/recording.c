@@ -150,7 +150,10 @@ static bool listen_to(void *context, const struct event *event)
 	struct listener *listener = context;
 
 	assert_null(rules_check(&listener->rules, event));
-	ARRAY_PUSH(&listener->playback->fingerprints, fingerprint(event));
+	if (event->type == EVENT_LOSS && event->loss.cause == LOSS_LOG_DAMAGED)
+		listener->playback->unreadable_events += event->loss.count;
+	else
+		ARRAY_PUSH(&listener->playback->fingerprints, fingerprint(event));
 	return true;
 }
 

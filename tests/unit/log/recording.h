@@ -27,6 +27,7 @@ struct playback {
 	struct error error;
 	struct remarks remarks;
 	ARRAY(uint64_t) fingerprints;
+	uint64_t unreadable_events; /* as the reader's own loss events count them */
 };
 
 /* Reads the bytes as a log, and asserts that each event keeps the rules. Free the fingerprints. */

@@ -116,7 +116,6 @@ static void send_random_event(struct story *story, uint64_t *seed)
 	story->pid = TARGET + random_below(seed, PIDS);
 	story->tid = story->pid + random_below(seed, 2);
 	story->stack = random_below(seed, 4);
-	story->weight = random_below(seed, 100);
 	if (choice < 2) {
 		event = random_task_event(seed);
 	} else if (choice < 7) {

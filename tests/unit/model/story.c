@@ -20,7 +20,6 @@ struct story *story_begin(const struct model_options *options, const struct star
 
 	story->model = model_create(options ? options : &(struct model_options){ 0 });
 	story->filter = options ? options->filter : (struct filter){ 0 };
-	story->weight = 1;
 	STORY_SEND(story, EVENT_START, .start = start ? *start : story_usual_start);
 	story_switch_to(story, TARGET);
 	STORY_SEND(story, EVENT_PROCESS, .process = { PROCESS_ATTACHED, .comm = "target" });
@@ -47,10 +46,8 @@ void story_send(struct story *story, struct event event)
 	event.time_ns = story->now_ns;
 	event.pid = story->pid;
 	event.tid = story->tid;
-	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL) {
+	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL)
 		event.stack = story->stack;
-		event.stack_weight = story->weight;
-	}
 	if (story->stream && !story->streamed)
 		story->streamed = report_add_table(&story->report, story->stream->stream_schema);
 	if (story->stream)

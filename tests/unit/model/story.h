@@ -15,8 +15,8 @@ struct story {
 	struct filter filter;
 	struct report report;
 	uint64_t now_ns, events;
-	uint32_t pid, tid;      /* of the events that follow */
-	uint32_t stack, weight; /* of the calls and faults that follow */
+	uint32_t pid, tid; /* of the events that follow */
+	uint32_t stack;    /* of the calls and faults that follow */
 	uint32_t stacks, tlb_entries;
 	bool in_interval; /* render an interval's report, not the final one */
 	/* A streaming view that sees the events, or NULL. */

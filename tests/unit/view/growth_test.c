@@ -183,29 +183,51 @@ static void children_copy_what_they_write(void **state)
 	assert_int_equal(number_at(faults, row, "bytes"), 0);
 }
 
-static void sampled_stacks_are_scaled_and_never_exceed_the_total(void **state)
+/* Only the first fault of each burst is sampled, as happens after a pause. */
+static void a_sample_stands_for_the_rest_of_its_burst(void **state)
 {
 	struct toy *toy = *state;
-	uint32_t stack = STORY_STACK(toy->story, "filler (app)");
+	const uint32_t stacks[] = { STORY_STACK(toy->story, "small (app)"),
+				    STORY_STACK(toy->story, "large (app)") };
+	size_t page = 0;
 
 	toy_mmap(toy, 0, 1000, RW, 0);
-	toy->story->weight = 10;
-	for (size_t page = 0; page < 105; page++) {
-		toy->story->stack = page % 10 == 9 ? stack : 0;
+	for (unsigned burst = 0; burst < 10; burst++) {
+		size_t length = burst % 2 ? 90 : 10;
+
+		toy->story->now_ns += 10 * NS_PER_MS;
+		toy->story->stack = stacks[burst % 2];
 		toy_touch(toy, page, 1);
+		toy->story->stack = 0;
+		toy_touch(toy, page + 1, length - 1);
+		page += length;
 	}
+	toy->story->now_ns += 2 * NS_PER_SECOND;
+	toy_touch(toy, page, 7);
 
 	const struct table *faults = story_table(toy->story, "growth", "fault_stacks");
 
-	assert_int_equal(number_at(faults, 0, "faults"), 100);
-	assert_int_equal(number_at(faults, 1, "faults"), 5);
+	assert_int_equal(number_at(faults, row_with(faults, "frames", "large"), "faults"), 450);
+	assert_int_equal(number_at(faults, row_with(faults, "frames", "small"), "faults"), 50);
 	assert_true(number_at(faults, 0, "scaled") && has_note(faults, "scaled from a sample"));
+	assert_int_equal(number_at(faults, 2, "faults"), 7);
+	assert_true(is_null_at(faults, 2, "truncated"));
+}
 
-	toy->story->weight = 900;
-	STORY_STACK(toy->story, "boaster (app)");
-	toy_touch(toy, 500, 1);
-	assert_int_equal(column_sum(story_table(toy->story, "growth", "fault_stacks"), "faults"),
-			 106);
+static void an_unsampled_mapping_is_blamed_on_no_code(void **state)
+{
+	struct toy *toy = *state;
+
+	STORY_STACK(toy->story, "tidy (app)");
+	toy_mmap(toy, 0, 10, RW, 0);
+	toy_munmap(toy, 0, 10);
+	toy->story->stack = 0;
+	toy_mmap(toy, 20, 10, RW, 0);
+
+	const struct table *stacks = story_table(toy->story, "growth", "stacks");
+
+	assert_int_equal(table_row_count(stacks), 1);
+	assert_int_equal(table_cell(stacks, 0, "frames")->list_length, 0);
 }
 
 static void churn_pairs_the_releaser_with_the_toucher(void **state)
@@ -260,7 +282,8 @@ static void a_window_counts_only_its_own_change(void **state)
 	assert_int_equal(
 		number_at(regions, row_with(regions, "region", "[unmapped]"), "change_bytes"),
 		-8 * PAGE);
-	assert_true(has_note(story_table(toy->story, "growth", "stacks"), "shrank by 12K to 140K"));
+	assert_true(has_note(story_table(toy->story, "growth", "stacks"),
+			     "shrank by 12K, from 152K to 140K"));
 	assert_int_equal(
 		number_at(story_table(toy->story, "summary", "summary"), 0, "minor_faults"), 5);
 }
@@ -275,7 +298,8 @@ int main(void)
 		TOY_TEST(what_a_check_finds_gets_its_likely_cause),
 		TOY_TEST(file_faults_bring_their_neighbours_or_a_copy),
 		TOY_TEST(children_copy_what_they_write),
-		TOY_TEST(sampled_stacks_are_scaled_and_never_exceed_the_total),
+		TOY_TEST(a_sample_stands_for_the_rest_of_its_burst),
+		TOY_TEST(an_unsampled_mapping_is_blamed_on_no_code),
 		TOY_TEST(churn_pairs_the_releaser_with_the_toucher),
 		TOY_TEST(a_window_counts_only_its_own_change),
 	};

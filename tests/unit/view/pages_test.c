@@ -220,6 +220,54 @@ static void a_maps_file_has_no_resident_figures(void **state)
 	story_end(story);
 }
 
+static void smaps_gives_sizes_but_no_positions(void **state)
+{
+	struct start_event start = story_usual_start;
+
+	(void)state;
+	start.sources = SOURCE_MAPPINGS;
+	start.residency_unknown = true;
+
+	struct story *story = story_begin(NULL, &start);
+
+	add_vma(story, GIB, 8 * MIB, ANON_RW, "");
+	STORY_SEND(story, EVENT_RESIDENT_SIZE,
+		   .resident_size = { GIB, GIB + 8 * MIB, 5 * MIB, 4 * MIB, PAGE });
+	add_vma(story, 2 * GIB, MIB, ANON_RW, "");
+
+	const struct table *table = story_table(story, "maps", "vmas");
+
+	assert_int_equal(number_at(table, 0, "resident_bytes"), 5 * MIB);
+	assert_int_equal(number_at(table, 0, "swapped_bytes"), PAGE);
+	assert_true(is_null_at(table, 1, "resident_bytes"));
+	table = story_table(story, "layout", "categories");
+	assert_int_equal(number_at(table, CATEGORY_ANON, "rss_bytes"), 5 * MIB);
+	assert_true(has_note(table, "leave out 1 mapping with no Rss"));
+	assert_int_equal(number_at(story_table(story, "summary", "summary"), 0, "rss_bytes"),
+			 5 * MIB);
+	table = story_table(story, "pages", "entries_in_use");
+	assert_int_equal(number_at(table, 0, "entries"), 256);
+	assert_int_equal(number_at(table, 1, "entries"), 2);
+	assert_true(is_null_at(story_table(story, "pages", "page_sizes"), 4, "resident_overhead"));
+	story_end(story);
+}
+
+static void a_32_bit_process_has_its_room_measured_in_4g(void **state)
+{
+	struct story *story = ((struct toy *)*state)->story;
+
+	add_vma(story, 3 * GIB, MIB, ANON_RW, "[heap]");
+	add_vma(story, 4 * GIB - 2 * MIB, MIB, ANON_RW, "[stack]");
+
+	const struct table *table = story_table(story, "limits", "map_count");
+
+	assert_int_equal(number_at(table, 0, "largest_hole_bytes"), GIB - 3 * MIB);
+	assert_int_equal(number_at(table, 0, "free_32_bit_bytes"), 4 * GIB - 2 * MIB);
+	assert_true(has_note(table, "at most 3G in one piece"));
+	add_vma(story, 5 * GIB, MIB, ANON_RW, "");
+	assert_true(is_null_at(story_table(story, "limits", "map_count"), 0, "free_32_bit_bytes"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,6 +280,8 @@ int main(void)
 		cmocka_unit_test(the_page_size_is_that_of_the_traced_machine),
 		TOY_TEST(the_layout_has_size_classes_and_holes),
 		cmocka_unit_test(a_maps_file_has_no_resident_figures),
+		cmocka_unit_test(smaps_gives_sizes_but_no_positions),
+		TOY_TEST(a_32_bit_process_has_its_room_measured_in_4g),
 	};
 
 	return cmocka_run_group_tests_name("pages", tests, NULL, NULL);

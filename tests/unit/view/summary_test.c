@@ -62,6 +62,21 @@ static void health_names_the_buffer_only_when_it_helps(void **state)
 	assert_int_equal(number_at(health, 0, "unexplained_rss_bytes"), PAGE);
 }
 
+static void health_counts_what_a_damaged_log_lost(void **state)
+{
+	struct story *story = ((struct toy *)*state)->story;
+
+	STORY_SEND(story, EVENT_LOSS, .loss = { .cause = LOSS_LOG_DAMAGED, .count = 7 });
+
+	const struct table *health = story_table(story, "health", "health");
+
+	assert_int_equal(number_at(health, 0, "lost_events"), 7);
+	assert_int_equal(number_at(health, 0, "lost_log_damaged"), 7);
+	assert_int_equal(number_at(health, 0, "lost_tasks"), 0);
+	assert_true(has_note(health, "damage in the log"));
+	assert_false(has_note(health, "still right") || has_note(health, "too busy"));
+}
+
 static void sharers_change_one_address_space(void **state)
 {
 	struct toy *toy = *state;
@@ -119,8 +134,10 @@ static void counters_survive_read_backs_splits_and_merges(void **state)
 /* From the sanitizer's runtime, whose header GCC does not ship. */
 size_t __sanitizer_get_current_allocated_bytes(void);
 
-static void run_short_lived_tasks(struct story *story, uint32_t first, uint32_t count)
+static size_t most_memory_for_tasks(struct story *story, uint32_t first, uint32_t count)
 {
+	size_t most = 0;
+
 	for (uint32_t id = first; id < first + count; id++) {
 		story->now_ns += NS_PER_SECOND;
 		story_switch_to(story, TARGET);
@@ -131,26 +148,26 @@ static void run_short_lived_tasks(struct story *story, uint32_t first, uint32_t 
 		story_vma(story, CAUSE_EXEC, (struct vma_info){ GIB, 2 * GIB, .flags = ANON_RW });
 		story_fault(story, GIB, FAULT_WRITTEN, 12);
 		STORY_SEND(story, EVENT_EXIT, .exit = { 0 });
+		most = MAX(most, __sanitizer_get_current_allocated_bytes());
 	}
+	return most;
 }
 
-static void ten_thousand_children_fold_into_others(void **state)
+static void thousands_of_children_fold_into_others(void **state)
 {
 	struct story *story = ((struct toy *)*state)->story;
 
-	run_short_lived_tasks(story, 1000, 5000);
+	/* Old rows go in batches, so it is the highest mark that must stop rising. */
+	size_t first_half = most_memory_for_tasks(story, 1000, 15000);
 
-	size_t halfway = __sanitizer_get_current_allocated_bytes();
-
-	run_short_lived_tasks(story, 6000, 5000);
-	assert_true(__sanitizer_get_current_allocated_bytes() < halfway + 64 * KIB);
+	assert_in_range(most_memory_for_tasks(story, 16000, 15000), 0, first_half + 64 * KIB);
 
 	const struct table *table = summary_of(story);
 
 	assert_int_equal(table_row_count(table), EXITED_PROCESSES_MAX + 2);
-	assert_int_equal(column_sum(table, "minor_faults"), 10000);
+	assert_int_equal(column_sum(table, "minor_faults"), 30000);
 	assert_int_equal(number_at(table, row_with(table, "comm", "(others)"), "processes"),
-			 10000 - EXITED_PROCESSES_MAX);
+			 30000 - EXITED_PROCESSES_MAX);
 	assert_true(has_note(story_table(story, "growth", "stacks"), "whose maps were not kept"));
 }
 
@@ -166,7 +183,7 @@ static void memory_follows_vmas_and_resident_size(void **state)
 				  at, at + PAGE, .flags = VMA_FILE | VMA_READ,
 				  .name = "/a/long/path/that/all/of/them/have/in/common" });
 	}
-	assert_true(__sanitizer_get_current_allocated_bytes() - before < 10000 * 260);
+	assert_true(__sanitizer_get_current_allocated_bytes() - before < 30000 * 260);
 
 	before = __sanitizer_get_current_allocated_bytes();
 	story_vma(story, CAUSE_INITIAL,
@@ -181,9 +198,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TOY_TEST(an_interval_has_its_own_rates_exits_and_losses),
 		TOY_TEST(health_names_the_buffer_only_when_it_helps),
+		TOY_TEST(health_counts_what_a_damaged_log_lost),
 		TOY_TEST(sharers_change_one_address_space),
 		TOY_TEST(counters_survive_read_backs_splits_and_merges),
-		TOY_TEST(ten_thousand_children_fold_into_others),
+		TOY_TEST(thousands_of_children_fold_into_others),
 		TOY_TEST(memory_follows_vmas_and_resident_size),
 	};
 

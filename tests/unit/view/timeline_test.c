@@ -180,7 +180,7 @@ static void limits_name_the_splitter_the_time_left_and_the_failure(void **state)
 	start.max_map_count = 1000;
 
 	struct story *story = story_begin(NULL, &start);
-	struct toy *toy = toy_create(story, 2000);
+	struct toy *toy = toy_create(story, 2048);
 
 	toy_mmap(toy, 0, 2000, RW, 0);
 	STORY_SEND(story, EVENT_MAP_CALL,
