@@ -16,6 +16,11 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+static inline uint64_t saturating_add(uint64_t value, uint64_t more)
+{
+	return value + more < value ? UINT64_MAX : value + more;
+}
+
 /* @alignment is a power of two. */
 static inline uint64_t align_down(uint64_t value, uint64_t alignment)
 {

@@ -2,6 +2,8 @@
 
 #include "format/weights.h"
 
+#include "cli/call_values.h"
+
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true
 #define FULL false
@@ -46,6 +48,10 @@ const struct option_spec option_table[] = {
 	  "count libraries and guards in the page statistics too", NULL },
 	{ GROUP_REPORT, 0, FULL, "tlb-entries", "N", INTO(read_tlb_entries, tlb_entries),
 	  "show how much a TLB of this size would reach", NULL },
+	{ GROUP_REPORT, 0, FULL, "per-cpu", NULL, INTO(read_flag, calls.per_cpu),
+	  "in the calls view, add the statistics of each CPU", NULL },
+	{ GROUP_REPORT, 0, FULL, "reference", "FUNC", INTO(read_text, calls.reference),
+	  "in the calls view, compare the other functions with this one", NULL },
 
 	{ GROUP_WINDOW, 0, BRIEF, "at", "T", INTO(read_moment, at),
 	  "replay up to T: 2.5, @MONOTONIC_NS or peak-rss", NULL },
@@ -74,6 +80,15 @@ const struct option_spec option_table[] = {
 	  "only operations on at least this many bytes", NULL },
 	{ GROUP_FILTER, 0, FULL, "max-size", "SIZE", INTO(read_max_size, filter.bytes),
 	  "only operations on at most this many bytes", NULL },
+	{ GROUP_FILTER, 0, FULL, "function", "GLOB,...", INTO(read_patterns, calls.functions),
+	  "only these functions, and in the call tree what they call", NULL },
+	{ GROUP_FILTER, 0, FULL, "tag", "KEY=VALUE", INTO(read_tag_condition, calls.tags),
+	  "only function calls with this tag", NULL },
+	{ GROUP_FILTER, 0, FULL, "preempt", "GLOB,...", INTO(read_patterns, calls.preemption_roots),
+	  "functions whose time is not their caller's (default: interrupt entries), or none",
+	  NULL },
+	{ GROUP_FILTER, 0, FULL, "capacity", "CPU=N,...", INTO(read_capacities, calls.capacity),
+	  "scale a CPU's function times by N/1024; off scales none", NULL },
 
 	{ GROUP_HELP, 'h', FULL, "help", NULL, INTO(read_flag, help), "show the main options",
 	  NULL },

@@ -202,6 +202,7 @@ int options_parse(struct options *options, char *const *argv, struct error *erro
 
 void options_clear(struct options *options)
 {
+	call_options_clear(&options->calls);
 	ARRAY_FREE(&options->operands);
 	ARRAY_FREE(&options->given);
 	ARRAY_FREE(&options->pids.ids);

@@ -63,6 +63,7 @@ struct options {
 
 	struct id_list tids, cpus; /* the filter points into these */
 	struct filter filter;
+	struct call_options calls;
 };
 
 /* @argv lacks the program name. @options points into it, and needs options_clear() even after an

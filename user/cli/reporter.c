@@ -105,6 +105,7 @@ struct reporter *reporter_create(const struct options *options, FILE *out,
 {
 	const struct model_options model_options = { .count_all = options->count_all,
 						     .filter = options->filter,
+						     .calls = options->calls,
 						     .slowest = MIN(options->top, MOST_SLOWEST) };
 	struct reporter *reporter = NEW(struct reporter);
 

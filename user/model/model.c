@@ -29,6 +29,7 @@ struct model *model_create(const struct model_options *options)
 	trace_info_init(&model->trace);
 	process_table_init(&model->processes, options->count_all);
 	model->io = io_model_create(&model->options);
+	model->calls = call_model_create(&model->options, &model->processes);
 	restart_series(model);
 	return model;
 }
@@ -38,6 +39,7 @@ void model_destroy(struct model *model)
 	if (!model)
 		return;
 	series_deinit(&model->series);
+	call_model_destroy(model->calls);
 	io_model_destroy(model->io);
 	activity_clear(&model->activity);
 	stack_table_deinit(&model->stacks);
@@ -220,6 +222,7 @@ void model_apply(struct model *model, const struct event *event)
 	model->events++;
 	model->trace.events++;
 	model->trace.now_ns = MAX(model->trace.now_ns, event->time_ns);
+	call_model_apply(model->calls, event);
 	if (event->type == EVENT_FAULT) {
 		if (!begin_change(&change, model, event, CAUSE_FAULT))
 			return;
@@ -239,6 +242,7 @@ void model_reset_activity(struct model *model, uint64_t time_ns)
 	process_table_reset_activity(&model->processes, time_ns);
 	activity_clear(&model->activity);
 	io_model_reset_activity(model->io, time_ns);
+	call_model_reset_activity(model->calls);
 	restart_series(model);
 	model_begin_interval(model);
 }

@@ -10,6 +10,11 @@ const struct io_model *model_io(const struct model *model)
 	return model->io;
 }
 
+const struct call_model *model_calls(const struct model *model)
+{
+	return model->calls;
+}
+
 const struct process_table *model_processes(const struct model *model)
 {
 	return &model->processes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/activity.h"
+#include "model/calls/call_model.h"
 #include "model/io/io_model.h"
 #include "model/model.h"
 #include "model/process_table.h"
@@ -11,6 +12,7 @@
 
 const struct trace_info *model_trace(const struct model *model);
 const struct io_model *model_io(const struct model *model);
+const struct call_model *model_calls(const struct model *model);
 const struct process_table *model_processes(const struct model *model);
 const struct stack_table *model_stacks(const struct model *model);
 const struct activity *model_activity(const struct model *model);

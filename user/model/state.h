@@ -12,5 +12,6 @@ struct model {
 	struct stack_table stacks;
 	struct activity activity;
 	struct io_model *io;
+	struct call_model *calls;
 	struct series series;
 };
