@@ -68,8 +68,8 @@ static __always_inline enum request_status answer(const struct task_struct *task
 	if (request->type == REQUEST_CALIBRATE)
 		return calibrate((__u64)task) ? STATUS_DONE : STATUS_FAILED;
 	if (request->type == REQUEST_ATTACH)
-		return adopt_process((__u64)task, 0, PROCESS_ATTACHED, false) ? STATUS_DONE
-									      : STATUS_MORE;
+		return adopt_process((__u64)task, 0, request->origin, false) ? STATUS_DONE
+									     : STATUS_MORE;
 	if (mm != request->mm)
 		return STATUS_OTHER_MM;
 	if (request->type == REQUEST_COUNTS)

@@ -5,6 +5,7 @@
  * that table is tried, until a walk finds a word that the tracer has put in its own memory.
  */
 #include "bpf/calibrate.h"
+#include "bpf/descriptor.h"
 #include "bpf/page_table.h"
 
 #define DIRECT_MAP_ALIGNMENT (1ULL << 30)
@@ -44,17 +45,36 @@ GLOBAL int try_direct_map(struct search *search)
 }
 DEFINE_REPEATABLE(try_direct_map)
 
+/* What the tracer is, and how it sees the world. */
+static __always_inline void note_viewpoint(struct machine *machine, const struct task_struct *task)
+{
+	const struct fs_struct *directories = PEEK(task, fs);
+	const struct pid *pid = PEEK(task, thread_pid);
+
+	machine->own_tgid = PEEK(task, tgid);
+	machine->pid_level = PEEK(pid, level);
+	machine->pid_namespace = (__u64)PEEK(id_at_level(pid, machine->pid_level), ns);
+	machine->root_mount = (__u64)PEEK(directories, root.mnt);
+	machine->root_dentry = (__u64)PEEK(directories, root.dentry);
+	if (settings.scope != SCOPE_CGROUP)
+		return;
+
+	/* The descriptor keeps the node's address from being reused, even if the cgroup goes. */
+	const struct file *directory = file_at(task, shared.request.calibration.cgroup);
+	const struct kernfs_node *node = PEEK(PEEK(directory, f_inode), i_private);
+
+	machine->cgroup_node = (__u64)node;
+	machine->cgroup_root = (__u64)PEEK((const struct cgroup *)PEEK(node, priv), root);
+}
+
 GLOBAL int calibrate(__u64 task_address)
 {
 	const struct task_struct *task = (const void *)task_address;
 	const struct mm_struct *mm = PEEK(task, mm);
-	const struct fs_struct *directories = PEEK(task, fs);
 	struct machine *machine = &shared.machine;
 	struct search search = { .top_table = (__u64)PEEK(mm, pgd) };
 
-	machine->pid_level = PEEK(PEEK(task, thread_pid), level);
-	machine->root_mount = (__u64)PEEK(directories, root.mnt);
-	machine->root_dentry = (__u64)PEEK(directories, root.dentry);
+	note_viewpoint(machine, task);
 	machine->direct_map = search.top_table & ~(DIRECT_MAP_ALIGNMENT - 1);
 	REPEAT(try_direct_map, &search,
 	       shared.request.calibration.physical_limit / DIRECT_MAP_ALIGNMENT + 1);

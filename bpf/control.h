@@ -11,10 +11,28 @@ enum syscall_family {
 	FAMILY_MAPPING, /* enum map_call */
 	FAMILY_IO,      /* enum io_call */
 	FAMILY_EXIT,
+	FAMILY_PACKED, /* enum packed_call */
+};
+
+/* 32-bit calls with their arguments in memory, or that stand for several others. */
+enum packed_call {
+	PACKED_MMAP,
+	PACKED_IPC,
+	PACKED_SOCKET_CALL,
 };
 
 struct syscall_rule {
 	__u8 family, call;
+};
+
+/* A number means one call to 64-bit code and another to 32-bit code. */
+struct syscall_rules {
+	union {
+		struct {
+			struct syscall_rule native, compat;
+		};
+		__u32 any;
+	};
 };
 
 #define SYSCALL_LIMIT 512
@@ -41,9 +59,16 @@ struct stack_rate {
 	__u64 burst_ns;  /* how far ahead of that pace samples may run */
 };
 
+enum trace_scope {
+	SCOPE_LISTED, /* the processes that the user named or launched */
+	SCOPE_CGROUP,
+	SCOPE_ALL,
+};
+
 /* Fixed before loading, so that the verifier drops the code that a run does not need. */
 struct settings {
 	__u32 sources;
+	__u8 scope; /* enum trace_scope */
 	bool follow;
 	bool stacks;
 	bool has_direct_loads;  /* bpf_rdonly_cast(), from 6.2 */
@@ -52,7 +77,7 @@ struct settings {
 	__u64 wake_bytes; /* the backlog at which the reader is woken */
 	__u64 backlog_limit[PRIORITIES];
 	struct stack_rate stack_rates[STACK_KINDS];
-	struct syscall_rule syscalls[SYSCALL_LIMIT];
+	struct syscall_rules syscalls[SYSCALL_LIMIT];
 };
 
 /* What the probes learn about this machine by looking at the tracer's own process. */
@@ -62,7 +87,10 @@ struct machine {
 	__u32 pid_level;      /* how deep the tracer's pid namespace is */
 	__u64 user_limit;     /* the end of user addresses */
 	__u64 huge_zero_page; /* its physical address, or 0 */
-	__u64 root_mount, root_dentry; /* paths are as the tracer would see them */
+	__u64 pid_namespace;
+	__u32 own_tgid;
+	__u64 cgroup_node, cgroup_root; /* the traced cgroup's directory, and its hierarchy */
+	__u64 root_mount, root_dentry;  /* paths are as the tracer would see them */
 };
 
 enum request_type {
@@ -91,12 +119,14 @@ struct audit_request {
 	__u32 cause;  /* enum change_cause */
 	__u32 budget; /* records that may yet be sent */
 	bool despite_calls;
+	__u8 origin; /* enum process_origin */
 	__u64 mm;
 	__u64 position;
 	struct {
 		__u64 cookie_address, cookie; /* a word in the tracer's memory */
 		__u64 huge_zero_address;      /* where it has read an untouched huge page */
 		__u64 physical_limit;
+		__s32 cgroup; /* the tracer's descriptor for the traced one, or -1 */
 	} calibration;
 };
 
@@ -122,6 +152,8 @@ struct shared_state {
 	struct machine machine;
 	struct audit_request request;
 	__u32 launched_pid;        /* joins the trace at its exec */
+	bool scope_is_open;        /* new processes of the scope may join */
+	__u32 departures;          /* of living processes, whose threads the reader forgets */
 	__u32 reader;              /* enum reader_state */
 	__u64 lost[LOSS_KINDS][2]; /* by enum loss_cause */
 	__u64 skipped_ranges;      /* read-backs that gave way to a concurrent change */

@@ -6,9 +6,8 @@
 #include <linux/close_range.h>
 
 #define MAX_MESSAGES 1024
-/* The size of struct mmsghdr, and the place of its msg_len, in a 64-bit process. */
-#define MESSAGE_BYTES 64
-#define MESSAGE_LENGTH_OFFSET 56
+/* struct mmsghdr is eight words, of which the last starts with msg_len. */
+#define MESSAGE_WORDS 8
 
 static const __u8 classes[IO_CALLS] = {
 #define IO_CALL_CLASS(constant, name, class) IO_CLASS_##class,
@@ -115,7 +114,7 @@ static __always_inline void finish_close_range(const struct thread *thread)
 }
 
 struct message_sum {
-	__u64 message, bytes;
+	__u64 message, word_bytes, bytes;
 };
 
 GLOBAL int add_message(struct message_sum *sum)
@@ -125,8 +124,8 @@ GLOBAL int add_message(struct message_sum *sum)
 	if (!sum)
 		return STOP;
 	bpf_probe_read_user(&length, sizeof(length),
-			    (const void *)(sum->message + MESSAGE_LENGTH_OFFSET));
-	sum->message += MESSAGE_BYTES;
+			    (const void *)(sum->message + (MESSAGE_WORDS - 1) * sum->word_bytes));
+	sum->message += MESSAGE_WORDS * sum->word_bytes;
 	sum->bytes += length;
 	return CONTINUE;
 }
@@ -140,7 +139,8 @@ static __always_inline __s64 outcome_of(const struct call *call)
 	if (error_in(call->result))
 		return -(__s64)error_in(call->result);
 	if (call->which == IO_CALL_RECVMMSG || call->which == IO_CALL_SENDMMSG) {
-		struct message_sum sum = { call->arguments[1], 0 };
+		struct message_sum sum = { call->arguments[1],
+					   call->compat ? sizeof(__u32) : sizeof(__u64), 0 };
 
 		REPEAT(add_message, &sum, MIN(call->result, MAX_MESSAGES));
 		return (__s64)sum.bytes;

@@ -53,6 +53,7 @@ struct process_record {
 	bool hidden;
 	__u64 start_time; /* tells it from another process with the same pid */
 	__u32 parent_pid;
+	__u32 inner_pid;   /* in its own pid namespace, or 0 if that is the tracer's */
 	__u32 kernel_tgid; /* in the first pid namespace */
 	__u64 mm;
 	struct fault_counts faults_before;

@@ -4,32 +4,55 @@
  * each program are what all other processes pay.
  */
 #include "bpf/syscall.h"
+#include "bpf/compat.h"
 #include "bpf/readback.h"
 #include "event/io.h"
 
 #define F_DUPFD 0
 #define F_DUPFD_CLOEXEC 1030
 
-static __always_inline struct syscall_rule rule_for(unsigned long number)
+/* Whether the call with this number is traced in either width; most are not. */
+static __always_inline bool may_matter(unsigned long number)
 {
-	if (number >= SYSCALL_LIMIT)
-		return (struct syscall_rule){ FAMILY_IGNORED, 0 };
-	return (struct syscall_rule){ settings.syscalls[number].family,
-				      settings.syscalls[number].call };
+	return number < SYSCALL_LIMIT && settings.syscalls[number].any;
 }
 
-static __always_inline bool matters(struct syscall_rule rule, const struct call *call)
+static __always_inline struct syscall_rule rule_for(const struct task_struct *task,
+						    unsigned long number)
 {
-	if (rule.family == FAMILY_MAPPING)
+	const volatile struct syscall_rules *rules = &settings.syscalls[number % SYSCALL_LIMIT];
+	const volatile struct syscall_rule *rule =
+		IN_COMPAT_SYSCALL(task) ? &rules->compat : &rules->native;
+
+	return (struct syscall_rule){ rule->family, rule->call };
+}
+
+/* Some calls do many jobs, of which only a few are traced. */
+static __always_inline bool matters(enum syscall_family family, const struct call *call)
+{
+	if (family == FAMILY_MAPPING)
 		return mapping_call_matters(call);
-	return rule.call != IO_CALL_FCNTL || call->arguments[1] == F_DUPFD ||
+	return call->which != IO_CALL_FCNTL || call->arguments[1] == F_DUPFD ||
 	       call->arguments[1] == F_DUPFD_CLOEXEC;
 }
 
-/* 32-bit calls have other numbers. An audit finds what they change. */
-static __always_inline bool is_traced_call(const struct task_struct *task)
+/* Fills in @call from the registers, and returns its family. */
+static __always_inline enum syscall_family read_call(struct call *call, struct syscall_rule rule,
+						     const struct task_struct *task,
+						     const struct registers *registers)
 {
-	return is_traced(task->tgid) && !IN_COMPAT_SYSCALL(task);
+	enum syscall_family family = rule.family;
+
+	if (IN_COMPAT_SYSCALL(task))
+		*call = (struct call){ .arguments = REGISTERS_COMPAT_ARGUMENTS(registers),
+				       .compat = true };
+	else
+		*call = (struct call){ .arguments = REGISTERS_ARGUMENTS(registers) };
+	call->number = REGISTERS_SYSCALL(registers);
+	call->which = rule.call;
+	if (family == FAMILY_PACKED)
+		family = unpack_call(call);
+	return matters(family, call) ? family : FAMILY_IGNORED;
 }
 
 /* The last chance to see what left or came with no event, before the address space goes. */
@@ -40,36 +63,35 @@ GLOBAL int audit_before_exit(struct thread *thread)
 	return 0;
 }
 
-static __always_inline void note_arguments(struct call *call, struct syscall_rule rule,
-					   const struct registers *registers)
-{
-	*call = (struct call){ .arguments = REGISTERS_ARGUMENTS(registers), .which = rule.call };
-}
-
 SEC("tp_btf/sys_enter")
 int on_syscall_enter(__u64 *context)
 {
-	struct syscall_rule rule = rule_for(context[1]);
-
-	if (rule.family == FAMILY_IGNORED)
+	if (!may_matter(context[1]))
 		return 0;
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = is_traced_call(task) ? thread_of(task, LOSS_KINDS) : NULL;
+
+	if (!is_traced(task->tgid))
+		return 0;
+
+	struct syscall_rule rule = rule_for(task, context[1]);
+	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, LOSS_KINDS) : NULL;
 
 	if (!thread)
 		return 0;
 	thread_leave_call(thread);
-	note_arguments(&thread->call, rule, (const void *)context[0]);
-	if (!matters(rule, &thread->call))
+
+	enum syscall_family family = read_call(&thread->call, rule, task, (const void *)context[0]);
+
+	if (family == FAMILY_IGNORED)
 		return 0;
-	if (rule.family == FAMILY_MAPPING)
+	if (family == FAMILY_MAPPING)
 		mapping_call_enter(thread);
-	else if (rule.family == FAMILY_IO && !thread->hidden)
+	else if (family == FAMILY_IO && !thread->hidden)
 		io_call_enter(thread);
 	else if (!thread->hidden)
 		audit_before_exit(thread);
-	thread->call_family = rule.family;
+	thread->call_family = family;
 	thread->call_began_ns = bpf_ktime_get_ns();
 	return 0;
 }
@@ -78,36 +100,38 @@ SEC("tp_btf/sys_exit")
 int on_syscall_exit(__u64 *context)
 {
 	const struct registers *registers = (const void *)context[0];
-	struct syscall_rule rule = rule_for(REGISTERS_SYSCALL(registers));
+	unsigned long number = REGISTERS_SYSCALL(registers);
 
-	if (rule.family == FAMILY_IGNORED)
+	if (!may_matter(number))
 		return 0;
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread =
-		is_traced_call(task)
-			? thread_of(task, rule.family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS)
-			: NULL;
+
+	if (!is_traced(task->tgid))
+		return 0;
+
+	struct syscall_rule rule = rule_for(task, number);
+	enum loss_kind at_stake = rule.family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS;
+	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, at_stake) : NULL;
 
 	if (!thread)
 		return 0;
 
 	struct call *call = &thread->call;
-	bool saw_entry = thread->call_family == rule.family && call->which == rule.call;
+	bool saw_entry = thread->call_family != FAMILY_IGNORED && call->number == number;
+	enum syscall_family family =
+		saw_entry ? thread->call_family : read_call(call, rule, task, registers);
 
-	if (!saw_entry) {
-		note_arguments(call, rule, registers);
-		if (!matters(rule, call))
-			return 0;
-	}
-	call->result = (long)context[1];
+	if (family == FAMILY_IGNORED)
+		return 0;
+	call->result = unpack_result(call, (long)context[1]);
 	call->instruction = REGISTERS_IP(registers);
 	call->cpu = task->thread_info.cpu;
 	call->now_ns = bpf_ktime_get_ns();
 	call->latency_ns = saw_entry ? MAX(call->now_ns - thread->call_began_ns, 1) : 0;
-	if (rule.family == FAMILY_MAPPING)
+	if (family == FAMILY_MAPPING)
 		mapping_call_exit(thread);
-	else if (rule.family == FAMILY_IO && !thread->hidden)
+	else if (family == FAMILY_IO && !thread->hidden)
 		io_call_exit(thread);
 	thread_leave_call(thread);
 	return 0;

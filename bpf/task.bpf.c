@@ -3,6 +3,7 @@
 #include "bpf/task.h"
 #include "bpf/kernel.h"
 #include "bpf/readback.h"
+#include "bpf/scope.h"
 
 #define MAX_THREADS (1 << 22)
 #define MAX_SUM_ATTEMPTS 16
@@ -35,9 +36,10 @@ GLOBAL int thread_prepare(struct thread *thread)
 	thread->id = sender_of(task);
 	thread->hidden = pid_set_has(shared.hidden, PEEK(task, tgid));
 	thread->mm = (__u64)PEEK(task, mm);
+	thread->departures = shared.departures;
 	thread->process_stamp =
 		mix(mix(PEEK(PEEK(task, group_leader), start_time), PEEK(task, self_exec_id)),
-		    thread->id.pid);
+		    (__u64)thread->departures << 32 | thread->id.pid);
 	space_of(thread->mm)->generation++;
 	thread->ready = send_thread_name(thread->id, task->comm);
 	return thread->ready;
@@ -97,6 +99,14 @@ static __always_inline void start_tracing(__u32 tgid, bool hidden)
 	pid_set_put(shared.traced, tgid, true);
 }
 
+static __always_inline __u32 inner_id(const struct task_struct *task)
+{
+	const struct pid *pid = PEEK(task, thread_pid);
+	__u32 level = PEEK(pid, level);
+
+	return level > shared.machine.pid_level ? PEEK(id_at_level(pid, level), nr) : 0;
+}
+
 GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin origin, bool hidden)
 {
 	const struct task_struct *task = (const void *)task_address;
@@ -112,7 +122,7 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	record_begin(record, RECORD_PROCESS, sender);
 	/* After the reservation, so that this record comes before any of the process's own. */
 	start_tracing(tgid, hidden);
-	if (origin == PROCESS_ATTACHED)
+	if (origin == PROCESS_ATTACHED || origin == PROCESS_FOUND)
 		sum_threads(&before, task_address);
 	record->header.time_ns = bpf_ktime_get_ns();
 	record->origin = origin;
@@ -122,12 +132,22 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 							       : SHARES_NOTHING;
 	record->start_time = PEEK(leader, start_time);
 	record->parent_pid = visible_id(PEEK(parent, group_leader));
+	record->inner_pid = inner_id(leader);
 	record->kernel_tgid = tgid;
 	record->mm = (__u64)PEEK(task, mm);
 	record->faults_before = before.faults;
 	bpf_probe_read_kernel_str(record->comm, sizeof(record->comm), leader->comm);
 	ring_submit(record);
 	return true;
+}
+
+GLOBAL int adopt_or_defer(__u64 task, __u64 forker, enum process_origin origin, bool hidden)
+{
+	if (adopt_process(task, forker, origin, hidden))
+		return true;
+	start_tracing(PEEK((const struct task_struct *)task, tgid), hidden);
+	count_loss(LOSS_TASKS, LOSS_RING_FULL);
+	return false;
 }
 
 GLOBAL int send_child_map(__u64 child_address)
@@ -156,7 +176,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 
 	__u64 mm = (__u64)PEEK(child, mm);
 	bool shares_space = mm == (__u64)PEEK(parent, mm);
-	bool followed = settings.follow && is_target(parent_tgid);
+	bool followed = is_in_scope(child, is_target(parent_tgid));
 
 	if (!followed && !(shares_space && is_traced(parent_tgid))) {
 		/* The pid's last owner may have been traced, if its exit was missed. */
@@ -164,16 +184,13 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 			pid_set_put(shared.traced, child_tgid, false);
 		return 0;
 	}
-	if (!adopt_process((__u64)child, (__u64)parent, PROCESS_FORKED, !followed)) {
-		start_tracing(child_tgid, !followed); /* a roll call will find it */
-		count_loss(LOSS_TASKS, LOSS_RING_FULL);
-	} else if (!shares_space && captures(SOURCE_MAPPINGS)) {
+	if (adopt_or_defer((__u64)child, (__u64)parent, PROCESS_FORKED, !followed) &&
+	    !shares_space && captures(SOURCE_MAPPINGS))
 		send_child_map((__u64)child);
-	}
 	return 0;
 }
 
-GLOBAL int send_exit(__u64 task_address)
+GLOBAL int send_exit(__u64 task_address, bool moved_away)
 {
 	const struct task_struct *task = (const void *)task_address;
 	const struct task_struct *leader = PEEK(task, group_leader);
@@ -181,6 +198,7 @@ GLOBAL int send_exit(__u64 task_address)
 	struct exit_record exit = {
 		.header = { .type = RECORD_EXIT, .pid = visible_id(leader) },
 		.status = PEEK(PEEK(task, signal), group_exit_code) ?: PEEK(task, exit_code),
+		.moved_away = moved_away,
 		.faults_known = sum_threads(&totals, task_address),
 	};
 	struct exit_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
@@ -200,6 +218,14 @@ GLOBAL int send_exit(__u64 task_address)
 		count_loss(LOSS_TASKS, LOSS_RING_FULL);
 	}
 	return 0;
+}
+
+GLOBAL int release_process(__u64 task)
+{
+	if (!pid_set_put(shared.traced, PEEK((const struct task_struct *)task, tgid), false))
+		return 0;
+	__sync_fetch_and_add(&shared.departures, 1);
+	return send_exit(task, true);
 }
 
 static __always_inline bool send_exec(const struct task_struct *task, struct sender sender)
@@ -255,12 +281,15 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
 		adopt_process((__u64)task, 0, PROCESS_LAUNCHED, false);
 		shared.launched_pid = 0;
 	}
+	/* A helper that the kernel starts has had no address space until now. */
+	if (!is_traced(tgid) && is_in_scope(task, false))
+		adopt_or_defer((__u64)task, 0, PROCESS_FORKED, false);
 	if (!is_traced(tgid))
 		return 0;
 	forget_current_thread();
 	if (!is_target(tgid)) {
 		pid_set_put(shared.traced, tgid, false);
-		return send_exit((__u64)task);
+		return send_exit((__u64)task, false);
 	}
 
 	if (!send_exec(task, sender_of(task)))
@@ -313,7 +342,7 @@ int on_exit(struct bpf_raw_tracepoint_args *context)
 		thread_leave_call(thread);
 	/* Several threads can find none left alive; the one that clears the bit speaks for all. */
 	if (!PEEK(PEEK(task, signal), live.counter))
-		return pid_set_put(shared.traced, tgid, false) ? send_exit((__u64)task) : 0;
+		return pid_set_put(shared.traced, tgid, false) ? send_exit((__u64)task, false) : 0;
 
 	if (!send_thread_exit(task))
 		count_loss(LOSS_TASKS, LOSS_RING_FULL);

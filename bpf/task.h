@@ -18,3 +18,7 @@ int sum_threads(struct process_totals *totals, __u64 task);
  * right now, or 0. Returns 0 if the ring has no room.
  */
 int adopt_process(__u64 task, __u64 forker, enum process_origin origin, bool hidden);
+/* The same for a probe, which cannot try again. If there is no room, a roll call announces it. */
+int adopt_or_defer(__u64 task, __u64 forker, enum process_origin origin, bool hidden);
+/* Stops tracing a process that lives on. */
+int release_process(__u64 task);

@@ -11,20 +11,24 @@ struct recent_vma {
 	bool file, shared;
 };
 
+#define CALL_ARGUMENTS 5
+
 /* A system call's arguments and, at its exit, what came of it. */
 struct call {
-	__u64 arguments[5];
+	__u64 arguments[CALL_ARGUMENTS];
 	long result;
 	__u64 instruction;
 	__u64 now_ns, latency_ns; /* the latency is 0 if the entry was not seen */
-	__u16 cpu;
+	__u16 cpu, number;
+	bool compat, result_in_memory;
 	__u8 which; /* enum map_call or enum io_call */
 };
 
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
 struct thread {
 	struct sender id;
-	bool ready;  /* the fields are filled, and the reader knows the thread's name */
+	bool ready;       /* the fields are filled, and the reader knows the thread's name */
+	__u32 departures; /* as it was then; one since may have been this thread's */
 	bool hidden; /* its process is followed only because it shares a target's address space */
 	bool counted_in_call;
 	__u8 call_family; /* enum syscall_family, while it is in a traced system call */
@@ -74,15 +78,21 @@ static __always_inline bool is_target(__u32 tgid)
 	return is_traced(tgid) && !pid_set_has(shared.hidden, tgid);
 }
 
-/* The task's id in the tracer's pid namespace. */
+static __always_inline const struct upid *id_at_level(const struct pid *pid, __u32 level)
+{
+	return (const void *)pid->numbers + level * (__u64)bpf_core_type_size(struct upid);
+}
+
+/* The task's id in the tracer's pid namespace, or 0 if it is outside. */
 static __always_inline __u32 visible_id(const struct task_struct *task)
 {
 	const struct pid *pid = PEEK(task, thread_pid);
-	__u32 level = shared.machine.pid_level;
-	const struct upid *number =
-		(const void *)pid->numbers + level * (__u64)bpf_core_type_size(struct upid);
+	const struct upid *number = id_at_level(pid, shared.machine.pid_level);
 
-	return PEEK(pid, level) >= level ? PEEK(number, nr) : 0;
+	if (PEEK(pid, level) < shared.machine.pid_level ||
+	    (__u64)PEEK(number, ns) != shared.machine.pid_namespace)
+		return 0;
+	return PEEK(number, nr);
 }
 
 static __always_inline struct sender sender_of(const struct task_struct *task)
@@ -102,7 +112,7 @@ static __always_inline struct thread *thread_of(struct task_struct *task, enum l
 
 	if (!thread && kind < LOSS_KINDS)
 		count_loss(kind, LOSS_KERNEL_BUSY);
-	if (thread && !thread->ready)
+	if (thread && (!thread->ready || thread->departures != shared.departures))
 		thread_prepare(thread);
 	return thread;
 }

@@ -63,6 +63,7 @@ struct list_head {
 
 struct upid {
 	int nr;
+	struct pid_namespace *ns;
 };
 
 struct perf_event {
@@ -120,6 +121,7 @@ struct task_struct {
 	struct signal_struct *signal;
 	__u64 self_exec_id;
 	struct bio_list *bio_list;
+	struct css_set *cgroups;
 	void *perf_event_ctxp[2];
 };
 
@@ -130,6 +132,27 @@ struct task_struct___one_context {
 
 struct bpf_iter__task {
 	struct task_struct *task;
+};
+
+/* Cgroups */
+
+struct kernfs_node {
+	void *priv;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+	struct cgroup_root *root;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
 };
 
 /* Address spaces */
@@ -243,6 +266,7 @@ struct inode {
 	unsigned long i_ino;
 	long long i_size;
 	__u32 i_generation;
+	void *i_private;
 };
 
 struct address_space {

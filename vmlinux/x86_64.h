@@ -22,6 +22,12 @@ struct registers {
 			(registers)->r8                                                            \
 	}
 
+#define REGISTERS_COMPAT_ARGUMENTS(registers)                                                      \
+	{                                                                                          \
+		(__u32)(registers)->bx, (__u32)(registers)->cx, (__u32)(registers)->dx,            \
+			(__u32)(registers)->si, (__u32)(registers)->di                             \
+	}
+
 #define TS_COMPAT 0x2
 #define IN_COMPAT_SYSCALL(task) ((task)->thread_info.status & TS_COMPAT)
 

@@ -27,3 +27,13 @@ $(BUILD)/workloads/%: tests/workloads/%.cc $(WORKLOAD_SUPPORT)
 	$(call say,CXX,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(WORKLOAD_FLAGS) $(WORKLOAD_LINK)
+
+ifeq ($(ARCH),x86_64)
+workloads: $(BUILD)/workloads/i386_calls_32 $(BUILD)/workloads/i386_calls_64
+
+$(BUILD)/workloads/i386_calls_%: tests/workloads/i386/calls.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -m$* -O1 -Wall -Wextra -Werror -fno-pie -fno-stack-protector -static -nostdlib \
+		-idirafter /usr/include/$(shell $(CC) -dumpmachine) -e run $< -o $@
+endif

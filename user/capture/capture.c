@@ -9,6 +9,7 @@
 #include "capture/memory.h"
 #include "capture/processes.h"
 #include "capture/requests.h"
+#include "capture/scope.h"
 
 static void (*const decoders[RECORD_TYPES])(struct capture *, const struct record *) = {
 	[RECORD_PROCESS] = decode_process,
@@ -38,9 +39,12 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	capture->options = *options;
 	capture->page_shift = __builtin_ctz(getpagesize());
 	capture->heap_takes_neighbours = host_heap_takes_neighbours();
-	if (probes_load(probes, options, error) ||
+	capture->cgroup = -1;
+	placements_init(&capture->placements);
+	if (scope_open(capture, error) || probes_load(probes, options, error) ||
 	    ring_open(&capture->ring, probes->ring, probes->ring_bytes, error) ||
-	    request_calibration(capture, error) || probes_attach(probes, error)) {
+	    request_calibration(capture, error) || probes_attach(probes, error) ||
+	    scope_prepare(capture, error)) {
 		capture_close(capture);
 		return NULL;
 	}
@@ -59,6 +63,8 @@ void capture_close(struct capture *capture)
 	probes_unload(&capture->probes);
 	if (capture->stacks)
 		stacks_destroy(capture->stacks);
+	scope_close(capture);
+	placements_clear(&capture->placements);
 	names_clear(&capture->names);
 	devices_clear(&capture->devices);
 	interfaces_close(&capture->interfaces);
@@ -91,7 +97,8 @@ bool capture_awaits_exec(const struct capture *capture)
 
 void capture_attach(struct capture *capture, pid_t pid)
 {
-	request_run(capture, pid, &(struct audit_request){ .type = REQUEST_ATTACH });
+	request_run(capture, pid,
+		    &(struct audit_request){ .type = REQUEST_ATTACH, .origin = PROCESS_ATTACHED });
 }
 
 void capture_complete_attach(struct capture *capture, uint32_t pid)
@@ -99,7 +106,8 @@ void capture_complete_attach(struct capture *capture, uint32_t pid)
 	const struct traced_process *process = processes_find(capture, pid);
 	uint64_t mm = process ? process->mm : 0;
 
-	if (mm && capture->probes.sources & SOURCE_MAPPINGS)
+	/* In a whole scope, those that share an address space are as good as always in it too. */
+	if (mm && capture->probes.sources & SOURCE_MAPPINGS && !scope_is_whole(&capture->options))
 		request_run(capture, EVERY_TASK,
 			    &(struct audit_request){ .type = REQUEST_SHARERS, .mm = mm });
 	if (mm && capture->probes.sources & SOURCE_BLOCK)
@@ -183,6 +191,7 @@ void capture_poll_counters(struct capture *capture)
 	losses_count_misses(capture);
 	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
+	placements_poll(capture);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);
 	allocations_send_all(capture);

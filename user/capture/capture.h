@@ -21,6 +21,8 @@ struct kernel_counts {
 struct capture_options {
 	uint32_t sources;
 	bool follow;
+	const char *cgroup; /* to trace whole, or NULL */
+	bool all;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes;
 	struct event_sink sink;
@@ -68,6 +70,9 @@ bool capture_awaits_exec(const struct capture *capture);
 void capture_start(struct capture *capture, struct start_event start);
 /* Traces a prepared process from now on. */
 void capture_attach(struct capture *capture, pid_t pid);
+/* Traces those already in the cgroup or on the machine, if any, and from now on newcomers. */
+void capture_attach_scope(struct capture *capture);
+bool capture_expects_newcomers(const struct capture *capture);
 /* Once all are attached: finds who else uses its address space, and names its open files. */
 void capture_complete_attach(struct capture *capture, uint32_t pid);
 

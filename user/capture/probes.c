@@ -22,6 +22,7 @@ static const struct program_role {
 	{ "on_fork", ALL_SOURCES, LOSS_TASKS },
 	{ "on_exec", ALL_SOURCES, LOSS_TASKS },
 	{ "on_exit", ALL_SOURCES, LOSS_TASKS },
+	{ "on_cgroup_move", ALL_SOURCES, LOSS_TASKS },
 	{ "on_rename", ALL_SOURCES, LOSS_TASKS },
 	{ "on_syscall_enter", SOURCE_MAPPINGS | SOURCE_FILES, LOSS_KINDS },
 	{ "on_syscall_exit", SOURCE_MAPPINGS | SOURCE_FILES, LOSS_MAPPINGS },
@@ -61,6 +62,7 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	uint64_t sixteenth = probes->ring_bytes / 16;
 
 	settings->sources = probes->sources;
+	settings->scope = options->all ? SCOPE_ALL : options->cgroup ? SCOPE_CGROUP : SCOPE_LISTED;
 	settings->follow = options->follow;
 	settings->stacks = options->stacks != STACKS_NONE;
 	settings->anonymous_batches = host_maps_anonymous_batches();
@@ -87,6 +89,8 @@ static void leave_out_unused(const struct probes *probes, const struct kernel_fe
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
 		bpf_program__set_autoload(program_of(probes, &roles[i]),
 					  roles[i].sources & probes->sources);
+	if (skeleton->rodata->settings.scope != SCOPE_CGROUP)
+		bpf_program__set_autoload(skeleton->progs.on_cgroup_move, false);
 	if (!features->collapse_tracepoint)
 		bpf_program__set_autoload(skeleton->progs.on_collapse, false);
 	if (!(probes->sources & SOURCE_BLOCK)) {

@@ -79,6 +79,7 @@ static struct traced_process *begin_process(struct capture *capture,
 	*process = (struct traced_process){
 		.pid = record->header.pid,
 		.kernel_tgid = record->kernel_tgid,
+		.inner_pid = record->inner_pid,
 		.hidden = record->hidden,
 		.start_time = record->start_time,
 		.mm = record->mm,
@@ -87,6 +88,11 @@ static struct traced_process *begin_process(struct capture *capture,
 	id_map_put(&capture->processes, process->pid, process);
 	capture->target_count += !process->hidden;
 	capture_emit(capture, &event);
+	if (!process->hidden)
+		placement_send(capture, process,
+			       record->origin == PROCESS_FORKED
+				       ? processes_find(capture, record->parent_pid)
+				       : NULL);
 	return process;
 }
 

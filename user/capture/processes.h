@@ -5,6 +5,8 @@
 
 struct traced_process {
 	uint32_t pid, kernel_tgid;
+	uint32_t inner_pid;          /* 0 if it is in the tracer's pid namespace */
+	struct known_cgroup *cgroup; /* NULL if unknown */
 	bool hidden;
 	uint64_t start_time;
 	uint64_t mm; /* the kernel's address for its address space */

@@ -37,6 +37,17 @@ static bool read_status(pid_t pid, struct process_status *status)
 	return status->tgid;
 }
 
+int procfs_check_namespace(struct error *error)
+{
+	char self[16] = "";
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	    strtol(self, NULL, 10) == getpid())
+		return 0;
+	return error_set(error, "/proc does not show this pid namespace; mount its own with "
+				"'mount -t proc proc /proc', or use unshare --mount-proc");
+}
+
 int procfs_check_target(pid_t pid, struct error *error)
 {
 	struct process_status status;

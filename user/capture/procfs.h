@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "event/memory.h"
 
+/* Fails unless /proc numbers processes as vmbpf's own pid namespace does. */
+int procfs_check_namespace(struct error *error);
 /* Fails, with the reason, unless @pid is a live process that vmbpf can trace. */
 int procfs_check_target(pid_t pid, struct error *error);
 

@@ -68,7 +68,7 @@ int request_calibration(struct capture *capture, struct error *error)
 	struct audit_request request = {
 		.type = REQUEST_CALIBRATE,
 		.calibration = { (uintptr_t)&cookie, cookie, (uintptr_t)untouched,
-				 host_physical_limit() },
+				 host_physical_limit(), capture->cgroup },
 	};
 
 	madvise(room, 2 * huge_size, MADV_HUGEPAGE);

@@ -8,6 +8,7 @@
 #include "capture/io/interfaces.h"
 #include "capture/losses.h"
 #include "capture/names.h"
+#include "capture/placement.h"
 #include "capture/probes.h"
 #include "capture/ring.h"
 
@@ -25,6 +26,8 @@ struct capture {
 
 	struct id_map processes; /* pid to struct traced_process */
 	size_t target_count;
+	struct placements placements;
+	int cgroup; /* the directory of the one that is traced, or -1 */
 	struct names names;
 	struct stacks *stacks;
 	struct id_map

@@ -40,7 +40,9 @@ struct options {
 	bool help, help_all, version;
 
 	struct id_list pids;
-	bool follow;
+	bool follow, all;
+	const char *cgroup;
+	bool compat; /* has no effect, as 32-bit calls are always traced */
 	uint64_t duration_ns;
 	const char *log_path;
 	uint32_t sources;

@@ -108,6 +108,8 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.pids = (const pid_t *)options->pids.ids.items,
 		.pid_count = options->pids.ids.count,
 		.follow = options->follow,
+		.cgroup = options->cgroup,
+		.all = options->all,
 		.command = options->launch,
 		.command_output_to_stderr = trace->log_takes_stdout,
 		.interval_ns = options->interval.given ? options->interval.ns : DEFAULT_INTERVAL,
@@ -149,12 +151,17 @@ static int run_trace(const struct options *options)
 
 static int check_trace(const struct options *options, struct error *error)
 {
+	int targets =
+		!!options->launch + !!options->pids.ids.count + !!options->cgroup + options->all;
+
 	if (options->launch && !options->launch[0])
 		return error_set(error, "a command must follow --");
-	if (options->launch && options->pids.ids.count)
-		return error_set(error, "-p and -- COMMAND conflict; give one of them");
-	if (!options->launch && !options->pids.ids.count)
-		return error_set(error, "nothing to trace; give -p PID or -- COMMAND");
+	if (targets > 1)
+		return error_set(error,
+				 "-p, --cgroup, --all and -- COMMAND conflict; give one of them");
+	if (!targets)
+		return error_set(error,
+				 "nothing to trace; give -p PID, --cgroup PATH or -- COMMAND");
 	if (options->log_path && options->report_path &&
 	    strcmp(options->log_path, options->report_path) == 0 &&
 	    strcmp(options->log_path, "/dev/null") != 0)
@@ -164,7 +171,8 @@ static int check_trace(const struct options *options, struct error *error)
 
 const struct command trace_command = {
 	.synopsis = "  vmbpf [OPTION...] -p PID[,PID...]\n"
-		    "  vmbpf [OPTION...] -- COMMAND [ARGUMENT...]\n",
+		    "  vmbpf [OPTION...] -- COMMAND [ARGUMENT...]\n"
+		    "  vmbpf [OPTION...] --cgroup PATH | --all\n",
 	.groups = GROUP_CAPTURE | GROUP_REPORT | GROUP_FILTER,
 	.check = check_trace,
 	.run = run_trace,

@@ -8,6 +8,7 @@ enum process_origin {
 	PROCESS_ATTACHED, /* it was running; its state follows, with CAUSE_INITIAL */
 	PROCESS_LAUNCHED, /* an exec follows at once */
 	PROCESS_FORKED,   /* unless it shares an address space, its VMAs follow, with CAUSE_FORK */
+	PROCESS_FOUND, /* like one attached to, but in a cgroup or a machine that is traced whole */
 };
 
 /* A process joins the trace. Its pid may be that of an earlier one, which has then exited. */
@@ -46,6 +47,7 @@ struct cgroup_event {
 	uint64_t limit_bytes; /* the tightest of its own and its ancestors'; 0 for none */
 	/* Parts of the charge. The cache is the files' pages, which can be reclaimed. */
 	uint64_t anonymous_bytes, cache_bytes, shared_bytes;
+	bool holds_tracer;
 };
 
 /* Names a thread before its first event and on a rename. The main thread names its process. */

@@ -30,6 +30,7 @@ struct audited_process {
 	uint64_t patrol_position;
 	uint64_t next_scan_ns;
 	uint32_t postponements;
+	bool has_execed; /* so the probes have seen its whole address space */
 	struct mapped_files files;
 };
 
@@ -43,6 +44,7 @@ static void free_process(void *process)
 void auditor_clear(struct auditor *auditor)
 {
 	id_map_clear(&auditor->processes, free_process);
+	ARRAY_FREE(&auditor->newcomers);
 }
 
 /* Any call into capture can end the process, so none of these pointers is kept across one. */
@@ -58,6 +60,12 @@ bool auditor_admits(struct auditor *auditor, const struct event *event)
 		if (!event->process.hidden)
 			free_process(id_map_put(&auditor->processes, event->pid,
 						NEW(struct audited_process)));
+		if (event->process.origin == PROCESS_FOUND)
+			ARRAY_PUSH(&auditor->newcomers, event->pid);
+		return true;
+	case EVENT_EXEC:
+		if (find(auditor, event->pid))
+			find(auditor, event->pid)->has_execed = true;
 		return true;
 	case EVENT_EXIT:
 		free_process(id_map_remove(&auditor->processes, event->pid));
@@ -99,9 +107,23 @@ static bool reread_all(const struct auditor *auditor, uint32_t pid, enum reread_
 
 void auditor_read_initial_state(struct auditor *auditor, uint32_t pid)
 {
-	if (!reread_all(auditor, pid, REREAD_VMAS, CAUSE_INITIAL) ||
-	    !reread_all(auditor, pid, REREAD_PAGES, CAUSE_INITIAL))
-		auditor->doubts |= DOUBT_VMAS | DOUBT_PAGES;
+	if ((!reread_all(auditor, pid, REREAD_VMAS, CAUSE_INITIAL) ||
+	     !reread_all(auditor, pid, REREAD_PAGES, CAUSE_INITIAL)) &&
+	    find(auditor, pid))
+		find(auditor, pid)->doubts |= DOUBT_VMAS | DOUBT_PAGES;
+}
+
+void auditor_read_newcomers(struct auditor *auditor)
+{
+	/* Reading drains the ring, which can lengthen the list. */
+	for (size_t i = 0; i < auditor->newcomers.count; i++) {
+		uint32_t pid = auditor->newcomers.items[i];
+
+		if (auditor->mirrors && find(auditor, pid) && !find(auditor, pid)->has_execed)
+			auditor_read_initial_state(auditor, pid);
+		capture_complete_attach(auditor->capture, pid);
+	}
+	auditor->newcomers.count = 0;
 }
 
 static void add_doubts(const struct auditor *auditor, uint32_t pid, uint32_t doubts)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/array.h"
 #include "base/id_map.h"
 #include "capture/capture.h"
 #include "model/mirror.h"
@@ -11,9 +12,10 @@
 struct auditor {
 	struct capture *capture;
 	const struct model *mirror;
-	bool mirrors;            /* without address spaces, only fault totals are fetched */
-	struct id_map processes; /* pid to struct audited_process */
-	uint32_t doubts;         /* not yet passed on to the processes */
+	bool mirrors;              /* without address spaces, only fault totals are fetched */
+	struct id_map processes;   /* pid to struct audited_process */
+	ARRAY(uint32_t) newcomers; /* found running, with their state yet to be read */
+	uint32_t doubts;           /* not yet passed on to the processes */
 	uint64_t next_recovery_ns;
 };
 
@@ -24,6 +26,8 @@ bool auditor_admits(struct auditor *auditor, const struct event *event);
 void auditor_take_counts(struct auditor *auditor, const struct kernel_counts *counts);
 
 void auditor_read_initial_state(struct auditor *auditor, uint32_t pid);
+/* Does the same for each process that has been found in the scope since the last call. */
+void auditor_read_newcomers(struct auditor *auditor);
 /* After a drain: reads again what a loss has put in doubt, unless that was done a moment ago. */
 void auditor_recover(struct auditor *auditor);
 /* At a tick: checks every process. If @last, it spares no cost. */

@@ -99,6 +99,8 @@ static int open_capture(struct session *session, struct error *error)
 		.sources =
 			options->sources | (options->sources & SOURCE_FAULTS ? SOURCE_MAPPINGS : 0),
 		.follow = options->follow || options->command,
+		.cgroup = options->cgroup,
+		.all = options->all,
 		.buffer_bytes = options->buffer_bytes,
 		.sink = { forward, session },
 		.vma_finder = { find_vma, session },
@@ -117,6 +119,8 @@ static int prepare(struct session *session, struct error *error)
 	const struct live_options *options = session->options;
 	struct launch *launch = &session->launch;
 
+	if (procfs_check_namespace(error))
+		return -1;
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (procfs_check_target(options->pids[i], error))
 			return -1;
@@ -153,6 +157,8 @@ static void start(struct session *session)
 	}
 	for (size_t i = 0; i < options->pid_count; i++)
 		capture_complete_attach(session->capture, options->pids[i]);
+	capture_attach_scope(session->capture);
+	auditor_read_newcomers(&session->auditor);
 	capture_emit(session->capture, &(struct event){ .type = EVENT_READY });
 }
 
@@ -190,7 +196,7 @@ static void wait_until(const struct session *session, uint64_t due_ns)
 /* The exec of a launched command is announced a moment after launch_release() returns. */
 static bool targets_remain(struct session *session)
 {
-	if (capture_has_targets(session->capture))
+	if (capture_has_targets(session->capture) || capture_expects_newcomers(session->capture))
 		return true;
 	launch_reap(&session->launch, false);
 	if (session->launch.pid && !session->launch.reaped && capture_awaits_exec(session->capture))
@@ -206,11 +212,13 @@ static enum end_reason trace(struct session *session)
 
 	for (uint64_t next_tick = 1; targets_remain(session) && !should_end(session, &reason);) {
 		wait_until(session, MIN(next_tick * session->tick_ns, end_ns));
+		auditor_read_newcomers(&session->auditor);
 		auditor_recover(&session->auditor);
 
 		uint64_t number = capture_clock(session->capture) / session->tick_ns;
 
-		if (number >= next_tick && capture_has_targets(session->capture)) {
+		if (number >= next_tick && (capture_has_targets(session->capture) ||
+					    capture_expects_newcomers(session->capture))) {
 			check(session, false);
 			capture_emit(session->capture,
 				     &(struct event){ .type = EVENT_TICK, .tick = { number } });

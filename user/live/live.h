@@ -15,6 +15,8 @@ struct live_options {
 	const pid_t *pids;
 	size_t pid_count;
 	bool follow;
+	const char *cgroup; /* to trace whole, or NULL */
+	bool all;
 	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
 	bool command_output_to_stderr;     /* because standard output carries the log */
 	uint64_t interval_ns, duration_ns; /* 0 for none */

@@ -77,6 +77,7 @@ static inline void code_cgroup(struct coder *coder, struct cgroup_event *cgroup)
 	CODE(address, cgroup->anonymous_bytes);
 	CODE(address, cgroup->cache_bytes);
 	CODE(address, cgroup->shared_bytes);
+	CODE(flag, cgroup->holds_tracer);
 }
 
 static inline void code_map_call(struct coder *coder, struct map_call_event *call,

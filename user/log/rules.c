@@ -295,7 +295,7 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 	case EVENT_STACK:
 		return check_stack(&event->stack_definition);
 	case EVENT_PROCESS:
-		return known(event->process.origin <= PROCESS_FORKED)
+		return known(event->process.origin <= PROCESS_FOUND)
 			       ?: check_text(event->process.comm);
 	case EVENT_EXEC:
 		return check_text(event->exec.comm);

@@ -43,6 +43,7 @@ void model_destroy(struct model *model)
 	io_model_destroy(model->io);
 	activity_clear(&model->activity);
 	stack_table_deinit(&model->stacks);
+	cgroup_table_deinit(&model->cgroups);
 	process_table_deinit(&model->processes);
 	trace_info_deinit(&model->trace);
 	free(model);
@@ -140,6 +141,10 @@ static void apply_to_process(struct model *model, const struct event *event)
 		series_advance(&model->series, event->time_ns);
 		process_table_exit(&model->processes, process, event->time_ns, event->exit.status);
 		break;
+	case EVENT_PLACEMENT:
+		process->inner_pid = event->placement.inner_pid;
+		process->cgroup_key = cgroup_key(event->placement.cgroup);
+		break;
 	case EVENT_THREAD:
 		name_thread(process, event);
 		break;
@@ -201,6 +206,10 @@ static void apply_other(struct model *model, const struct event *event)
 		series_advance(&model->series, event->time_ns);
 		process_table_join(&model->processes, event);
 		break;
+	case EVENT_CGROUP:
+		cgroup_table_update(&model->cgroups, &event->cgroup);
+		break;
+	case EVENT_PLACEMENT:
 	case EVENT_EXEC:
 	case EVENT_EXIT:
 	case EVENT_THREAD:
@@ -240,6 +249,7 @@ void model_reset_activity(struct model *model, uint64_t time_ns)
 {
 	trace_info_reset_activity(&model->trace, time_ns);
 	process_table_reset_activity(&model->processes, time_ns);
+	cgroup_table_reset_activity(&model->cgroups);
 	activity_clear(&model->activity);
 	io_model_reset_activity(model->io, time_ns);
 	call_model_reset_activity(model->calls);

@@ -20,6 +20,11 @@ const struct process_table *model_processes(const struct model *model)
 	return &model->processes;
 }
 
+const struct cgroup_table *model_cgroups(const struct model *model)
+{
+	return &model->cgroups;
+}
+
 const struct stack_table *model_stacks(const struct model *model)
 {
 	return &model->stacks;

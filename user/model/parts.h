@@ -3,6 +3,7 @@
 
 #include "model/activity.h"
 #include "model/calls/call_model.h"
+#include "model/cgroups.h"
 #include "model/io/io_model.h"
 #include "model/model.h"
 #include "model/process_table.h"
@@ -14,6 +15,7 @@ const struct trace_info *model_trace(const struct model *model);
 const struct io_model *model_io(const struct model *model);
 const struct call_model *model_calls(const struct model *model);
 const struct process_table *model_processes(const struct model *model);
+const struct cgroup_table *model_cgroups(const struct model *model);
 const struct stack_table *model_stacks(const struct model *model);
 const struct activity *model_activity(const struct model *model);
 const struct series *model_series(const struct model *model);

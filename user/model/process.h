@@ -74,7 +74,9 @@ struct interval_mark {
 
 struct process {
 	uint32_t pid, parent_pid;
-	uint64_t serial; /* see io_model_process_totals */
+	uint32_t inner_pid;  /* in its own namespace; 0 if that is the tracer's */
+	uint64_t cgroup_key; /* see cgroup_table_find */
+	uint64_t serial;     /* see io_model_process_totals */
 	char comm[COMM_SIZE];
 	bool hidden, exited;
 	bool pinned;      /* one of the first targets, which is kept whole after its exit */

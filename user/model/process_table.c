@@ -117,7 +117,9 @@ void process_table_join(struct process_table *table, const struct event *event)
 	if (!process->space)
 		enter_new_space(table, process, event->time_ns);
 	process->mark.rss_bytes = process->space->usage.all.rss_bytes;
-	process->pinned = joining->origin != PROCESS_FORKED && table->pinned < PINNED_PROCESSES_MAX;
+	process->pinned =
+		(joining->origin == PROCESS_ATTACHED || joining->origin == PROCESS_LAUNCHED) &&
+		table->pinned < PINNED_PROCESSES_MAX;
 	table->pinned += process->pinned;
 	DL_APPEND(table->targets, process);
 }

@@ -9,6 +9,7 @@ struct model {
 	uint64_t events; /* ever applied */
 	struct trace_info trace;
 	struct process_table processes;
+	struct cgroup_table cgroups;
 	struct stack_table stacks;
 	struct activity activity;
 	struct io_model *io;

@@ -1,4 +1,5 @@
 /* The summary view: a line for each process, with rates in an interval and totals at the end. */
+#include "view/containers.h"
 #include "view/damage.h"
 #include "view/views.h"
 #include "view/vma_sizes.h"
@@ -6,6 +7,7 @@
 /* A column's key, its headings in an interval and at the end, and its type. */
 #define SUMMARY_COLUMNS(X)                                                                         \
 	X("pid", "PID", "PID", ID)                                                                 \
+	X("inner_pid", NULL, NULL, ID)                                                             \
 	X("comm", "COMM", "COMM", TEXT)                                                            \
 	X("processes", NULL, NULL, COUNT)                                                          \
 	X("exited", NULL, NULL, BOOL)                                                              \
@@ -15,6 +17,9 @@
 	X("rss_change_bytes", "CHANGE", NULL, BYTE_CHANGE)                                         \
 	X("peak_rss_bytes", NULL, "PEAK", BYTES)                                                   \
 	X("hugetlb_bytes", NULL, NULL, BYTES)                                                      \
+	X("cgroup", NULL, NULL, TEXT)                                                              \
+	X("cgroup_bytes", NULL, NULL, BYTES)                                                       \
+	X("cgroup_limit_bytes", NULL, NULL, BYTES)                                                 \
 	X("minor_faults", NULL, "FAULTS", COUNT)                                                   \
 	X("major_faults", NULL, "MAJOR", COUNT)                                                    \
 	X("minor_faults_per_second", "FLT/s", NULL, COUNT)                                         \
@@ -193,21 +198,27 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 	const struct fault_counts *faults = &line->now.faults;
 	const struct io_totals *io = &line->now.io;
 	const struct io_totals *was = &line->before.io;
+	const struct cgroup *cgroup = containers_cgroup_of(scene, process);
+	struct cgroup_event usage = cgroup ? cgroup->usage : (struct cgroup_event){ 0 };
 	uint64_t period_ns = period_of(scene, line);
 	bool map = scene->has_map && line->has_sizes;
 	bool pages = scene->has_pages && line->has_sizes;
 	bool block = !trace_unavailable(scene->trace, SOURCE_BLOCK);
 	bool files = !trace_unavailable(scene->trace, SOURCE_FILES);
 
-	TABLE_ROW(table, process ? pid_cell(process) : cell_null(), cell_text(line->label),
-		  cell_uint(line->processes), process ? cell_uint(process->exited) : cell_null(),
+	TABLE_ROW(table, process ? pid_cell(process) : cell_null(),
+		  process && process->inner_pid ? cell_uint(process->inner_pid) : cell_null(),
+		  cell_text(line->label), cell_uint(line->processes),
+		  process ? cell_uint(process->exited) : cell_null(),
 		  cell_if(map, cell_uint(sizes->sizes.vmas)),
 		  cell_if(map, cell_uint(sizes->sizes.vm_bytes)),
 		  cell_if(map && scene->has_sizes, cell_uint(sizes->sizes.rss_bytes)),
 		  cell_if(pages, cell_int((int64_t)line->rss_change_bytes)),
 		  cell_if(pages, cell_uint(line->peak_rss_bytes)),
-		  cell_if(pages, cell_uint(sizes->hugetlb_bytes)), fault_cell(scene, faults->minor),
-		  fault_cell(scene, faults->major),
+		  cell_if(pages, cell_uint(sizes->hugetlb_bytes)), cell_text(usage.path),
+		  cell_if(cgroup, cell_uint(usage.charge_bytes)),
+		  cell_if(usage.limit_bytes, cell_uint(usage.limit_bytes)),
+		  fault_cell(scene, faults->minor), fault_cell(scene, faults->major),
 		  rate_cell(scene->has_faults, faults->minor, line->before.faults.minor, period_ns),
 		  rate_cell(scene->has_faults, faults->major, line->before.faults.major, period_ns),
 		  cell_if(map, cell_uint(sizes->translation_entries)),
@@ -280,6 +291,7 @@ static void render_summary(const struct view_context *context, struct report *re
 	ARRAY_FREE(&lines);
 	if (context->final)
 		add_total(&scene, table, &total);
+	containers_describe(&scene, table);
 	damage_note(table, damage_of(&scene), context->final ? "in all" : "in this interval");
 }
 

@@ -81,13 +81,15 @@ class Report(Tables):
 class Tracer(Tables):
     """A running vmbpf. Its output goes to memory, so it neither blocks nor loads a disk."""
 
-    def __init__(self, arguments: Sequence[Word], log: Path | None = None) -> None:
+    def __init__(self, arguments: Sequence[Word], log: Path | None = None,
+                 program: Sequence[Word] = (VMBPF,)) -> None:
         self.log = log
         self.tables = []
         self._parsed = 0
         self._stdout, self._stderr = os.memfd_create("stdout"), os.memfd_create("stderr")
-        self.process = subprocess.Popen([VMBPF, *map(str, arguments)], stdin=subprocess.DEVNULL,
-                                        stdout=self._stdout, stderr=self._stderr)
+        self.process = subprocess.Popen([*map(str, program), *map(str, arguments)],
+                                        stdin=subprocess.DEVNULL, stdout=self._stdout,
+                                        stderr=self._stderr)
 
     def close(self) -> None:
         self.process.kill()

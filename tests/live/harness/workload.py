@@ -28,8 +28,11 @@ class Workload:
         self._input = os.open(f"{channel}.in", os.O_RDWR)
         self._output = os.open(f"{channel}.out", os.O_RDONLY | os.O_NONBLOCK)
 
-    def connect(self) -> None:
+    def connect(self, seen_as: int | None = None) -> None:
+        """`seen_as` is the pid here of a workload that is in another pid namespace."""
         self.pid, self.tid = self._read_answer()
+        if seen_as:
+            self.pid = self.tid = seen_as
         self.wait_until_idle()
 
     def close(self) -> None:

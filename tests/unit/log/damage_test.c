@@ -177,9 +177,9 @@ static void unknown_records_fields_and_constants_are_skipped(void **state)
 {
 	/* Flag 0 is the time, and flag 6 a record's first field of its own. */
 	static const uint8_t records[] = {
-		99,         4, 0xc1, 7,  8,  9, /* an unknown type, 5 ns on */
-		EVENT_LOSS, 2, 0x40, 77,        /* an unknown kind of loss */
-		EVENT_EXIT, 5, 0xc0, 9,  33, 0x01,
+		99,         4, 0xc1, 7,  8,    9, /* an unknown type, 5 ns on */
+		EVENT_LOSS, 2, 0x40, 77,          /* an unknown kind of loss */
+		EVENT_EXIT, 5, 0x40, 9,  0x06, 33,
 		44,            /* status 9, and two fields from the future */
 		EVENT_END,  0, /* from a writer that knew no fields at all */
 	};

@@ -33,7 +33,8 @@ const struct event sample_events[] = {
 	{ AT(1, VMAS), BY_MAIN, .vmas = { CAUSE_INITIAL, 0, ADDRESS_LIMIT, 2, initial_vmas } },
 	{ AT(1, RESIDENT_SIZE), BY_MAIN, .resident_size = { 0x652000, 0x673000, 65536, 8192, 4096 } },
 	{ AT(1, PLACEMENT), BY_MAIN, .placement = { 1, "/pods/db" } },
-	{ AT(1, CGROUP), .cgroup = { "/pods/db", 650 * MIB, GIB, 50 * MIB, 490 * MIB, 100 * MIB } },
+	{ AT(1, CGROUP),
+		.cgroup = { "/pods/db", 650 * MIB, GIB, 50 * MIB, 490 * MIB, 100 * MIB, true } },
 	{ AT(2, READY) },
 	{ AT(100, STACK), .stack_definition = { 1, 3, frames, true } },
 	{ AT(100, MAP_CALL), BY_WORKER, .stack = 1, .stack_weight = 1, .map_call = {
