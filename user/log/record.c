@@ -61,7 +61,7 @@ static void code_small_body(struct coder *coder, struct event *event)
 	}
 }
 
-static void code_body(struct coder *coder, struct event *event, const struct surroundings *in)
+static void code_large_body(struct coder *coder, struct event *event, const struct surroundings *in)
 {
 	switch (event->type) {
 	case EVENT_START:
@@ -72,20 +72,10 @@ static void code_body(struct coder *coder, struct event *event, const struct sur
 		return code_process(coder, &event->process);
 	case EVENT_CGROUP:
 		return code_cgroup(coder, &event->cgroup);
-	case EVENT_MAP_CALL:
-		return code_map_call(coder, &event->map_call, in->lane);
-	case EVENT_VMAS:
-		return code_vmas(coder, &event->vmas, in);
-	case EVENT_PAGES:
-		return code_pages(coder, &event->pages, in->lane);
-	case EVENT_FAULT:
-		return code_fault(coder, &event->fault, in->lane);
 	case EVENT_RESIDENT_SIZE:
 		return code_resident_size(coder, &event->resident_size);
 	case EVENT_DESCRIPTOR:
 		return code_descriptor(coder, &event->descriptor);
-	case EVENT_IO_CALL:
-		return code_io_call(coder, &event->io_call);
 	case EVENT_BLOCK:
 		return code_block(coder, &event->block);
 	case EVENT_MISSED_IO:
@@ -98,16 +88,43 @@ static void code_body(struct coder *coder, struct event *event, const struct sur
 		return code_interface(coder, &event->interface);
 	case EVENT_FUNCTION:
 		return code_function(coder, &event->function);
-	case EVENT_FUNCTION_ENTRY:
-		return code_function_entry(coder, &event->function_entry);
-	case EVENT_FUNCTION_EXIT:
-		return code_function_exit(coder, &event->function_exit);
 	case EVENT_TAG:
 		return code_tag(coder, &event->tag);
 	case EVENT_FUNCTION_PROFILE:
 		return code_function_profile(coder, &event->function_profile);
 	default:
 		return code_small_body(coder, event);
+	}
+}
+
+/* Works on a copy, so that the caller's coder can stay in registers. */
+__attribute__((noinline)) static struct coder
+code_rare_body(struct coder coder, struct event *event, struct surroundings in)
+{
+	code_large_body(&coder, event, &in);
+	return coder;
+}
+
+/* The events that come in floods. */
+static void code_body(struct coder *coder, struct event *event, const struct surroundings *in)
+{
+	switch (event->type) {
+	case EVENT_MAP_CALL:
+		return code_map_call(coder, &event->map_call, in->lane);
+	case EVENT_VMAS:
+		return code_vmas(coder, &event->vmas, in);
+	case EVENT_PAGES:
+		return code_pages(coder, &event->pages, in->lane);
+	case EVENT_FAULT:
+		return code_fault(coder, &event->fault, in->lane);
+	case EVENT_IO_CALL:
+		return code_io_call(coder, &event->io_call);
+	case EVENT_FUNCTION_ENTRY:
+		return code_function_entry(coder, &event->function_entry);
+	case EVENT_FUNCTION_EXIT:
+		return code_function_exit(coder, &event->function_exit);
+	default:
+		*coder = code_rare_body(*coder, event, *in);
 	}
 }
 
@@ -136,9 +153,17 @@ static void code_event(struct coder *coder, struct event *event, struct surround
 	in.history->weight += WEIGHT_OF_RECORD + coder->weight;
 }
 
-/* Flattening makes a copy of the layouts for each direction, with the coder in registers. */
-__attribute__((flatten)) void record_encode(struct record_encoder *encoder,
-					    const struct event *event)
+/*
+ * Flattening makes a copy of the frequent layouts for each direction. With the sanitizers' checks
+ * in it, that takes half a minute to compile.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define FLATTEN
+#else
+#define FLATTEN __attribute__((flatten))
+#endif
+
+FLATTEN void record_encode(struct record_encoder *encoder, const struct event *event)
 {
 	uint8_t *length_at = put_varint(encoder->records, event->type);
 	uint8_t *fields = length_at + 1;
@@ -158,7 +183,7 @@ __attribute__((flatten)) void record_encode(struct record_encoder *encoder,
 	encoder->timings = coder.timings_out;
 }
 
-__attribute__((flatten)) bool record_decode(struct record_decoder *decoder, struct event *event)
+FLATTEN bool record_decode(struct record_decoder *decoder, struct event *event)
 {
 	uint64_t type = cursor_varint(&decoder->records);
 	uint64_t length = cursor_varint(&decoder->records);
