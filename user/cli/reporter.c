@@ -50,6 +50,8 @@ static void add_view(struct reporter *reporter, struct view_list *list, const st
 {
 	struct stream stream = { .view = view, .final = list == &reporter->final_views };
 
+	if (view->needs_history)
+		model_keep_history(reporter->model);
 	if (view->render) {
 		ARRAY_PUSH(&list->views, view);
 		return;

@@ -51,7 +51,7 @@ struct format {
 
 /* The default comes first, and NULL last. */
 extern const struct format *const formats[];
-extern const struct format text_format, json_format, csv_format, folded_format;
+extern const struct format text_format, json_format, csv_format, folded_format, html_format;
 
 /* How many of a table's rows to print, where the format's own limit is @usual. */
 size_t format_rows_shown(const struct table *table, const struct print_options *options,

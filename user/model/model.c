@@ -13,6 +13,7 @@ static void restart_series(struct model *model)
 {
 	series_restart(&model->series, &model->processes.commons.usage, model->trace.now_ns,
 		       model->events);
+	history_restart(&model->history, model->trace.now_ns);
 }
 
 struct model *model_create(const struct model_options *options)
@@ -38,6 +39,7 @@ void model_destroy(struct model *model)
 {
 	if (!model)
 		return;
+	history_deinit(&model->history);
 	series_deinit(&model->series);
 	call_model_destroy(model->calls);
 	io_model_destroy(model->io);
@@ -47,6 +49,11 @@ void model_destroy(struct model *model)
 	process_table_deinit(&model->processes);
 	trace_info_deinit(&model->trace);
 	free(model);
+}
+
+void model_keep_history(struct model *model)
+{
+	model->keeps_history = true;
 }
 
 /* False if the event's process is unknown, or can change no target's address space. */
@@ -228,6 +235,8 @@ void model_apply(struct model *model, const struct event *event)
 {
 	struct change change;
 
+	if (model->keeps_history)
+		history_advance(&model->history, model, event->time_ns);
 	model->events++;
 	model->trace.events++;
 	model->trace.now_ns = MAX(model->trace.now_ns, event->time_ns);

@@ -23,6 +23,8 @@ struct model;
 
 struct model *model_create(const struct model_options *options);
 void model_destroy(struct model *model);
+/* Before the first event: also keep the history, which costs a little time at every event. */
+void model_keep_history(struct model *model);
 
 /* Any sequence of events that each keep to the rules in event/ is safe, sensible or not. */
 void model_apply(struct model *model, const struct event *event);

@@ -39,3 +39,8 @@ const struct series *model_series(const struct model *model)
 {
 	return &model->series;
 }
+
+const struct history *model_history(const struct model *model)
+{
+	return &model->history;
+}

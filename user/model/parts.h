@@ -4,6 +4,7 @@
 #include "model/activity.h"
 #include "model/calls/call_model.h"
 #include "model/cgroups.h"
+#include "model/history.h"
 #include "model/io/io_model.h"
 #include "model/model.h"
 #include "model/process_table.h"
@@ -19,3 +20,4 @@ const struct cgroup_table *model_cgroups(const struct model *model);
 const struct stack_table *model_stacks(const struct model *model);
 const struct activity *model_activity(const struct model *model);
 const struct series *model_series(const struct model *model);
+const struct history *model_history(const struct model *model);

@@ -15,4 +15,6 @@ struct model {
 	struct io_model *io;
 	struct call_model *calls;
 	struct series series;
+	bool keeps_history;
+	struct history history;
 };

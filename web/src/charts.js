@@ -1,0 +1,117 @@
+// The bar charts: page sizes, VMA sizes, latency and functions.
+
+import { barChart, chartGrid } from "./bars.js";
+import { groupBy } from "./data.js";
+import { bytes, count, duration } from "./units.js";
+
+/** @typedef {import("./data.js").Report} Report */
+/** @typedef {import("./data.js").Row} Row */
+
+const TOP_FUNCTIONS = 15;
+
+/**
+ * @param {string} title
+ * @param {string} noun
+ * @param {Row[]} rows
+ */
+function sizeDistribution(title, noun, rows) {
+	return barChart({
+		title,
+		rows,
+		labels: ["Size", (row) => `≥ ${bytes(row.from_bytes)}`],
+		measures: [
+			["count", noun, count],
+			["bytes", "Total size", bytes],
+		],
+	});
+}
+
+/** @param {Report} report */
+export function pageCharts(report) {
+	const sizes = report.rows("page_sizes");
+	/** @type {import("./bars.js").BarChart["labels"]} */
+	const bySize = ["Page size", (row) => bytes(row.page_size)];
+	return chartGrid([
+		barChart({
+			title: "Fragmentation against page size",
+			rows: sizes,
+			labels: bySize,
+			measures: [
+				["waste_bytes", "Virtual waste", bytes],
+				["resident_waste_bytes", "Resident waste", bytes],
+			],
+			note: "What rounding up to pages of each size would add to the counted VMAs.",
+		}),
+		barChart({
+			title: "Translation entries against page size",
+			rows: sizes,
+			labels: bySize,
+			measures: [
+				["pages", "Entries for all", count],
+				["resident_pages", "For what is resident", count],
+			],
+		}),
+		barChart({
+			title: "Translation entries with mixed page sizes",
+			rows: report.rows("translation"),
+			labels: ["Sizes", (row) => row.sizes],
+			measures: [
+				["aligned", "Entries, aligned", count],
+				["by_length", "By length alone", count],
+			],
+		}),
+		sizeDistribution("VMAs by size", "VMAs", report.rows("vma_sizes")),
+		sizeDistribution("Holes by size", "Holes", report.rows("hole_sizes")),
+	]);
+}
+
+/**
+ * @param {string} title
+ * @param {Row[]} rows
+ * @param {[heading: string, key: string]} subject
+ */
+function percentiles(title, rows, [heading, key]) {
+	return barChart({
+		title,
+		rows,
+		labels: [heading, (row) => row[key].replaceAll("_", " ")],
+		measures: [
+			["p50_ns", "Median", duration],
+			["p99_ns", "p99", duration],
+		],
+	});
+}
+
+/** @param {Report} report */
+export function latencyCharts(report) {
+	const histograms = groupBy(report.rows("latency_histograms"), ({ name, operation }) =>
+		name === "calls" ? `Calls: ${operation}` : `Disk ${name}: ${operation}`,
+	);
+	return chartGrid([
+		percentiles("Faults", report.rows("fault_latency"), ["Kind", "kind"]),
+		percentiles("Mapping calls", report.rows("mapping_latency"), ["Call", "call"]),
+		...[...histograms].map(([title, rows]) =>
+			barChart({
+				title,
+				rows,
+				labels: ["Latency", (row) => `≥ ${duration(row.from_ns)}`],
+				measures: [["count", rows[0].name === "calls" ? "Calls" : "Requests", count]],
+			}),
+		),
+	]);
+}
+
+/** @param {Report} report */
+export function callCharts(report) {
+	return chartGrid([
+		barChart({
+			title: "Functions",
+			rows: report.rows("functions").slice(0, TOP_FUNCTIONS),
+			labels: ["Function", (row) => row.name],
+			measures: [
+				["self_ns", "Self time", duration],
+				["cum_ns", "With callees", duration],
+			],
+		}),
+	]);
+}

@@ -1,0 +1,190 @@
+// Flame graphs, with callers above their callees.
+
+import { el, fill, hint, keys, onWidth, searchBox, switcher, toolbar } from "./dom.js";
+import { calleesOf, mergeStacks, moduleOf, weightMatching, weightsOf } from "./flame_data.js";
+import { omissionHint } from "./tables.js";
+import { SERIES_TONES } from "./theme.js";
+import { percent } from "./units.js";
+
+/** @typedef {import("./flame_data.js").Frame} Frame */
+
+const ROW = 19;
+const NARROWEST = 2;
+/** Below the frame that fills the width; zooming in shows more. */
+const DEEPEST = 128;
+
+class FlameView {
+	/**
+	 * @param {Frame} root
+	 * @param {import("./units.js").Unit} unit
+	 */
+	constructor(root, unit) {
+		this.root = this.zoomed = this.selected = root;
+		this.unit = unit;
+		this.sought = "";
+		/** @type {Map<Frame, HTMLElement>} */
+		this.boxes = new Map();
+		/** @type {Map<string, string>} */
+		this.tones = new Map();
+		this.detail = el("output", { id: "frame-detail", class: "detail" });
+		this.graph = el("div", {
+			class: "flame",
+			tabindex: 0,
+			role: "application",
+			"aria-label": "Flame graph. The arrow keys move, Enter zooms in and Escape out.",
+			onkeydown: keys({
+				ArrowUp: () => this.moveTo(this.selected.parent),
+				ArrowDown: () => this.moveTo(calleesOf(this.selected)[0]),
+				ArrowLeft: () => this.moveTo(this.sibling(-1)),
+				ArrowRight: () => this.moveTo(this.sibling(1)),
+				Enter: () => this.zoom(this.selected),
+				Escape: () => this.zoom(root),
+			}),
+		});
+		this.element = el("div", {}, this.detail, el("div", { class: "scroller" }, this.graph));
+		onWidth(this.graph, () => this.draw());
+	}
+
+	/** @param {number} distance */
+	sibling(distance) {
+		const all = this.selected.parent ? calleesOf(this.selected.parent) : [];
+		return all[all.indexOf(this.selected) + distance];
+	}
+
+	/** @param {Frame | undefined} frame */
+	moveTo(frame) {
+		if (!frame) return;
+		if (this.boxes.has(frame)) this.select(frame);
+		else this.zoom(frame);
+		this.boxes.get(frame)?.scrollIntoView({ block: "nearest" });
+	}
+
+	/** @param {Frame} frame */
+	select(frame) {
+		this.boxes.get(this.selected)?.classList.remove("selected");
+		this.boxes.get(frame)?.classList.add("selected");
+		this.selected = frame;
+		fill(this.detail, el("b", {}, frame.name), ` ${this.describe(frame.value)}`);
+	}
+
+	/** @param {number} value */
+	describe(value) {
+		return `${this.unit(value)}, ${percent(value / this.root.value)}`;
+	}
+
+	/** @param {Frame} frame */
+	zoom(frame) {
+		this.zoomed = this.selected = frame;
+		this.draw();
+	}
+
+	/** @param {Frame} frame */
+	matches(frame) {
+		return frame !== this.root && frame.name.toLowerCase().includes(this.sought);
+	}
+
+	/** @param {string} sought */
+	search(sought) {
+		this.sought = sought;
+		this.draw();
+		if (!sought) return;
+		const weight = weightMatching(this.root, (frame) => this.matches(frame));
+		fill(this.detail, el("b", {}, "Matching stacks"), ` ${this.describe(weight)}`);
+	}
+
+	draw() {
+		const least = (NARROWEST * this.zoomed.value) / this.graph.clientWidth;
+		const callers = [];
+		for (let frame = this.zoomed.parent; frame; frame = frame.parent) callers.unshift(frame);
+
+		this.boxes.clear();
+		callers.forEach((frame, row) => this.addBox(frame, row, 0, 1).classList.add("caller"));
+		let row = callers.length;
+		let level = [{ frame: this.zoomed, before: 0 }];
+		for (; level.length && row < callers.length + DEEPEST; row++) {
+			level = level.flatMap(({ frame, before }) => {
+				this.addBox(
+					frame,
+					row,
+					before / this.zoomed.value,
+					frame.value / this.zoomed.value,
+				);
+				let next = before;
+				return calleesOf(frame)
+					.filter((callee) => callee.value >= least)
+					.map((callee) => ({
+						frame: callee,
+						before: (next += callee.value) - callee.value,
+					}));
+			});
+		}
+		this.graph.style.height = `${row * ROW}px`;
+		fill(this.graph, [...this.boxes.values()]);
+		this.select(this.selected);
+	}
+
+	/**
+	 * Each file's frames share a colour.
+	 * @param {Frame} frame
+	 */
+	toneOf(frame) {
+		if (this.sought) return this.matches(frame) ? "orange" : "plain";
+		if (frame === this.root || frame.name.startsWith("[")) return "grey";
+		const module = moduleOf(frame.name) || frame.name;
+		if (!this.tones.has(module))
+			this.tones.set(module, SERIES_TONES[this.tones.size % SERIES_TONES.length]);
+		return this.tones.get(module);
+	}
+
+	/**
+	 * @param {Frame} frame
+	 * @param {number} row
+	 * @param {number} left as a part of the width
+	 * @param {number} width likewise
+	 */
+	addBox(frame, row, left, width) {
+		const box = el(
+			"div",
+			{
+				class: `frame ${this.toneOf(frame)}`,
+				style: `top: ${row * ROW}px; left: ${100 * left}%; width: ${100 * width}%`,
+				title: `${frame.name}\n${this.describe(frame.value)}`,
+				onmouseenter: () => this.select(frame),
+				onclick: () => this.zoom(frame),
+			},
+			width > 0.02 && frame.name,
+		);
+		this.boxes.set(frame, box);
+		return box;
+	}
+}
+
+/** @param {import("./data.js").Report} report */
+export function flameSection(report) {
+	const weights = weightsOf(report);
+	if (!weights.length) return null;
+
+	/** @type {FlameView} */
+	let view;
+	const card = el("div", { class: "card" });
+	const search = searchBox("Highlight frames", (text) => view.search(text));
+	/** @param {import("./flame_data.js").Weight} weight */
+	function show({ table, key, unit, meaning }) {
+		const rows = report.rows(table);
+		const isScaled = rows.some((row) => row.scaled);
+		view = new FlameView(mergeStacks(rows, key), unit);
+		search.value = "";
+		fill(
+			card,
+			view.element,
+			hint(
+				meaning,
+				isScaled && " Scaled from a sample of stacks.",
+				" Click a frame to zoom in, and one above it to zoom out. Keys: arrows, Enter, Esc.",
+			),
+			omissionHint(report, table),
+		);
+	}
+	show(weights[0]);
+	return el("div", {}, toolbar(switcher("Weight", weights, show), search), card);
+}

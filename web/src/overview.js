@@ -1,0 +1,143 @@
+// The opening of the page: what was traced, what was lost, the main figures and the findings.
+
+import { groupBy, sum } from "./data.js";
+import { el } from "./dom.js";
+import { bytes, count, counted, duration, signed } from "./units.js";
+
+/** @typedef {import("./data.js").Report} Report */
+/** @typedef {[label: string, value: number | null | undefined, unit: (n: number) => string]} Figure */
+
+const NAMES_IN_TITLE = 3;
+const MOST_FINDINGS = 7;
+/** Their notes are about the report, and not about what was traced. */
+const QUIET_VIEWS = new Set(["meta", "health", "history", "maps"]);
+
+/** @param {Report} report */
+export function subjectOf(report) {
+	const processes = [...report.rows("summary"), ...report.rows("processes")].filter(
+		(row) => row.pid != null,
+	);
+	const names = [...new Set(processes.map((row) => row.comm ?? row.name))];
+	if (processes.length === 1) return `${names[0]} (pid ${processes[0].pid})`;
+	if (!processes.length) return subjectWithoutProcesses(report);
+	const more = names.length > NAMES_IN_TITLE ? ", …" : "";
+	return `${names.slice(0, NAMES_IN_TITLE).join(", ")}${more} (${processes.length} processes)`;
+}
+
+/** @param {Report} report */
+function subjectWithoutProcesses(report) {
+	if (report.tables.some((table) => table.view === "diff")) return "Comparison";
+	if (report.rows("tree").length) return "Memory tree";
+	if (report.rows("functions").length) return "Function calls";
+	return report.rows("vmas").length ? "Address space" : "Report";
+}
+
+/** @param {Report} report */
+function circumstances(report) {
+	const meta = report.row("meta");
+	const health = report.row("health");
+	const periods = report.rows("periods");
+	const began = meta.realtime_ns && new Date(meta.realtime_ns / 1e6).toISOString();
+	return [
+		began && `${began.slice(0, 10)} ${began.slice(11, 19)} UTC`,
+		periods.length > 1 && duration(periods.at(-1)?.time_ns - health.counted_from_ns),
+		meta.kernel && `Linux ${meta.kernel}`,
+		meta.architecture,
+		meta.cpus && counted(meta.cpus, "CPU"),
+		meta.page_size && `${bytes(meta.page_size)} pages`,
+		meta.version && `vmbpf ${meta.version}`,
+	].filter(Boolean);
+}
+
+/** @param {Report} report */
+function healthLine(report) {
+	const health = report.row("health");
+	const notes = report.table("health")?.notes ?? [];
+	if (!notes.length) return null;
+	const troubled = health.lost_events > 0 || health.unavailable?.length > 0;
+	return el(
+		"p",
+		{ id: "health", class: troubled ? "warning" : "hint" },
+		troubled && el("strong", {}, health.lost_events ? "Events were lost. " : "Incomplete. "),
+		notes.join(" "),
+	);
+}
+
+/**
+ * @param {Report} report
+ * @returns {Figure[]}
+ */
+function figures(report) {
+	const total = report.row("summary_total");
+	const shared = report.rows("processes").find((row) => row.pid == null) ?? {};
+	const traced = [
+		["Peak resident", total.peak_rss_bytes, bytes],
+		["Resident change", total.rss_change_bytes, signed(bytes)],
+		["Virtual", total.vm_bytes, bytes],
+		["VMAs", total.vmas, count],
+		["Minor faults", total.minor_faults, count],
+		["Major faults", total.major_faults, count],
+		["Disk read", total.block_read_bytes, bytes],
+		["Disk written", total.block_write_bytes, bytes],
+		["Sum of resident sizes", shared.resident_bytes, bytes],
+		["Effective resident", shared.effective_resident_bytes, bytes],
+		["Not shared", shared.sole_mapped_bytes, bytes],
+		["Writable", shared.writable_bytes, bytes],
+		["Swapped", shared.swapped_bytes, bytes],
+		["Virtual", shared.vm_bytes, bytes],
+	].filter(([, value]) => value != null);
+	return traced.length ? /** @type {Figure[]} */ (traced) : layoutFigures(report);
+}
+
+/**
+ * @param {Report} report
+ * @returns {Figure[]}
+ */
+function layoutFigures(report) {
+	const rows = report.rows("categories");
+	/** @type {Figure[]} */
+	const all = [
+		["Resident", sum(rows, (row) => row.rss_bytes), bytes],
+		["Virtual", sum(rows, (row) => row.vm_bytes), bytes],
+		["VMAs", sum(rows, (row) => row.vmas), count],
+	];
+	return all.filter(([, value]) => value);
+}
+
+/**
+ * Each view opens with its finding. A note that ends in a colon only introduces a table.
+ * @param {Report} report
+ */
+function findings(report) {
+	const views = [...groupBy(report.tables, (table) => table.view)]
+		.filter(([view]) => !QUIET_VIEWS.has(view))
+		.map(([view, tables]) => ({
+			view,
+			notes: tables.flatMap((table) => table.notes).filter((note) => !note.endsWith(":")),
+		}))
+		.filter(({ notes }) => notes.length);
+	const each = Math.max(1, Math.floor(MOST_FINDINGS / views.length));
+	return views
+		.slice(0, MOST_FINDINGS)
+		.map(({ view, notes }) => [
+			el("dt", {}, el("a", { href: `#view-${view}` }, view)),
+			el("dd", {}, notes.slice(0, each).join(" ")),
+		]);
+}
+
+/** @param {Report} report */
+export function overviewSection(report) {
+	const tiles = figures(report).map(([label, value, unit]) =>
+		el("div", {}, el("dt", {}, label), el("dd", {}, unit(value ?? 0))),
+	);
+	const found = findings(report).flat();
+	return el(
+		"div",
+		{},
+		el("h1", {}, subjectOf(report)),
+		el("p", { class: "hint" }, circumstances(report).join(" · ")),
+		healthLine(report),
+		tiles.length > 0 && el("dl", { class: "figures" }, tiles),
+		found.length > 0 && el("dl", { class: "findings card" }, found),
+	);
+}

@@ -1,0 +1,39 @@
+// Light and dark. Style sheets follow by themselves; what is drawn on a canvas must listen.
+
+import { button } from "./dom.js";
+
+const root = document.documentElement;
+
+/** @param {boolean} dark */
+function setDark(dark) {
+	root.dataset.theme = dark ? "dark" : "light";
+	root.dispatchEvent(new Event("themechange"));
+}
+
+/** Follows the system's choice, and returns a button that overrides it. */
+export function themeButton() {
+	const system = matchMedia("(prefers-color-scheme: dark)");
+	system.addEventListener("change", () => setDark(system.matches));
+	setDark(system.matches);
+	return button("Light / dark", () => setDark(root.dataset.theme !== "dark"), { id: "theme" });
+}
+
+/** @param {() => void} redraw */
+export function onThemeChange(redraw) {
+	root.addEventListener("themechange", redraw);
+}
+
+/**
+ * As #rrggbb.
+ * @param {string} name of a colour in theme.css
+ */
+export function colour(name) {
+	const value = getComputedStyle(root).getPropertyValue(`--${name}`).trim();
+	return value.length === 4 ? value.replace(/\w/g, "$&$&") : value;
+}
+
+/** @type {Record<string, string>} */
+export const CATEGORY_TONES = { anon: "blue", file: "orange", lib: "green", guard: "grey" };
+
+/** For the series of a chart, in the order in which they are easiest to tell apart. */
+export const SERIES_TONES = ["blue", "orange", "green", "pink", "sky", "red"];
