@@ -76,6 +76,7 @@ struct settings {
 	__u32 page_shift;
 	__u64 wake_bytes; /* the backlog at which the reader is woken */
 	__u64 backlog_limit[PRIORITIES];
+	__u32 activity_credit; /* records that a thread may send between looks at the backlog */
 	struct stack_rate stack_rates[STACK_KINDS];
 	struct syscall_rules syscalls[SYSCALL_LIMIT];
 };

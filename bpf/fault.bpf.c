@@ -115,7 +115,7 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 	__u32 stack_weight = flags & FAULT_MAJOR
 				     ? sample_stack(thread, STACK_OF_MAJOR_FAULT, now_ns)
 				     : sample_stack(thread, STACK_OF_MINOR_FAULT, now_ns);
-	struct fault_record *record = ring_reserve(sizeof(*record), PRIORITY_ACTIVITY);
+	struct fault_record *record = reserve_activity(thread, sizeof(*record));
 
 	if (!record) {
 		count_loss(LOSS_FAULTS, LOSS_RING_FULL);

@@ -193,7 +193,7 @@ GLOBAL int io_call_exit(struct thread *thread)
 	else if (outcome >= 0 && call->which == IO_CALL_CLOSE_RANGE)
 		finish_close_range(thread);
 
-	struct io_call_record *record = ring_reserve(sizeof(*record), PRIORITY_ACTIVITY);
+	struct io_call_record *record = reserve_activity(thread, sizeof(*record));
 
 	if (!record) {
 		lose_call(thread, outcome);

@@ -28,18 +28,22 @@ static __always_inline void ring_wake_reader(void)
 		shared.reader = READER_WANTED;
 }
 
+static __always_inline bool ring_has_room(__u64 size, enum priority priority)
+{
+	__u64 backlog = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size;
+
+	if (backlog >= settings.wake_bytes)
+		ring_wake_reader();
+	return backlog <= settings.backlog_limit[priority];
+}
+
 /*
  * NULL if the ring is too full for @priority. Test the result exactly once: the 6.1 verifier takes
  * a second test for a path on which the record is never submitted.
  */
 static __always_inline void *ring_reserve(const __u64 size, enum priority priority)
 {
-	__u64 backlog = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size;
-
-	if (backlog >= settings.wake_bytes)
-		ring_wake_reader();
-	return backlog <= settings.backlog_limit[priority] ? bpf_ringbuf_reserve(&ring, size, 0)
-							   : NULL;
+	return ring_has_room(size, priority) ? bpf_ringbuf_reserve(&ring, size, 0) : NULL;
 }
 
 static __always_inline void record_begin(void *record, enum record_type type, struct sender sender)

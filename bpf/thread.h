@@ -40,6 +40,7 @@ struct thread {
 	__u64 timed_fault; /* the number of the fault that began at fault_began_ns */
 	__u64 fault_began_ns;
 	struct recent_vma recent_vma;
+	__u32 activity_credit;
 	__u32 without_stack[STACK_KINDS]; /* events since the last sample */
 	struct call call;
 	struct readback readback;
@@ -115,6 +116,18 @@ static __always_inline struct thread *thread_of(struct task_struct *task, enum l
 	if (thread && (!thread->ready || thread->departures != shared.departures))
 		thread_prepare(thread);
 	return thread;
+}
+
+/* ring_reserve() for the small records that come in floods. It asks for the backlog less often. */
+static __always_inline void *reserve_activity(struct thread *thread, const __u64 size)
+{
+	if (thread->activity_credit)
+		thread->activity_credit--;
+	else if (ring_has_room(size, PRIORITY_ACTIVITY))
+		thread->activity_credit = settings.activity_credit;
+	else
+		return NULL;
+	return bpf_ringbuf_reserve(&ring, size, 0);
 }
 
 static __always_inline void thread_leave_call(struct thread *thread)

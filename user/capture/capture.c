@@ -155,7 +155,8 @@ uint64_t capture_clock(const struct capture *capture)
 
 void capture_wait(struct capture *capture, uint64_t timeout_ns)
 {
-	ring_await_wakeup(&capture->ring, timeout_ns);
+	ring_await_wakeup(&capture->ring,
+			  MIN(timeout_ns, fault_events_longest_wait(&capture->fault_events)));
 	/* Before the drain, so that whatever that misses wakes the next wait. */
 	__atomic_store_n(&capture->probes.shared->reader, READER_ON_TIMER, __ATOMIC_SEQ_CST);
 }

@@ -13,10 +13,10 @@
 
 /* Each takes six descriptors. */
 #define MAX_THREADS 128
-/* Above this rate, timing is on for one drain in each pause. */
+/* Above this rate, timing is on for one period after each pause. */
 #define TIMED_FAULTS_PER_SECOND 20000
-#define TIMING_PERIOD_NS (10 * NS_PER_MS)
-#define TIMING_PAUSE_NS (500 * NS_PER_MS)
+#define TIMING_PERIOD_NS (5 * NS_PER_MS)
+#define TIMING_PAUSE_NS (250 * NS_PER_MS)
 
 struct scope {
 	pid_t tid; /* or -1 for all */
@@ -141,6 +141,7 @@ void fault_events_pace_timing(struct fault_events *events, uint64_t now_ns)
 	bool flooded = events->faults > elapsed_ns * TIMED_FAULTS_PER_SECOND / NS_PER_SECOND;
 	bool pause = flooded && (!events->timing_paused || now_ns < events->paused_until_ns);
 
+	events->flooded = flooded;
 	events->faults = 0;
 	events->period_began_ns = now_ns;
 	if (pause == events->timing_paused)
@@ -151,4 +152,9 @@ void fault_events_pace_timing(struct fault_events *events, uint64_t now_ns)
 		if (hook->times_faults)
 			ioctl(hook->event, pause ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE,
 			      0);
+}
+
+uint64_t fault_events_longest_wait(const struct fault_events *events)
+{
+	return events->flooded && !events->timing_paused ? TIMING_PERIOD_NS : UINT64_MAX;
 }

@@ -17,7 +17,7 @@ struct fault_events {
 	ARRAY(struct fault_hook) hooks;
 	size_t threads;
 	bool on_every_cpu;
-	bool timing_paused;
+	bool flooded, timing_paused;
 	uint64_t faults, period_began_ns, paused_until_ns;
 };
 
@@ -31,3 +31,5 @@ void fault_events_close(struct fault_events *events);
 /* Timing a fault costs as much as recording it, so in a flood only a share of the time is sampled.
  */
 void fault_events_pace_timing(struct fault_events *events, uint64_t now_ns);
+/* How soon that must be called again. */
+uint64_t fault_events_longest_wait(const struct fault_events *events);

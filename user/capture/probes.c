@@ -11,6 +11,9 @@
 
 #define ALL_SOURCES (~0U)
 #define MAX_WAKE_BYTES MIB
+/* One for each MiB of ring, so that it takes thousands of threads to overshoot the limit by much.
+ */
+#define MAX_ACTIVITY_CREDIT 16
 /* Minor faults come in floods, and a small weighted sample says where from. */
 #define MINOR_FAULT_STACKS_PER_SECOND 500
 
@@ -71,6 +74,7 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->backlog_limit[PRIORITY_STACKS] = 8 * sixteenth;
 	settings->backlog_limit[PRIORITY_ACTIVITY] = 12 * sixteenth;
 	settings->backlog_limit[PRIORITY_MAPPINGS] = 15 * sixteenth;
+	settings->activity_credit = MIN(probes->ring_bytes / MIB, MAX_ACTIVITY_CREDIT);
 	settings->backlog_limit[PRIORITY_TASKS] = probes->ring_bytes;
 	settings->stack_rates[STACK_OF_CALL] =
 		stack_rate(options->stacks, STACKS_PER_SECOND, NS_PER_SECOND);
