@@ -7,30 +7,44 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
+#include "capture/identity.h"
+
 #define SIGNAL_STATUS_BASE 128
 
-__attribute__((noreturn)) static void run_child(int channel, char *const *command,
-						bool output_to_stderr)
+/* Returns an errno, negated if it is the identity that could not be had. */
+static int become_command(char *const *command, const struct identity *identity,
+			  bool output_to_stderr)
+{
+	if (identity && identity_assume(identity))
+		return -errno;
+	if (output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	execvp(command[0], command);
+	return errno;
+}
+
+__attribute__((noreturn)) static void
+run_child(int channel, char *const *command, const struct identity *identity, bool output_to_stderr)
 {
 	char go;
 
 	if (read(channel, &go, 1) == 1) {
-		if (output_to_stderr)
-			dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp(command[0], command);
-
-		int failure = errno;
+		int failure = become_command(command, identity, output_to_stderr);
 
 		send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
 	}
 	_exit(LAUNCH_CANNOT_RUN);
 }
 
-int launch_prepare(struct launch *launch, char *const *command, bool output_to_stderr,
-		   struct error *error)
+int launch_prepare(struct launch *launch, char *const *command, const char *user,
+		   bool output_to_stderr, struct error *error)
 {
+	CLEANUP(identity_clear) struct identity identity = { 0 };
 	int ends[2];
 
+	if (user && identity_find(&identity, user, error))
+		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_set_errno(error, "cannot start %s", command[0]);
 
@@ -38,7 +52,7 @@ int launch_prepare(struct launch *launch, char *const *command, bool output_to_s
 
 	if (pid == 0) {
 		close(ends[0]);
-		run_child(ends[1], command, output_to_stderr);
+		run_child(ends[1], command, user ? &identity : NULL, output_to_stderr);
 	}
 	if (pid < 0)
 		error_set_errno(error, "cannot start %s", command[0]);
@@ -48,7 +62,9 @@ int launch_prepare(struct launch *launch, char *const *command, bool output_to_s
 		return -1;
 	}
 	signal(SIGCHLD, SIG_DFL); /* if it came ignored, the status would be thrown away */
-	*launch = (struct launch){ .program = command[0], .pid = pid, .channel = ends[0] };
+	*launch = (struct launch){
+		.program = command[0], .user = user, .pid = pid, .channel = ends[0]
+	};
 	return 0;
 }
 
@@ -64,6 +80,11 @@ int launch_release(struct launch *launch, struct error *error)
 		return 0;
 	}
 	launch_cancel(launch);
+	if (failure < 0)
+		return error_set(
+			error,
+			"cannot run %s as %s: %s; that takes root, or CAP_SETUID and CAP_SETGID",
+			launch->program, launch->user, strerror(-failure));
 	launch->status = failure == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN;
 	return error_set(error, "cannot run %s: %s; check its %s", launch->program,
 			 strerror(failure),

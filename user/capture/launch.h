@@ -10,15 +10,16 @@
 #define LAUNCH_NOT_FOUND 127
 
 struct launch {
-	const char *program;
+	const char *program, *user;
 	pid_t pid;
 	int channel; /* a byte out lets it go; an errno comes back, or nothing once it has exec'd */
 	int status;  /* as a shell gives it */
 	bool reaped;
 };
 
-int launch_prepare(struct launch *launch, char *const *command, bool output_to_stderr,
-		   struct error *error);
+/* @user is as for identity_find(), or NULL to stay ourselves. */
+int launch_prepare(struct launch *launch, char *const *command, const char *user,
+		   bool output_to_stderr, struct error *error);
 /* Returns when the command has been exec'd. If it cannot be, the status says why. */
 int launch_release(struct launch *launch, struct error *error);
 /* Ends a child that was never released. */

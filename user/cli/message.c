@@ -15,7 +15,9 @@ void message(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	flockfile(stderr); /* the thread that writes a log has messages too */
 	screen_put(&screen, "vmbpf: ");
 	screen_put(&screen, text);
 	screen_end_line(&screen);
+	funlockfile(stderr);
 }

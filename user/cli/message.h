@@ -7,6 +7,7 @@ enum exit_status {
 	STATUS_FINE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_CHECK_FAILED = 3, /* --strict saw a loss, or a diff crossed a threshold */
 	/* With a launched command, as for timeout(1): any other status is the command's own. */
 	STATUS_FAILED_WITH_COMMAND = 125,
 	STATUS_CANNOT_RUN = 126,

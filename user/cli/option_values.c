@@ -64,6 +64,34 @@ int read_buffer_size(void *field, const char *text, struct error *error)
 	return 0;
 }
 
+int read_log_size(void *field, const char *text, struct error *error)
+{
+	uint64_t *bytes = field;
+
+	if (quantity_parse_size(text, bytes, error))
+		return -1;
+	if (*bytes < RECORDER_MIN_BYTES || *bytes > INT64_MAX)
+		return error_set(error, "'%s' is out of range; give at least %s, with its unit",
+				 text, units_bytes(RECORDER_MIN_BYTES).text);
+	return 0;
+}
+
+int read_kept_time(void *field, const char *text, struct error *error)
+{
+	if (strpbrk(text, "kKMGB"))
+		return error_set(error, "'%s' looks like a size; use --keep-size for that", text);
+	if (quantity_parse_time(text, field, error))
+		return -1;
+	return *(uint64_t *)field ? 0 : error_set(error, "give a time above 0, such as 30s");
+}
+
+int read_file_count(void *field, const char *text, struct error *error)
+{
+	if (quantity_parse_count(text, field, error))
+		return -1;
+	return *(uint64_t *)field ? 0 : error_set(error, "give at least 1");
+}
+
 int read_top(void *field, const char *text, struct error *error)
 {
 	uint64_t rows = 0;

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "format/format.h"
+#include "recorder/recorder.h"
 #include "view/view.h"
 
 struct id_list {
@@ -48,11 +49,14 @@ struct options {
 	uint32_t sources;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes;
+	const char *user;
+	struct recorder_options recorder;
+	uint64_t max_files;
 
 	struct optional_time interval;
 	const char *report_path;
 	struct view_list final_views, live_views;
-	bool delta;
+	bool delta, strict;
 	const struct format *format;
 	const char *table;
 	bool table_is_final; /* it is known not to come each interval */

@@ -7,26 +7,31 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
+#include "base/safe_path.h"
 #include "log/framing.h"
 
 #define OPEN_FLAGS (O_CREAT | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC)
-#define PRIVATE_MODE 0600
+#define NO_READER_YET (-2)
+#define FIFO_RETRY_US 20000
 #define ORDINARY_MODE 0666
 
-static const char *noun(const struct output *output)
+int output_explain(enum output_purpose purpose, const char *name, int write_error,
+		   struct error *error)
 {
-	return output->purpose == OUTPUT_LOG ? "log" : "report";
+	const char *fix = write_error == ENOSPC || write_error == EDQUOT
+				  ? "; free some space or write elsewhere"
+			  : write_error == EPIPE ? " (its reader has gone)"
+						 : "";
+
+	return error_set(error, "cannot write the %s to %s: %s%s",
+			 purpose == OUTPUT_LOG ? "log" : "report", name, strerror(write_error),
+			 fix);
 }
 
 static int cannot_write(const struct output *output, struct error *error)
 {
-	const char *fix = errno == ENOSPC || errno == EDQUOT
-				  ? "; free some space or write elsewhere"
-			  : errno == EPIPE ? " (its reader has gone)"
-					   : "";
-
-	return error_set(error, "cannot write the %s to %s: %s%s", noun(output), output->name,
-			 strerror(errno), fix);
+	return output_explain(output->purpose, output->name, errno, error);
 }
 
 /* The descriptor that @path stands for, or -1. These names are links, which are not followed. */
@@ -53,24 +58,55 @@ static int inherited_descriptor(const char *path)
 	return -1;
 }
 
-static int open_by_name(struct output *output, struct error *error)
+bool output_is_inherited(const char *path)
 {
-	mode_t mode = output->purpose == OUTPUT_LOG ? PRIVATE_MODE : ORDINARY_MODE;
-	int descriptor = open(output->name, OPEN_FLAGS | O_EXCL | O_RDWR, mode);
+	return inherited_descriptor(path) >= 0;
+}
+
+/* Never blocks. Returns the descriptor, -1, or NO_READER_YET for a FIFO that is worth the wait. */
+static int try_to_open(struct output *output, struct error *error)
+{
+	mode_t mode = output->purpose == OUTPUT_LOG ? OUTPUT_PRIVATE_MODE : ORDINARY_MODE;
+	const char *leaf = safe_path_leaf(output->name);
+	int descriptor = openat(output->directory, leaf, OPEN_FLAGS | O_EXCL | O_RDWR, mode);
 	struct stat status;
 
 	output->created = descriptor >= 0;
-	if (descriptor < 0 && errno == EEXIST && lstat(output->name, &status) == 0) {
-		if (S_ISLNK(status.st_mode))
-			return error_set(error, "%s is a symbolic link; name the file itself",
-					 output->name);
-		if (S_ISBLK(status.st_mode))
-			return error_set(error, "%s is a block device; name a file", output->name);
-		/* O_CREAT again, so that fs.protected_regular and fs.protected_fifos apply. */
-		descriptor = open(output->name,
-				  OPEN_FLAGS | (S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY), mode);
-	}
-	return descriptor < 0 ? cannot_write(output, error) : descriptor;
+	if (output->created)
+		return descriptor;
+	if (errno != EEXIST || fstatat(output->directory, leaf, &status, AT_SYMLINK_NOFOLLOW))
+		return cannot_write(output, error);
+	if (S_ISLNK(status.st_mode))
+		return error_set(error, "%s is a symbolic link; name the file itself",
+				 output->name);
+	if (S_ISBLK(status.st_mode))
+		return error_set(error, "%s is a block device; name a file", output->name);
+	/* O_CREAT again, so that fs.protected_regular and fs.protected_fifos apply. */
+	descriptor = openat(output->directory, leaf,
+			    OPEN_FLAGS | O_NONBLOCK | (S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY),
+			    mode);
+	if (descriptor >= 0)
+		return descriptor;
+	if (errno != ENXIO || !S_ISFIFO(status.st_mode))
+		return cannot_write(output, error);
+	if (safe_path_trusts(&status))
+		return NO_READER_YET;
+	return error_set(error, "%s is another user's FIFO, and has no reader; start that first",
+			 output->name);
+}
+
+static int open_by_name(struct output *output, struct error *error)
+{
+	int descriptor = -1;
+
+	output->directory = safe_path_open_parent(output->name, error);
+	while (output->directory >= 0 && (descriptor = try_to_open(output, error)) == NO_READER_YET)
+		usleep(FIFO_RETRY_US);
+	if (descriptor >= 0)
+		fcntl(descriptor, F_SETFL, 0);
+	else
+		cleanup_descriptor(&output->directory);
+	return descriptor;
 }
 
 static int check_replaceable(const struct output *output, struct error *error)
@@ -81,6 +117,12 @@ static int check_replaceable(const struct output *output, struct error *error)
 
 	if (size < 0)
 		return cannot_write(output, error);
+	if (output->status.st_nlink > 1)
+		return error_set(
+			error,
+			"%s is a hard link, so another file would change with it; remove it "
+			"or choose another name",
+			output->name);
 
 	bool is_log = log_has_magic(head, size);
 
@@ -117,6 +159,7 @@ int output_open(struct output *output, const char *path, enum output_purpose pur
 	int descriptor;
 
 	*output = (struct output){ .purpose = purpose,
+				   .directory = -1,
 				   .name = inherited == STDOUT_FILENO ? "standard output" : path };
 	if (inherited < 0)
 		descriptor = open_by_name(output, error);
@@ -129,6 +172,7 @@ int output_open(struct output *output, const char *path, enum output_purpose pur
 		errno = errno == EINVAL ? EBADF : errno; /* it is not open for writing */
 		cannot_write(output, error);
 		close(descriptor);
+		cleanup_descriptor(&output->directory);
 		return -1;
 	}
 	/* A terminal's line buffering would cost a write for each row. */
@@ -147,8 +191,8 @@ int output_begin(struct output *output, struct error *error)
 	int descriptor = fileno(output->stream);
 
 	/* A filesystem without modes refuses to change them, and has none to be private with. */
-	if (output->purpose == OUTPUT_LOG && fchmod(descriptor, PRIVATE_MODE) && !output->created &&
-	    output->status.st_uid != geteuid())
+	if (output->purpose == OUTPUT_LOG && fchmod(descriptor, OUTPUT_PRIVATE_MODE) &&
+	    !output->created && output->status.st_uid != geteuid())
 		return error_set_errno(error, "cannot make %s private", output->name);
 	if (ftruncate(descriptor, 0))
 		return cannot_write(output, error);
@@ -161,7 +205,8 @@ int output_close(struct output *output, int write_error, struct error *error)
 	if (!output->stream)
 		return 0;
 	if (output->created && !output->begun)
-		unlink(output->name);
+		unlinkat(output->directory, safe_path_leaf(output->name), 0);
+	cleanup_descriptor(&output->directory);
 	if (fclose(output->stream) && !write_error)
 		write_error = errno;
 	output->stream = NULL;

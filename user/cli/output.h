@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 
+#define OUTPUT_PRIVATE_MODE 0600
+
 enum output_purpose {
 	OUTPUT_LOG,    /* private, and replaces nothing but a log */
 	OUTPUT_REPORT, /* replaces anything but a log */
@@ -21,6 +23,7 @@ struct output {
 	enum output_purpose purpose;
 	const char *name; /* for messages */
 	struct stat status;
+	int directory; /* that holds it, if it was opened by name */
 	bool replaces; /* a regular file that was opened by name */
 	bool created, begun;
 };
@@ -37,3 +40,8 @@ int output_close(struct output *output, int write_error, struct error *error);
 
 /* Whether the output would mix with, or replace, what @descriptor carries. */
 bool output_collides(const struct output *output, int descriptor);
+/* Whether @path stands for a descriptor, as "-" and "/dev/fd/3" do. */
+bool output_is_inherited(const char *path);
+/* Explains the errno of a failed write to a file that is no struct output. Returns -1. */
+int output_explain(enum output_purpose purpose, const char *name, int write_error,
+		   struct error *error);

@@ -10,6 +10,7 @@
 #include "cli/readers.h"
 #include "cli/reporter.h"
 #include "cli/window.h"
+#include "model/parts.h"
 
 struct replay {
 	const struct options *options;
@@ -20,7 +21,7 @@ struct replay {
 	struct remarks remarks;
 
 	struct reporter *reporter; /* of the pass under way */
-	bool printing, gave_up;
+	bool printing, gave_up, fails_strict;
 	int status; /* unless it is STATUS_FINE, the error says why */
 	struct error error;
 };
@@ -102,6 +103,11 @@ static void settle_window(struct replay *replay)
 				&replay->remarks,
 				"the recording ends at %s, before --from; no activity is counted",
 				end.text);
+	} else if (window->closed && window->to.moment.kind != MOMENT_PEAK &&
+		   window->to.time_ns < window->start_ns) {
+		remarks_add(&replay->remarks,
+			    "this log starts %s into its trace; showing it as it was then",
+			    units_duration(window->start_ns).text);
 	} else if (!window->closed && window->to.time_ns > window->time_ns) {
 		remarks_add(&replay->remarks, "the recording ends at %s; showing it as it was then",
 			    end.text);
@@ -116,6 +122,16 @@ static void print_remarks(const struct remarks *remarks)
 		message("and %" PRIu64 " more like these", remarks->count - REMARKS_KEPT);
 }
 
+/* What a recording that was cut off lacks at its end is lost too. */
+static bool fails_strict(const struct replay *replay)
+{
+	const struct trace_info *trace = model_trace(reporter_model(replay->reporter));
+
+	return reporter_fails_strict(replay->reporter) ||
+	       (replay->options->strict && trace->start.tick_ns && !trace->ended &&
+		!replay->window.closed);
+}
+
 /* Returns the errno of a failed write, or 0. */
 static int print_report(struct replay *replay)
 {
@@ -128,6 +144,7 @@ static int print_report(struct replay *replay)
 		replay->gave_up = reporter_gave_up(replay->reporter);
 		if (!write_error)
 			print_remarks(&replay->remarks);
+		replay->fails_strict = !write_error && fails_strict(replay);
 	}
 	reporter_destroy(replay->reporter);
 	return write_error;
@@ -188,8 +205,10 @@ static int run_replay(const struct options *options)
 	if (output_close(&replay.report, write_error, &replay.error))
 		replay.status = STATUS_FAILED;
 	input_close(&replay.input);
+	if (replay.status == STATUS_FINE && (replay.remarks.damaged || replay.gave_up))
+		return STATUS_FAILED;
 	if (replay.status == STATUS_FINE)
-		return replay.remarks.damaged || replay.gave_up ? STATUS_FAILED : STATUS_FINE;
+		return replay.fails_strict ? STATUS_CHECK_FAILED : STATUS_FINE;
 	message("%s", replay.error.message);
 	return replay.status;
 }

@@ -151,6 +151,11 @@ const struct model *reporter_model(const struct reporter *reporter)
 	return reporter->model;
 }
 
+void reporter_redirect(struct reporter *reporter, FILE *out)
+{
+	reporter->print.out = out;
+}
+
 static void flush_output(struct reporter *reporter)
 {
 	FILE *out = reporter->print.out;
@@ -236,30 +241,33 @@ static void print_greeting(struct reporter *reporter, const struct start_event *
 	report_clear(&report);
 }
 
-/* Decided by the trace, not by --probe, so that its replay prints the same. */
-static void add_calls_by_default(struct reporter *reporter)
+/* Decided by the trace, not by its options, so that its replay prints the same. */
+static void add_default_view(struct reporter *reporter, const char *name)
 {
 	const struct options *options = reporter->options;
 	struct view_list *list = &reporter->final_views;
-	const struct view *calls = view_find("calls");
+	const struct view *view = view_find(name);
 
-	if (!calls || !list->views.count || view_list_has(list, calls) ||
+	if (!view || !list->views.count || view_list_has(list, view) ||
 	    options->final_views.given || options->format->default_views)
 		return;
-	list->views.items[list->views.count - 1] = calls;
+	list->views.items[list->views.count - 1] = view;
 	ARRAY_PUSH(&list->views, &health_view);
 }
 
-static void handle_start(struct reporter *reporter, const struct start_event *start)
+static void handle_start(struct reporter *reporter, const struct event *event)
 {
+	const struct start_event *start = &event->start;
 	const struct optional_time *asked = &reporter->options->interval;
 	const struct view *meta = &meta_view;
 
 	reporter->interval_ns = asked->given ? asked->ns : start->interval_ns;
 	if (start->tick_ns)
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
+	if (reporter->interval_ns)
+		reporter->intervals_ended = event->time_ns / reporter->interval_ns;
 	if (start->sources & SOURCE_CALLS)
-		add_calls_by_default(reporter);
+		add_default_view(reporter, "calls");
 	reporter->print.recurs = reporter->ticks_per_interval && reporter->live_views.views.count &&
 				 !reporter->options->table_is_final;
 	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
@@ -293,7 +301,7 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 	if (reporter->interval_model)
 		model_apply(reporter->interval_model, event);
 	if (event->type == EVENT_START)
-		handle_start(reporter, &event->start);
+		handle_start(reporter, event);
 	else if (event->type == EVENT_READY)
 		flush_output(reporter);
 	else if (event->type == EVENT_TICK)
@@ -343,6 +351,8 @@ bool reporter_gave_up(const struct reporter *reporter)
 
 int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 {
+	if (model_processes(reporter->model)->oom_kills)
+		add_default_view(reporter, "oom");
 	/* Even an empty batch, so that a script finds every table that it asked for. */
 	ARRAY_FOR_EACH(stream, &reporter->streams)
 		if (stream->final || has_news(stream))
@@ -352,4 +362,14 @@ int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 	finish_document(reporter);
 	mention_loss(reporter);
 	return reporter->write_error;
+}
+
+bool reporter_fails_strict(const struct reporter *reporter)
+{
+	uint64_t lost = damage_lost(&model_trace(reporter->model)->damage);
+
+	if (!reporter->options->strict || !lost)
+		return false;
+	message("--strict: %s event%s lost", units_count(lost).text, lost == 1 ? " was" : "s were");
+	return true;
 }

@@ -18,6 +18,9 @@ void reporter_destroy(struct reporter *reporter);
 
 const struct model *reporter_model(const struct reporter *reporter);
 
+/* Prints to @out from now on, in the way that suits the stream which it was created with. */
+void reporter_redirect(struct reporter *reporter, FILE *out);
+
 /* Applies the event and prints what is due. Returns false once the output has failed. */
 bool reporter_accept(struct reporter *reporter, const struct event *event);
 
@@ -29,3 +32,6 @@ void reporter_start_counting(struct reporter *reporter, uint64_t time_ns);
 int reporter_finish(struct reporter *reporter, uint64_t time_ns);
 /* After that: whether the format found no use for the tables, which it has said. */
 bool reporter_gave_up(const struct reporter *reporter);
+
+/* Whether --strict was given and events were lost, which it then says. */
+bool reporter_fails_strict(const struct reporter *reporter);

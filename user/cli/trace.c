@@ -3,21 +3,21 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/logbook.h"
 #include "cli/message.h"
 #include "cli/option_table.h"
-#include "cli/output.h"
 #include "cli/reporter.h"
 #include "live/live.h"
-#include "log/writer.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
 struct trace {
-	struct output log, report; /* either may be closed */
+	struct logbook log;
+	struct output report; /* closed if the log takes its place */
+	struct outlet report_outlet;
 	bool log_takes_stdout;
-	struct log_writer *writer;
 	struct reporter *reporter;
-	bool started, ended, failed;
+	bool started, ended, failed, fails_strict;
 	uint64_t time_ns;
 };
 
@@ -29,16 +29,16 @@ static void fail(struct trace *trace, const struct error *error)
 
 static int open_outputs(struct trace *trace, const struct options *options, struct error *error)
 {
-	if (options->log_path && output_open(&trace->log, options->log_path, OUTPUT_LOG, error))
+	if (logbook_open(&trace->log, options, error))
 		return -1;
-	trace->log_takes_stdout = output_collides(&trace->log, STDOUT_FILENO) ||
+	trace->log_takes_stdout = output_collides(&trace->log.output, STDOUT_FILENO) ||
 				  (options->log_path && strcmp(options->log_path, "-") == 0);
 	if (!options->report_path && trace->log_takes_stdout)
 		return 0;
 	if (output_open(&trace->report, options->report_path ? options->report_path : "-",
 			OUTPUT_REPORT, error))
 		return -1;
-	if (output_collides(&trace->log, fileno(trace->report.stream)))
+	if (output_collides(&trace->log.output, fileno(trace->report.stream)))
 		return error_set(error, "-o and --report lead to the same file; choose two");
 	return 0;
 }
@@ -48,12 +48,16 @@ static void begin_outputs(struct trace *trace)
 	struct error error;
 
 	trace->started = true;
-	if (output_begin(&trace->report, &error))
+	if (logbook_begin(&trace->log, reporter_model(trace->reporter), &error))
 		fail(trace, &error);
-	if (output_begin(&trace->log, &error))
+	if (!trace->report.stream)
+		return;
+	/* The log goes first, so that after kill -9 it holds all that has been printed. */
+	if (output_begin(&trace->report, &error) ||
+	    outlet_start_on(&trace->report_outlet, &trace->report, trace->log.outlet.spool, &error))
 		fail(trace, &error);
-	else if (trace->log.stream)
-		trace->writer = log_writer_create(trace->log.stream);
+	else
+		reporter_redirect(trace->reporter, spool_stream(trace->report_outlet.spool));
 }
 
 /* When one output fails, the other still gets every event that comes while the trace stops. */
@@ -64,30 +68,30 @@ static bool accept_event(void *context, const struct event *event)
 	if (!trace->started)
 		begin_outputs(trace);
 	trace->time_ns = event->time_ns;
-	trace->ended = event->type == EVENT_END;
+	trace->ended = trace->report_outlet.trace_ended = event->type == EVENT_END;
 
-	bool logged = !trace->writer || log_writer_add(trace->writer, event) == 0;
+	bool logged = logbook_add(&trace->log, event);
+	bool reported = reporter_accept(trace->reporter, event) &&
+			(event->type != EVENT_TICK || outlet_watch(&trace->report_outlet));
 
-	return reporter_accept(trace->reporter, event) && logged && !trace->failed;
+	return logged && reported && !trace->failed;
 }
 
 static void close_outputs(struct trace *trace)
 {
-	int log_error = trace->writer ? log_writer_flush(trace->writer) : 0;
 	int report_error = trace->started ? reporter_finish(trace->reporter, trace->time_ns) : 0;
 	struct error error;
 
 	trace->failed |= trace->started && reporter_gave_up(trace->reporter);
+	report_error = outlet_finish(&trace->report_outlet) ?: report_error;
 	if (output_close(&trace->report, report_error, &error))
 		fail(trace, &error);
-	if (output_close(&trace->log, log_error, &error))
+	if (logbook_close(&trace->log, &error))
 		fail(trace, &error);
-	if (trace->writer && log_writer_check_complete(trace->writer, &error))
-		fail(trace, &error);
-	if (trace->writer)
-		log_writer_destroy(trace->writer);
-	if (trace->reporter)
-		reporter_destroy(trace->reporter);
+	if (!trace->reporter)
+		return;
+	trace->fails_strict = !trace->failed && reporter_fails_strict(trace->reporter);
+	reporter_destroy(trace->reporter);
 }
 
 static uint32_t sources_wanted(const struct options *options)
@@ -111,6 +115,7 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.command = options->launch,
+		.user = options->user,
 		.command_output_to_stderr = trace->log_takes_stdout,
 		.interval_ns = options->interval.given ? options->interval.ns : DEFAULT_INTERVAL,
 		.duration_ns = options->duration_ns,
@@ -144,6 +149,8 @@ static int run_trace(const struct options *options)
 	else
 		status = follow_targets(&trace, options);
 	close_outputs(&trace);
+	if (trace.fails_strict && status == STATUS_FINE)
+		return STATUS_CHECK_FAILED;
 	if (!trace.failed || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
 		return status;
 	return options->launch ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
@@ -166,7 +173,9 @@ static int check_trace(const struct options *options, struct error *error)
 	    strcmp(options->log_path, options->report_path) == 0 &&
 	    strcmp(options->log_path, "/dev/null") != 0)
 		return error_set(error, "-o and --report name the same file; choose two");
-	return 0;
+	if (options->user && !options->launch)
+		return error_set(error, "--user needs a command to run: -- COMMAND");
+	return logbook_check(options, error);
 }
 
 const struct command trace_command = {

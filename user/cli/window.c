@@ -102,7 +102,8 @@ bool window_admits(struct window *window, const struct event *event)
 		return false;
 	}
 	window->ready |= event->type == EVENT_READY;
-	window->events++;
+	if (!window->events++)
+		window->start_ns = event->time_ns;
 	window->time_ns = event->time_ns;
 	return true;
 }

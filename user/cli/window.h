@@ -14,6 +14,7 @@ struct window {
 	struct window_edge from, to;
 	uint64_t events;   /* that have been let in */
 	uint64_t time_ns;  /* of the last of them; or of the end, once it is passed */
+	uint64_t start_ns; /* of the first, which is not 0 in a continued log */
 	bool open, closed; /* whether each edge has been passed */
 	bool ready;        /* whether the state at attach is complete */
 };

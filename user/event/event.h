@@ -60,6 +60,7 @@ enum event_type {
 	EVENT_SNAPSHOT_HELD,
 	EVENT_SNAPSHOT_NODE,
 	EVENT_SNAPSHOT_END,
+	EVENT_CREATOR,
 	EVENT_TYPES,
 };
 
@@ -90,6 +91,7 @@ struct event {
 		struct map_call_event map_call;
 		struct vmas_event vmas;
 		struct pages_event pages;
+		struct creator_event creator;
 		struct fault_event fault;
 		struct descriptor_event descriptor;
 		struct descriptors_closed_event descriptors_closed;

@@ -144,6 +144,26 @@ struct resident_size_event {
 	uint64_t swapped_bytes;
 };
 
+/* Logs hold these numbers: add to the end. */
+enum maker {
+	MADE_BY_CALL,
+	MADE_BY_EXEC,
+	MADE_BY_STACK_GROWTH,
+	MADE_UNSEEN,
+};
+
+/* In the state of a continued log: who had made a range before, with the event's stack. */
+struct creator_event {
+	uint64_t start, end;
+	enum maker maker;
+	enum map_call call; /* with MADE_BY_CALL */
+	uint64_t made_ns;
+	uint64_t length;   /* of the mapping as it was made; 0 for a step in the growth of one */
+	bool reserved;     /* it was mapped PROT_NONE, and has not been made writable since */
+	bool thread_stack; /* MAP_STACK */
+	bool estimated;    /* some of it has the stack of an earlier step */
+};
+
 enum fault_flag {
 	FAULT_MAJOR = 1 << 0,
 	FAULT_WRITTEN = 1 << 1,   /* the page was writable and dirty afterwards */

@@ -124,8 +124,8 @@ static int prepare(struct session *session, struct error *error)
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (procfs_check_target(options->pids[i], error))
 			return -1;
-	if (options->command &&
-	    launch_prepare(launch, options->command, options->command_output_to_stderr, error))
+	if (options->command && launch_prepare(launch, options->command, options->user,
+					       options->command_output_to_stderr, error))
 		return -1;
 	catch_stop_signals();
 	raise_descriptor_limit();

@@ -32,6 +32,7 @@ static inline void code_start(struct coder *coder, struct start_event *start)
 	CODE(value, start->stacks);
 	CODE(value, start->stacks_per_second);
 	CODE(flag, start->residency_unknown);
+	CODE(flag, start->continued);
 }
 
 static inline uint64_t code_count(struct coder *coder, uint64_t count, uint64_t limit)
@@ -78,6 +79,19 @@ static inline void code_cgroup(struct coder *coder, struct cgroup_event *cgroup)
 	CODE(address, cgroup->cache_bytes);
 	CODE(address, cgroup->shared_bytes);
 	CODE(flag, cgroup->holds_tracer);
+}
+
+static inline void code_creator(struct coder *coder, struct creator_event *creator)
+{
+	CODE(address, creator->start);
+	CODE(address, creator->end);
+	CODE(value, creator->maker);
+	CODE(value, creator->call);
+	CODE(step, creator->made_ns);
+	CODE(address, creator->length);
+	CODE(flag, creator->reserved);
+	CODE(flag, creator->thread_stack);
+	CODE(flag, creator->estimated);
 }
 
 static inline void code_map_call(struct coder *coder, struct map_call_event *call,

@@ -72,6 +72,8 @@ static void code_large_body(struct coder *coder, struct event *event, const stru
 		return code_process(coder, &event->process);
 	case EVENT_CGROUP:
 		return code_cgroup(coder, &event->cgroup);
+	case EVENT_CREATOR:
+		return code_creator(coder, &event->creator);
 	case EVENT_RESIDENT_SIZE:
 		return code_resident_size(coder, &event->resident_size);
 	case EVENT_DESCRIPTOR:

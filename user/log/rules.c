@@ -285,7 +285,7 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 	case EVENT_START:
 		return check_start(&event->start);
 	case EVENT_END:
-		return known(event->end.reason <= END_OUTPUT_FAILED);
+		return known(event->end.reason <= END_CONTINUED);
 	case EVENT_LOSS:
 		return known(event->loss.kind < LOSS_KINDS &&
 			     event->loss.cause <= LOSS_LOG_DAMAGED);
@@ -311,6 +311,10 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 		return check_vmas(rules, &event->vmas);
 	case EVENT_PAGES:
 		return check_pages(rules, &event->pages);
+	case EVENT_CREATOR:
+		return known(event->creator.maker <= MADE_UNSEEN && event->creator.call < MAP_CALLS)
+			       ?: check_range(event->creator.start, event->creator.end,
+					      rules->page_size);
 	case EVENT_FAULT:
 		return check_fault(rules, &event->fault);
 	case EVENT_RESIDENT_SIZE:

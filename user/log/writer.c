@@ -28,7 +28,7 @@ struct log_writer {
 	enum event_type first_refused;
 	const char *first_breach;
 
-	uint64_t events;
+	uint64_t events, written_bytes;
 	struct chunk_header header;
 	struct record_encoder encoder;
 	struct texts texts;
@@ -74,6 +74,7 @@ static void write_bytes(struct log_writer *writer, const uint8_t *bytes, size_t 
 	if (!writer->write_error &&
 	    (fwrite(bytes, size, 1, writer->out) != 1 || fflush(writer->out)))
 		writer->write_error = errno;
+	writer->written_bytes += size;
 }
 
 static void pack(struct log_writer *writer, uint8_t *body)
@@ -125,12 +126,21 @@ int log_writer_flush(struct log_writer *writer)
 	return writer->write_error;
 }
 
+struct log_position log_writer_position(const struct log_writer *writer)
+{
+	return (struct log_position){ writer->written_bytes, writer->header.first_event };
+}
+
+size_t log_writer_waiting_bytes(const struct log_writer *writer)
+{
+	return (writer->encoder.records - writer->records) +
+	       (writer->encoder.timings - writer->timings) + writer->texts.stored_bytes;
+}
+
 static bool chunk_is_full(const struct log_writer *writer)
 {
-	size_t bytes = (writer->encoder.records - writer->records) +
-		       (writer->encoder.timings - writer->timings) + writer->texts.stored_bytes;
-
-	return bytes >= FULL_CHUNK_BYTES || writer->encoder.history.weight >= FULL_CHUNK_WEIGHT ||
+	return log_writer_waiting_bytes(writer) >= FULL_CHUNK_BYTES ||
+	       writer->encoder.history.weight >= FULL_CHUNK_WEIGHT ||
 	       writer->texts.count + RECORD_MAX_TEXTS > CHUNK_MAX_TEXTS;
 }
 

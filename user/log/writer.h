@@ -20,5 +20,14 @@ int log_writer_add(struct log_writer *writer, const struct event *event);
 /* Writes the events that are waiting, and returns the same. */
 int log_writer_flush(struct log_writer *writer);
 
+struct log_position {
+	uint64_t bytes, events;
+};
+
+/* What has been written, which leaves out the events that are waiting. */
+struct log_position log_writer_position(const struct log_writer *writer);
+/* What those take before they are packed. */
+size_t log_writer_waiting_bytes(const struct log_writer *writer);
+
 /* Fails if events were left out because they broke the rules, which is a bug in their source. */
 int log_writer_check_complete(const struct log_writer *writer, struct error *error);

@@ -127,6 +127,50 @@ void creators_copy(struct range_tree *creators, uint64_t target, const struct ra
 	}
 }
 
+static const uint8_t agents_of_makers[] = { [MADE_BY_EXEC] = AGENT_EXEC,
+					    [MADE_BY_STACK_GROWTH] = AGENT_STACK_GROWTH,
+					    [MADE_UNSEEN] = AGENT_UNSEEN };
+
+struct creator_event creator_describe(const struct creator *creator)
+{
+	const struct creation *creation = &creator->creation;
+	struct creator_event event = { .start = creator->range.start,
+				       .end = creator->range.end,
+				       .made_ns = creation->time_ns,
+				       .length = creation->length,
+				       .reserved = creation->reserved,
+				       .thread_stack = creation->thread_stack,
+				       .estimated = creation->estimated };
+
+	if (creation->agent < MAP_CALLS)
+		event.call = creation->agent;
+	else
+		while (event.maker < MADE_UNSEEN &&
+		       agents_of_makers[event.maker] != creation->agent)
+			event.maker++;
+	return event;
+}
+
+void creators_restore(struct range_tree *creators, const struct creator_event *event,
+		      uint32_t stack)
+{
+	const struct creation creation = {
+		.time_ns = event->made_ns,
+		.length = event->length,
+		.stack = stack,
+		.agent =
+			event->maker == MADE_BY_CALL ? event->call : agents_of_makers[event->maker],
+		.reserved = event->reserved,
+		.thread_stack = event->thread_stack,
+		.estimated = event->estimated,
+	};
+
+	if (event->start >= event->end)
+		return;
+	creators_clear(creators, event->start, event->end);
+	insert(creators, event->start, event->end, &creation);
+}
+
 const struct creation *creators_at(const struct range_tree *creators, uint64_t address)
 {
 	const struct creator *creator = range_tree_first(creators, address, address + 1);

@@ -47,5 +47,10 @@ void creators_commit(struct range_tree *creators, uint64_t start, uint64_t end,
 void creators_copy(struct range_tree *creators, uint64_t target, const struct range_tree *from,
 		   uint64_t start, uint64_t end);
 
+/* From and to the state of a continued log. */
+struct creator_event creator_describe(const struct creator *creator);
+void creators_restore(struct range_tree *creators, const struct creator_event *event,
+		      uint32_t stack);
+
 /* NULL if the address has no creator. */
 const struct creation *creators_at(const struct range_tree *creators, uint64_t address);

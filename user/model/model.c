@@ -100,6 +100,8 @@ static void apply_to_space(struct model *model, const struct event *event)
 		mapping_apply_call(&change);
 	} else if (event->type == EVENT_PAGES) {
 		paging_apply(&change, &event->pages);
+	} else if (event->type == EVENT_CREATOR) {
+		creators_restore(&change.space->creators, &event->creator, change_stack(&change));
 	} else {
 		readback_apply(&change);
 		series_observe_map(&model->series, model->events);
@@ -146,6 +148,8 @@ static void apply_to_process(struct model *model, const struct event *event)
 		break;
 	case EVENT_EXIT:
 		series_advance(&model->series, event->time_ns);
+		if (event->exit.oom_killed)
+			process_table_note_oom_kill(&model->processes, process);
 		process_table_exit(&model->processes, process, event->time_ns, event->exit.status);
 		break;
 	case EVENT_PLACEMENT:
@@ -194,6 +198,8 @@ static void apply_ready(struct model *model, const struct event *event)
 	trace_info_apply(&model->trace, event);
 	restart_series(model);
 	memcpy(model->series.open.operations, before.operations, sizeof(before.operations));
+	if (model->trace.start.continued)
+		model_reset_activity(model, event->time_ns);
 }
 
 static void apply_other(struct model *model, const struct event *event)
@@ -247,7 +253,7 @@ void model_apply(struct model *model, const struct event *event)
 		faults_apply(&change);
 		end_change(&change);
 	} else if (event->type == EVENT_MAP_CALL || event->type == EVENT_VMAS ||
-		   event->type == EVENT_PAGES) {
+		   event->type == EVENT_PAGES || event->type == EVENT_CREATOR) {
 		apply_to_space(model, event);
 	} else {
 		apply_other(model, event);

@@ -82,6 +82,7 @@ struct process {
 	bool pinned;      /* one of the first targets, which is kept whole after its exit */
 	bool in_interval; /* it has been alive in this interval */
 	bool left_shared; /* it exited while another target went on using its address space */
+	bool oom_killed;
 	uint32_t exit_status;
 	uint64_t joined_ns, exit_ns;
 	struct space *space;   /* NULL if it has exited and its map has not been kept */

@@ -188,6 +188,14 @@ static void keep_within_budget(struct process_table *table, struct process *proc
 		fold_oldest(table);
 }
 
+void process_table_note_oom_kill(struct process_table *table, struct process *process)
+{
+	if (process->hidden)
+		return;
+	process->oom_killed = true;
+	process->pinned |= ++table->oom_kills <= PINNED_VICTIMS_MAX;
+}
+
 void process_table_exit(struct process_table *table, struct process *process, uint64_t time_ns,
 			uint32_t status)
 {
@@ -235,6 +243,7 @@ void process_table_reset_activity(struct process_table *table, uint64_t time_ns)
 	table->oldest_exited = table->oldest_with_map = table->newest_exited = NULL;
 	table->exited_count = table->exited_map_bytes = 0;
 	table->others = (struct others){ 0 };
+	table->oom_kills = 0;
 }
 
 void process_table_begin_interval(struct process_table *table, const struct io_model *io)

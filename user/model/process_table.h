@@ -7,6 +7,7 @@
 #include "model/process.h"
 
 #define PINNED_PROCESSES_MAX 64 /* attached or launched ones, which the budget spares */
+#define PINNED_VICTIMS_MAX 16   /* it spares these first victims of the OOM killer too */
 #define EXITED_MAPS_BYTES (8 * MIB)
 #define EXITED_PROCESSES_MAX 1000
 
@@ -25,6 +26,7 @@ struct process_table {
 	struct process *targets;
 	uint64_t joined;
 	unsigned pinned;
+	uint64_t oom_kills; /* since counting started */
 	/* A queue of those that the budget applies to; the ones that have maps are at its end. */
 	struct process *oldest_exited, *oldest_with_map, *newest_exited;
 	size_t exited_count, exited_map_bytes;
@@ -43,6 +45,8 @@ static inline struct process *process_table_find(const struct process_table *tab
 void process_table_join(struct process_table *table, const struct event *event);
 void process_table_exec(struct process_table *table, struct process *process,
 			const struct event *event);
+/* Just before its exit. */
+void process_table_note_oom_kill(struct process_table *table, struct process *process);
 void process_table_exit(struct process_table *table, struct process *process, uint64_t time_ns,
 			uint32_t status);
 

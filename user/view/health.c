@@ -63,7 +63,7 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 static void render_health(const struct view_context *context, struct report *report)
 {
 	static const char *const endings[] = { "targets_exited", "duration", "signal",
-					       "output_failed" };
+					       "output_failed", "continued" };
 	struct scene scene = scene_of(context, report);
 	const struct trace_info *trace = scene.trace;
 	const struct damage *damage = &trace->damage;

@@ -80,6 +80,8 @@ const struct event sample_events[] = {
 	{ AT(1350, FUNCTION_EXIT), BY_WORKER,
 		.function_exit = { 1, { 9, 0x7ffc1a2b3c48, false }, TIMING_GIVEN, 19500321 } },
 	{ AT(1360, FUNCTION_PROFILE), .cpu = 3, .function_profile = { 1, 70, 722172, true, 21210 } },
+	{ AT(1400, CREATOR), BY_MAIN, .creator = {
+		HEAP + GIB, HEAP + GIB + MIB, MADE_BY_CALL, MAP_CALL_SHMAT, 77, 2 * MIB, true, true, true } },
 	{ AT(1400, THREAD_EXIT), BY_WORKER },
 	{ AT(1500, TICK), .tick = { 3 } },
 	{ AT(2000, TICK), .tick = { 4 } },

@@ -1,0 +1,172 @@
+#include "model/restate.h"
+
+#include "model/io/state.h"
+#include "model/state.h"
+
+struct restating {
+	const struct model *model;
+	const struct event_sink *sink;
+	uint64_t time_ns;
+	uint32_t pid; /* of the events that follow */
+};
+
+static void say(const struct restating *restating, struct event event)
+{
+	event.time_ns = restating->time_ns;
+	event.pid = restating->pid;
+	event.tid = event.tid ?: restating->pid;
+	event_send(restating->sink, &event);
+}
+
+#define SAY(restating, event_type, ...)                                                            \
+	say(restating, (struct event){ .type = event_type, __VA_ARGS__ })
+
+static void say_trace(const struct restating *restating)
+{
+	const struct trace_info *trace = &restating->model->trace;
+	struct start_event start = trace->start;
+
+	start.continued = true;
+	SAY(restating, EVENT_START, .start = start);
+	for (unsigned bit = 0; bit < SOURCE_COUNT; bit++)
+		if (trace->unavailable[bit])
+			SAY(restating, EVENT_UNAVAILABLE,
+			    .unavailable = { 1U << bit, trace->unavailable[bit] });
+}
+
+static void say_devices(const struct restating *restating)
+{
+	const struct id_map *devices = &restating->model->io->devices.by_number;
+	size_t position = 0;
+
+	for (const struct io_device *device; (device = id_map_next(devices, &position));)
+		if (device->named)
+			SAY(restating, EVENT_DEVICE,
+			    .device = { .device = device->number,
+					.disk = device->disk,
+					.name = device->name,
+					.alias = device->alias ?: "",
+					.mount = device->mount ?: "",
+					.lower = device->lower ?: "",
+					.read_ahead_kb = device->read_ahead_kb });
+}
+
+static void say_vmas(const struct restating *restating, const struct space *space)
+{
+	struct vma_info vmas[VMAS_EVENT_MAX];
+	struct vmas_event batch = { .cause = CAUSE_INITIAL, .vmas = vmas };
+
+	SPACE_FOR_EACH_VMA(vma, space) {
+		vmas[batch.count++] = vma_describe(vma);
+		batch.end = vma->range.end;
+		if (batch.count < VMAS_EVENT_MAX)
+			continue;
+		SAY(restating, EVENT_VMAS, .vmas = batch);
+		batch.start = batch.end;
+		batch.count = 0;
+	}
+	if (batch.count)
+		SAY(restating, EVENT_VMAS, .vmas = batch);
+}
+
+static void say_pages(const struct restating *restating, const struct page_tree *tree)
+{
+	struct page_run run;
+
+	for (uint64_t at = 0; page_tree_next(tree, at, ADDRESS_LIMIT, &run); at = run.end) {
+		struct pages_event pages = { CAUSE_INITIAL, run.state, run.start, run.end,
+					     .entry_shift = run.entry_shift };
+
+		if (run.state == PAGES_LISTED) {
+			memcpy(pages.resident, run.resident.words, sizeof(pages.resident));
+			memcpy(pages.swapped, run.swapped.words, sizeof(pages.swapped));
+		}
+		SAY(restating, EVENT_PAGES, .pages = pages);
+	}
+}
+
+static void say_creators(const struct restating *restating, const struct space *space)
+{
+	for (const struct creator *creator = range_tree_first(&space->creators, 0, ADDRESS_LIMIT);
+	     creator; creator = range_tree_next(&creator->range, ADDRESS_LIMIT))
+		SAY(restating, EVENT_CREATOR, .stack = creator->creation.stack,
+		    .stack_weight = creator->creation.stack != 0,
+		    .creator = creator_describe(creator));
+}
+
+static void say_space(const struct restating *restating, const struct space *space)
+{
+	say_vmas(restating, space);
+	say_pages(restating, &space->pages);
+	say_pages(restating, &space->hugetlb);
+	say_creators(restating, space);
+	if (space->unexplained_bytes)
+		SAY(restating, EVENT_RSS_CHECK, .rss_check = { space->unexplained_bytes });
+}
+
+static void say_threads_and_descriptors(const struct restating *restating)
+{
+	const struct io_process *process =
+		io_tasks_find_process(&restating->model->io->tasks, restating->pid);
+	size_t position = 0;
+
+	if (!process)
+		return;
+	for (const struct io_thread *thread; (thread = id_map_next(&process->threads, &position));)
+		SAY(restating, EVENT_THREAD, .tid = thread->tid, .thread = { thread->comm });
+	position = 0;
+	for (const struct io_descriptor *open;
+	     (open = id_map_next(&process->descriptors, &position));)
+		if (open->announced)
+			SAY(restating, EVENT_DESCRIPTOR,
+			    .descriptor = { .fd = open->fd,
+					    .kind = open->file->kind,
+					    .generic = open->generic_name,
+					    .identity = open->identity,
+					    .name = open->generic_name ?: open->file->name });
+}
+
+static void say_process(struct restating restating, const struct process *process)
+{
+	const struct process *owner = process->space ? process->space->owner : NULL;
+
+	restating.pid = process->pid;
+	SAY(&restating, EVENT_PROCESS,
+	    .process = { .origin = PROCESS_ATTACHED,
+			 .parent_pid = process->parent_pid,
+			 .shares_space_with = owner && owner != process ? owner->pid : 0,
+			 .hidden = process->hidden,
+			 .comm = process->comm });
+	say_threads_and_descriptors(&restating);
+	SAY(&restating, EVENT_FAULT_TOTALS,
+	    .fault_totals = { process->faults_ever.minor, process->faults_ever.major });
+	if (owner == process)
+		say_space(&restating, process->space);
+}
+
+void model_restate(const struct model *model, uint64_t time_ns, const struct event_sink *sink)
+{
+	const struct restating restating = { model, sink, time_ns, 0 };
+	const struct process *process;
+	size_t position = 0;
+
+	say_trace(&restating);
+	say_devices(&restating);
+	/* The owner of an address space is the first of its targets in this list. */
+	for (process = model->processes.targets; process; process = process->next)
+		if (!process->exited)
+			say_process(restating, process);
+	while ((process = id_map_next(&model->processes.live, &position)))
+		if (process->hidden)
+			say_process(restating, process);
+	SAY(&restating, EVENT_READY);
+}
+
+bool model_restate_stack(const struct model *model, uint32_t id, struct stack_event *stack)
+{
+	const struct known_stack *known = stack_table_find(&model->stacks, id);
+
+	if (known)
+		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated };
+	return known;
+}
