@@ -31,6 +31,11 @@ static void (*const decoders[RECORD_TYPES])(struct capture *, const struct recor
 	[RECORD_BLOCK] = decode_block,
 };
 
+static void emit_module(void *capture, const struct module_event *module)
+{
+	capture_emit(capture, &(struct event){ .type = EVENT_MODULE, .module = *module });
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = NEW(struct capture);
@@ -48,8 +53,11 @@ struct capture *capture_open(const struct capture_options *options, struct error
 		capture_close(capture);
 		return NULL;
 	}
-	if (options->stacks != STACKS_NONE)
+	if (options->stacks != STACKS_NONE) {
 		capture->stacks = stacks_create(options->vma_finder);
+		stacks_announce_modules(capture->stacks,
+					(struct module_listener){ emit_module, capture });
+	}
 	if (probes->sources & SOURCE_BLOCK)
 		devices_take_baseline(&capture->devices);
 	capture->start_ns = host_clock(CLOCK_MONOTONIC);

@@ -116,9 +116,18 @@ static int settle_profile(struct options *options, struct error *error)
 		return error_set(error, "those views have no stacks; give --weight, one of %s",
 				 names);
 	}
-	if (options->weight && options->format == &folded_format)
+	if (options->weight && (options->final_views.given || options->format == &folded_format))
 		require_view(options, view_find(options->weight->view));
+	if (options->final_views.given && options->format == &pprof_format)
+		require_view(options, view_find("modules"));
 	return 0;
+}
+
+/* The views that a file of maps or of calls brings along would leave such a format empty. */
+static void require_default_views(struct options *options)
+{
+	for (const char *const *name = options->format->default_views; *name; name++)
+		require_view(options, view_find(*name));
 }
 
 static bool prints_to_terminal(const struct options *options)
@@ -130,7 +139,7 @@ static bool prints_to_terminal(const struct options *options)
 int exports_settle(struct options *options, struct error *error)
 {
 	const struct format *format = options->format;
-	bool is_profile = format == &folded_format;
+	bool is_profile = format == &folded_format || format == &pprof_format;
 
 	if (format->unavailable)
 		return error_set(error, "--format %s: %s", format->name, format->unavailable);
@@ -141,6 +150,8 @@ int exports_settle(struct options *options, struct error *error)
 		return error_set(error, "--table needs --format csv");
 	if (options->weight && !is_profile)
 		return error_set(error, "--weight needs --format folded or pprof");
+	if (!options->final_views.given && (format == &chrome_format || format == &prom_format))
+		require_default_views(options);
 	if (format == &csv_format)
 		return settle_table(options, error);
 	return is_profile ? settle_profile(options, error) : 0;

@@ -61,6 +61,7 @@ enum event_type {
 	EVENT_SNAPSHOT_NODE,
 	EVENT_SNAPSHOT_END,
 	EVENT_CREATOR,
+	EVENT_MODULE,
 	EVENT_TYPES,
 };
 
@@ -80,6 +81,7 @@ struct event {
 		struct loss_event loss;
 		struct unavailable_event unavailable;
 		struct stack_event stack_definition;
+		struct module_event module;
 		struct process_event process;
 		struct exec_event exec;
 		struct exit_event exit;

@@ -96,5 +96,14 @@ struct stack_event {
 	bool truncated; /* the outermost frames are missing */
 };
 
+/*
+ * Describes an ELF file before the first stack that passes through it, and perhaps again later.
+ * Frames call it by the last component of its path.
+ */
+struct module_event {
+	const char *path;     /* as the process sees it */
+	const char *build_id; /* in hex; "" for none */
+};
+
 #define STACK_MAX_DEPTH 128
 #define STACK_MAX_ID 65535

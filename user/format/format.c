@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-const struct format *const formats[] = { &text_format,   &json_format, &csv_format,
-					 &folded_format, &html_format, NULL };
+const struct format *const formats[] = { &text_format,   &json_format,  &csv_format,
+					 &folded_format, &pprof_format, &chrome_format,
+					 &prom_format,   &html_format,  NULL };
 
 size_t format_rows_shown(const struct table *table, const struct print_options *options,
 			 const struct occasion *occasion, size_t usual)

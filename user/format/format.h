@@ -13,6 +13,7 @@ struct print_options {
 	const char *table;           /* the one for CSV; NULL for the first */
 	bool recurs;                 /* that table comes each interval */
 	const struct weight *weight; /* for a profile; NULL for its default */
+	const char *trace;           /* for metrics: tells them from another trace's; or NULL */
 };
 
 /* When a report was made, and what for. */
@@ -51,7 +52,8 @@ struct format {
 
 /* The default comes first, and NULL last. */
 extern const struct format *const formats[];
-extern const struct format text_format, json_format, csv_format, folded_format, html_format;
+extern const struct format text_format, json_format, csv_format, folded_format, pprof_format,
+	chrome_format, prom_format, html_format;
 
 /* How many of a table's rows to print, where the format's own limit is @usual. */
 size_t format_rows_shown(const struct table *table, const struct print_options *options,

@@ -23,6 +23,10 @@ static void code_small_body(struct coder *coder, struct event *event)
 		CODE(value, event->unavailable.source);
 		CODE(text, event->unavailable.reason);
 		break;
+	case EVENT_MODULE:
+		CODE(text, event->module.path);
+		CODE(text, event->module.build_id);
+		break;
 	case EVENT_EXEC:
 		CODE(text, event->exec.comm);
 		break;

@@ -292,6 +292,8 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 	case EVENT_UNAVAILABLE:
 		return known(source_name(event->unavailable.source))
 			       ?: check_text(event->unavailable.reason);
+	case EVENT_MODULE:
+		return check_text(event->module.path) ?: check_text(event->module.build_id);
 	case EVENT_STACK:
 		return check_stack(&event->stack_definition);
 	case EVENT_PROCESS:

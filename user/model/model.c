@@ -44,6 +44,7 @@ void model_destroy(struct model *model)
 	call_model_destroy(model->calls);
 	io_model_destroy(model->io);
 	activity_clear(&model->activity);
+	module_table_deinit(&model->modules);
 	stack_table_deinit(&model->stacks);
 	cgroup_table_deinit(&model->cgroups);
 	process_table_deinit(&model->processes);
@@ -211,6 +212,9 @@ static void apply_other(struct model *model, const struct event *event)
 		break;
 	case EVENT_READY:
 		apply_ready(model, event);
+		break;
+	case EVENT_MODULE:
+		module_table_add(&model->modules, &event->module);
 		break;
 	case EVENT_STACK:
 		stack_table_define(&model->stacks, &event->stack_definition);

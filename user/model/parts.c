@@ -30,6 +30,11 @@ const struct stack_table *model_stacks(const struct model *model)
 	return &model->stacks;
 }
 
+const struct module_table *model_modules(const struct model *model)
+{
+	return &model->modules;
+}
+
 const struct activity *model_activity(const struct model *model)
 {
 	return &model->activity;

@@ -7,6 +7,7 @@
 #include "model/history.h"
 #include "model/io/io_model.h"
 #include "model/model.h"
+#include "model/module_table.h"
 #include "model/process_table.h"
 #include "model/series.h"
 #include "model/stack_table.h"
@@ -18,6 +19,7 @@ const struct call_model *model_calls(const struct model *model);
 const struct process_table *model_processes(const struct model *model);
 const struct cgroup_table *model_cgroups(const struct model *model);
 const struct stack_table *model_stacks(const struct model *model);
+const struct module_table *model_modules(const struct model *model);
 const struct activity *model_activity(const struct model *model);
 const struct series *model_series(const struct model *model);
 const struct history *model_history(const struct model *model);

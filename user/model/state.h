@@ -11,6 +11,7 @@ struct model {
 	struct process_table processes;
 	struct cgroup_table cgroups;
 	struct stack_table stacks;
+	struct module_table modules;
 	struct activity activity;
 	struct io_model *io;
 	struct call_model *calls;

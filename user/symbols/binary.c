@@ -156,6 +156,16 @@ struct code_description binary_describe(struct binary *binary, uint64_t file_off
 	return code;
 }
 
+char *binary_build_id(const struct binary *binary)
+{
+	struct build_id id = elf_file_build_id(binary->elf);
+	char *hex = xcalloc(id.size + 1, 2);
+
+	for (size_t i = 0; i < id.size; i++)
+		sprintf(hex + 2 * i, "%02x", id.bytes[i]);
+	return hex;
+}
+
 static size_t header_bytes(const struct elf_file *elf)
 {
 	return elf ? elf->sections.capacity * sizeof(struct elf_section) : 0;

@@ -20,5 +20,8 @@ void binary_close(struct binary *binary);
 
 struct code_description binary_describe(struct binary *binary, uint64_t file_offset);
 
+/* In hex, for the caller to free; "" if it has none. */
+char *binary_build_id(const struct binary *binary);
+
 /* The memory that it holds now. */
 size_t binary_bytes(const struct binary *binary);

@@ -229,6 +229,17 @@ static void trim(struct modules *modules)
 	}
 }
 
+static void announce(const struct modules *modules, struct module *module, const char *path)
+{
+	if (!modules->listener.hear || !module->binary || module->is_announced)
+		return;
+
+	AUTO_FREE char *build_id = binary_build_id(module->binary);
+
+	module->is_announced = true;
+	modules->listener.hear(modules->listener.context, &(struct module_event){ path, build_id });
+}
+
 bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
 		      const struct vma_info *vma, uint64_t offset, struct code_description *code)
 {
@@ -237,6 +248,7 @@ bool modules_describe(struct modules *modules, struct module *module, uint32_t p
 
 		module->binary = binary_open(module->descriptor, module->name, path, pid);
 		module->is_opaque = !module->binary;
+		announce(modules, module, path);
 	}
 	if (module->is_opaque)
 		return false;

@@ -8,6 +8,7 @@
 #include "base/id_map.h"
 #include "event/memory.h"
 #include "symbols/binary.h"
+#include "symbols/stacks.h"
 
 #define MODULES_MAX_OPEN 128
 #define MODULES_MAX_PARSED 48 /* each with up to two more descriptors */
@@ -20,6 +21,7 @@ struct module {
 	uint64_t origin; /* of the VMA that it was opened for */
 	int descriptor;
 	bool is_opaque; /* it cannot be opened, or is not ELF */
+	bool is_announced;
 	struct binary *binary;
 	size_t users;
 	uint64_t last_use;
@@ -30,6 +32,7 @@ struct modules {
 	struct id_map by_identity;
 	ARRAY(struct module *) open;
 	uint64_t clock;
+	struct module_listener listener; /* may be zeroed */
 };
 
 /*

@@ -51,6 +51,11 @@ struct stacks *stacks_create(struct vma_finder finder)
 	return stacks;
 }
 
+void stacks_announce_modules(struct stacks *stacks, struct module_listener listener)
+{
+	stacks->modules.listener = listener;
+}
+
 static void close_perf_map(struct stacks *stacks, struct process *process)
 {
 	ARRAY_FOR_EACH(listed, &stacks->with_perf_map)

@@ -36,10 +36,18 @@ struct vma_finder {
 	void *context;
 };
 
+struct module_listener {
+	void (*hear)(void *context, const struct module_event *module);
+	void *context;
+};
+
 struct stacks;
 
 struct stacks *stacks_create(struct vma_finder finder);
 void stacks_destroy(struct stacks *stacks);
+
+/* From within stacks_identify, @listener will hear of each file that is first passed through. */
+void stacks_announce_modules(struct stacks *stacks, struct module_listener listener);
 
 /*
  * Call for each executable file VMA as it is read back; repeats are cheap. It opens the file,

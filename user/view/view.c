@@ -7,10 +7,10 @@
 #include "view/views.h"
 
 const struct view *const views[] = {
-	&summary_view,    &growth_view, &maps_view,     &pages_view,  &churn_view,
-	&limits_view,     &stalls_view, &timeline_view, &layout_view, &events_view,
-	&history_view,    &io_view,     &latency_view,  &iolog_view,  &allocations_view,
-	&interfaces_view, &oom_view,    &calls_view,    NULL,
+	&summary_view,    &growth_view,  &maps_view,     &pages_view,  &churn_view,
+	&limits_view,     &stalls_view,  &timeline_view, &layout_view, &events_view,
+	&history_view,    &io_view,      &latency_view,  &iolog_view,  &allocations_view,
+	&interfaces_view, &modules_view, &oom_view,      &calls_view,  NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -100,6 +100,8 @@ static uint64_t absorb_pointers(struct event *event)
 		return absorb(0, &event->cgroup.path);
 	case EVENT_FUNCTION:
 		return absorb(absorb(0, &event->function.name), &event->function.module);
+	case EVENT_MODULE:
+		return absorb(absorb(0, &event->module.path), &event->module.build_id);
 	case EVENT_TAG:
 		return absorb(absorb(0, &event->tag.key), &event->tag.value);
 	case EVENT_SNAPSHOT_FILE:

@@ -135,6 +135,7 @@ static void invent_body(struct event *event, char names[NAMES][16], uint64_t *se
 	case EVENT_PLACEMENT:
 	case EVENT_CGROUP:
 	case EVENT_FUNCTION:
+	case EVENT_MODULE:
 	case EVENT_TAG:
 	case EVENT_SNAPSHOT_FILE:
 	case EVENT_SNAPSHOT_RANGE:

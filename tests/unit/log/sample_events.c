@@ -36,6 +36,7 @@ const struct event sample_events[] = {
 	{ AT(1, CGROUP),
 		.cgroup = { "/pods/db", 650 * MIB, GIB, 50 * MIB, 490 * MIB, 100 * MIB, true } },
 	{ AT(2, READY) },
+	{ AT(100, MODULE), .module = { "/lib/libc.so.6", "93ac61ec5a8eb139" } },
 	{ AT(100, STACK), .stack_definition = { 1, 3, frames, true } },
 	{ AT(100, MAP_CALL), BY_WORKER, .stack = 1, .stack_weight = 1, .map_call = {
 		MAP_CALL_MMAP, 0, HEAP, 8 * MIB, 0, 0, 3, 0x22, 5120, 0x7f3a13b1e2f3, 0, 0 } },
