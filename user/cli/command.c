@@ -6,7 +6,8 @@
 #include "cli/help.h"
 #include "cli/message.h"
 
-const struct command *const commands[] = { &trace_command, &replay_command, NULL };
+const struct command *const commands[] = { &trace_command, &replay_command, &snapshot_command,
+					   NULL };
 
 static int print_information(const struct options *options)
 {

@@ -3,6 +3,7 @@
 #include "format/weights.h"
 
 #include "cli/call_values.h"
+#include "cli/snapshot.h"
 
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true
@@ -23,6 +24,8 @@ const struct option_spec option_table[] = {
 	  "stop after this long: 30, 500ms, 5m", NULL },
 	{ GROUP_CAPTURE, 'o', BRIEF, "output", "FILE", INTO(read_text, log_path),
 	  "record a log for replay; - is standard output", NULL },
+	{ GROUP_CAPTURE, 0, FULL, "snapshot", NULL, INTO(read_flag, snapshot),
+	  "end the trace with a snapshot of who shares which pages", NULL },
 	{ GROUP_CAPTURE, 0, FULL, "events", "LIST", INTO(read_sources, sources),
 	  "what to capture (default: the first four):", source_names },
 	{ GROUP_CAPTURE, 0, FULL, "stacks", "MODE", INTO(read_stack_mode, stacks),
@@ -70,6 +73,10 @@ const struct option_spec option_table[] = {
 	  "exit with 3 if any event was lost", NULL },
 	{ GROUP_REPORT, 0, FULL, "tlb-entries", "N", INTO(read_tlb_entries, tlb_entries),
 	  "show how much a TLB of this size would reach", NULL },
+	{ GROUP_REPORT, 0, FULL, "detail", "LEVEL", INTO(read_detail, detail),
+	  "how far a snapshot goes into sections and symbols:", detail_names },
+	{ GROUP_REPORT, 0, FULL, "no-cmdline", NULL, INTO(read_flag, no_cmdline),
+	  "keep command lines out of a snapshot", NULL },
 	{ GROUP_REPORT, 0, FULL, "per-cpu", NULL, INTO(read_flag, calls.per_cpu),
 	  "in the calls view, add the statistics of each CPU", NULL },
 	{ GROUP_REPORT, 0, FULL, "reference", "FUNC", INTO(read_text, calls.reference),
@@ -90,6 +97,10 @@ const struct option_spec option_table[] = {
 	  NULL },
 	{ GROUP_FILTER, 0, FULL, "file", "GLOB", INTO(read_text, filter.file),
 	  "only files with such a path or last component", NULL },
+	{ GROUP_FILTER, 0, FULL, "process", "PID,...", INTO(read_tasks, shown_pids),
+	  "in the sharing view, only these processes", NULL },
+	{ GROUP_FILTER, 0, FULL, "section", "GLOB", INTO(read_text, section),
+	  "in the sharing view, only such ELF sections and their symbols", NULL },
 	{ GROUP_FILTER, 0, FULL, "kind", "LIST", INTO(read_kinds, filter.kinds),
 	  "in the events view, only:", kind_names },
 	{ GROUP_FILTER, 0, FULL, "address", "RANGE", INTO(read_addresses, filter.address),

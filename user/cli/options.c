@@ -206,6 +206,7 @@ void options_clear(struct options *options)
 	ARRAY_FREE(&options->operands);
 	ARRAY_FREE(&options->given);
 	ARRAY_FREE(&options->pids.ids);
+	ARRAY_FREE(&options->shown_pids.ids);
 	ARRAY_FREE(&options->tids.ids);
 	ARRAY_FREE(&options->cpus.ids);
 	ARRAY_FREE(&options->final_views.views);

@@ -65,6 +65,11 @@ struct options {
 	bool count_all;
 	uint32_t tlb_entries;
 
+	bool snapshot, no_cmdline;
+	enum detail detail;
+	struct id_list shown_pids;
+	const char *section;
+
 	struct moment at, from, to;
 
 	struct id_list tids, cpus; /* the filter points into these */

@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "import/maps.h"
+#include "import/memgraph.h"
 #include "log/reader.h"
 
 /* The log comes first: it needs the fewest bytes, and a pipe may be slow to give more. */
 static const struct reader readers[] = {
 	{ "a vmbpf log", log_recognise, log_read, NULL },
+	{ "memgraph JSON", memgraph_recognise, memgraph_read, "tree" },
 	{ "/proc/PID/maps or smaps text", maps_recognise, maps_read, "maps pages layout" },
 };
 

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "cli/message.h"
+#include "cli/snapshot.h"
 #include "model/parts.h"
 
 #define TRACE_VIEWS "summary growth maps pages io"
@@ -182,6 +183,7 @@ static struct view_context context_at(const struct reporter *reporter, uint64_t 
 				      .filter = &reporter->options->filter,
 				      .time_ns = time_ns,
 				      .final = final,
+				      .drill_down = snapshot_drill_down(reporter->options),
 				      .tlb_entries = reporter->options->tlb_entries };
 }
 
@@ -255,6 +257,20 @@ static void add_default_view(struct reporter *reporter, const char *name)
 	ARRAY_PUSH(&list->views, &health_view);
 }
 
+/* A snapshot brings its own views: in place of a trace's if it stands alone, or else after them. */
+static void handle_snapshot(struct reporter *reporter, const struct snapshot_event *snapshot)
+{
+	const struct options *options = reporter->options;
+	struct view_list *list = &reporter->final_views;
+
+	if (!list->views.count || options->final_views.given ||
+	    snapshot->scope == SNAPSHOT_IMPORTED || view_list_has(list, view_find("sharing")))
+		return;
+	list->views.count = model_trace(reporter->model)->ready ? list->views.count - 1 : 0;
+	choose_views(reporter, list, &options->final_views, snapshot_default_views(options));
+	ARRAY_PUSH(&list->views, &health_view);
+}
+
 static void handle_start(struct reporter *reporter, const struct event *event)
 {
 	const struct start_event *start = &event->start;
@@ -304,6 +320,8 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 		handle_start(reporter, event);
 	else if (event->type == EVENT_READY)
 		flush_output(reporter);
+	else if (event->type == EVENT_SNAPSHOT)
+		handle_snapshot(reporter, &event->snapshot);
 	else if (event->type == EVENT_TICK)
 		handle_tick(reporter, event);
 	return !reporter->write_error;

@@ -7,11 +7,13 @@
 #include "cli/message.h"
 #include "cli/option_table.h"
 #include "cli/reporter.h"
+#include "cli/snapshot.h"
 #include "live/live.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
 struct trace {
+	const struct options *options;
 	struct logbook log;
 	struct output report; /* closed if the log takes its place */
 	struct outlet report_outlet;
@@ -64,9 +66,14 @@ static void begin_outputs(struct trace *trace)
 static bool accept_event(void *context, const struct event *event)
 {
 	struct trace *trace = context;
+	struct error error;
 
 	if (!trace->started)
 		begin_outputs(trace);
+	if (event->type == EVENT_END &&
+	    snapshot_end_trace(trace->options, reporter_model(trace->reporter), event->time_ns,
+			       &(struct event_sink){ accept_event, trace }, &error))
+		fail(trace, &error);
 	trace->time_ns = event->time_ns;
 	trace->ended = trace->report_outlet.trace_ended = event->type == EVENT_END;
 
@@ -129,7 +136,9 @@ static int follow_targets(struct trace *trace, const struct options *options)
 	struct error error;
 
 	trace->reporter = reporter_create(options, trace->report.stream, NULL);
-	if (live_run(&live, reporter_model(trace->reporter), &sink, &result, &error))
+	if (options->command == &snapshot_command
+		    ? snapshot_send(options, &sink, &error)
+		    : live_run(&live, reporter_model(trace->reporter), &sink, &result, &error))
 		fail(trace, &error);
 	else if (!trace->ended)
 		accept_event(trace, &(struct event){ .type = EVENT_END,
@@ -140,7 +149,7 @@ static int follow_targets(struct trace *trace, const struct options *options)
 
 static int run_trace(const struct options *options)
 {
-	struct trace trace = { 0 };
+	struct trace trace = { .options = options };
 	struct error error;
 	int status = STATUS_FINE;
 

@@ -41,6 +41,7 @@ void model_destroy(struct model *model)
 		return;
 	history_deinit(&model->history);
 	series_deinit(&model->series);
+	snapshot_clear(&model->snapshot);
 	call_model_destroy(model->calls);
 	io_model_destroy(model->io);
 	activity_clear(&model->activity);
@@ -237,6 +238,7 @@ static void apply_other(struct model *model, const struct event *event)
 		apply_to_process(model, event);
 		break;
 	default:
+		snapshot_apply(&model->snapshot, event);
 		trace_info_apply(&model->trace, event);
 	}
 }

@@ -49,3 +49,8 @@ const struct history *model_history(const struct model *model)
 {
 	return &model->history;
 }
+
+const struct snapshot *model_snapshot(const struct model *model)
+{
+	return &model->snapshot;
+}

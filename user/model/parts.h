@@ -10,6 +10,7 @@
 #include "model/module_table.h"
 #include "model/process_table.h"
 #include "model/series.h"
+#include "model/snapshot/snapshot.h"
 #include "model/stack_table.h"
 #include "model/trace_info.h"
 
@@ -23,3 +24,4 @@ const struct module_table *model_modules(const struct model *model);
 const struct activity *model_activity(const struct model *model);
 const struct series *model_series(const struct model *model);
 const struct history *model_history(const struct model *model);
+const struct snapshot *model_snapshot(const struct model *model);

@@ -15,6 +15,7 @@ struct model {
 	struct activity activity;
 	struct io_model *io;
 	struct call_model *calls;
+	struct snapshot snapshot;
 	struct series series;
 	bool keeps_history;
 	struct history history;

@@ -4,13 +4,15 @@
 
 #include "view/calls/views.h"
 #include "view/io/views.h"
+#include "view/snapshot/views.h"
 #include "view/views.h"
 
 const struct view *const views[] = {
 	&summary_view,    &growth_view,  &maps_view,     &pages_view,  &churn_view,
 	&limits_view,     &stalls_view,  &timeline_view, &layout_view, &events_view,
 	&history_view,    &io_view,      &latency_view,  &iolog_view,  &allocations_view,
-	&interfaces_view, &modules_view, &oom_view,      &calls_view,  NULL,
+	&interfaces_view, &modules_view, &oom_view,      &calls_view,  &sharing_view,
+	&tree_view,       NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "model/model.h"
+#include "view/snapshot/drill_down.h"
 
 struct view_context {
 	const struct model *model;
@@ -10,6 +11,7 @@ struct view_context {
 	uint64_t time_ns;
 	bool final;           /* the last report, as opposed to an interval's */
 	uint32_t tlb_entries; /* 0 if not given */
+	struct drill_down drill_down;
 };
 
 struct view {
