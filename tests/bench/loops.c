@@ -1,14 +1,11 @@
 /*
- * Usage: loops [STEP AMOUNT]...
+ * The small workloads of scripts/bench. It answers each line "STEP N" of its input with a line that
+ * gives the nanoseconds per turn, or 0.
  *
- * The small workloads of scripts/bench. Each timed step prints its name and nanoseconds per turn.
- *
- *   touch N     first touches of small pages     vmas N     makes N more VMAs, untimed
- *   cycle N     mmap, touch, mprotect, munmap    hold N     makes N MiB resident, untimed
- *   pread N     cached reads of one page         pause N    sleeps N ms, untimed
- *   getppid N   a call that no tracer follows    ready 0    prints a line and waits for one
- *   worst N     the slowest mmap and munmap, until N ms have passed
- *   flood N     N first touches in each of two threads at once, untimed
+ *   touch     first touches of small pages         vmas    makes N more VMAs
+ *   cycle     mmap, touch, mprotect and munmap     hold    makes N MiB resident
+ *   pread     cached reads of one page             flood   N first touches in each of two threads
+ *   getppid   a call that no tracer follows        worst   the slowest mmap and munmap in N ms
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -24,7 +21,7 @@
 #define PAGE ((long)getpagesize())
 #define REGION_PAGES 16384L
 #define NS_PER_MS 1000000L
-#define UNTIMED (-1.0)
+#define UNTIMED 0
 
 static long now_ns(void)
 {
@@ -73,6 +70,7 @@ static double touch(long turns)
 		munmap((void *)region, REGION_PAGES * PAGE);
 		region = map_small_pages(REGION_PAGES);
 	}
+	munmap((void *)region, REGION_PAGES * PAGE);
 	return (double)spent_ns / (double)done;
 }
 
@@ -102,7 +100,12 @@ static double read_cached(long turns)
 
 	for (long turn = 0; turn < turns; turn++)
 		REQUIRE(pread(file, page, PAGE, 0) == PAGE);
-	return per_turn(began_ns, turns);
+
+	double each_ns = per_turn(began_ns, turns);
+
+	close(file);
+	munmap(page, PAGE);
+	return each_ns;
 }
 
 static double get_parent(long turns)
@@ -162,53 +165,29 @@ static double hold(long mebibytes)
 	return UNTIMED;
 }
 
-static double pause_for(long duration_ms)
-{
-	nanosleep(&(struct timespec){ duration_ms / 1000, duration_ms % 1000 * NS_PER_MS }, NULL);
-	return UNTIMED;
-}
-
-static double await_line(long unused)
-{
-	(void)unused;
-	puts("ready");
-	fflush(stdout);
-	for (int c; (c = getchar()) != '\n';)
-		if (c == EOF)
-			exit(0);
-	return UNTIMED;
-}
-
 static const struct loop {
 	const char *name;
 	double (*run)(long amount);
 } loops[] = {
-	{ "touch", touch },
-	{ "cycle", cycle },
-	{ "pread", read_cached },
-	{ "getppid", get_parent },
-	{ "worst", worst_call },
-	{ "flood", flood },
-	{ "vmas", make_vmas },
-	{ "hold", hold },
-	{ "pause", pause_for },
-	{ "ready", await_line },
-	{ 0 },
+	{ "touch", touch },        { "cycle", cycle },      { "pread", read_cached },
+	{ "getppid", get_parent }, { "vmas", make_vmas },   { "hold", hold },
+	{ "flood", flood },        { "worst", worst_call }, { 0 },
 };
 
-int main(int argc, char **argv)
+int main(void)
 {
-	for (int i = 1; i + 1 < argc; i += 2) {
+	char line[64];
+
+	while (fgets(line, sizeof(line), stdin)) {
+		char *amount = line;
+		const char *name = strsep(&amount, " ");
 		const struct loop *loop = loops;
 
-		while (loop->name && strcmp(loop->name, argv[i]) != 0)
+		while (loop->name && strcmp(loop->name, name) != 0)
 			loop++;
-		REQUIRE(loop->name);
-
-		double figure = loop->run(strtol(argv[i + 1], NULL, 10));
-
-		if (figure != UNTIMED)
-			printf("%s %.1f\n", loop->name, figure);
+		REQUIRE(loop->name && amount);
+		printf("%.1f\n", loop->run(strtol(amount, NULL, 10)));
+		fflush(stdout);
 	}
 	return 0;
 }

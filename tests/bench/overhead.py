@@ -1,0 +1,103 @@
+"""The time that tracers add to single faults and calls."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from figures import differences, interleave, ratios, show
+from programs import (CALL_EVENTS, CALLS, Bench, Loops, Word, attached, perf_record_around,
+                      vmbpf_around)
+
+TURNS = {"touch": 300_000, "cycle": 30_000, "pread": 500_000, "getppid": 1_000_000}
+TRACED = ("touch", "cycle", "pread")
+# Enough for the slow peers, whose cost stands far above the noise.
+PEER_ROUNDS, PEER_SHARE = 3, 10
+
+Times = dict[str, float]
+Around = Callable[[], Sequence[Word]]
+
+
+def time_steps(loops: Loops, share: int = 1) -> Times:
+    return {step: loops.run(step, turns // share) for step, turns in TURNS.items()}
+
+
+def time_target(around: Around, share: int = 1) -> Times:
+    with Loops(around()) as loops:
+        return time_steps(loops, share)
+
+
+def time_bystander(around: Around) -> Times:
+    with Loops(around()), Loops() as bystander:
+        return time_steps(bystander)
+
+
+def of_step(rounds: list[Times], step: str) -> list[float]:
+    return [times[step] for times in rounds]
+
+
+def added(results: dict[str, list[Times]], tool: str, step: str) -> list[float]:
+    return differences(of_step(results[tool], step), of_step(results["bare"], step))
+
+
+def tools_of(bench: Bench) -> dict[str, Around]:
+    return {"bare": tuple, "perf record": partial(perf_record_around, bench),
+            "vmbpf --stacks none": partial(vmbpf_around, bench, "--stacks", "none"),
+            "vmbpf": partial(vmbpf_around, bench)}
+
+
+def measure_targets(bench: Bench) -> None:
+    results = interleave(bench.rounds, {tool: partial(time_target, around)
+                                        for tool, around in tools_of(bench).items()})
+    for step in TRACED:
+        show(f"{step}: bare", of_step(results["bare"], step), "{:.0f} ns")
+        for tool in list(results)[1:]:
+            show(f"  added by {tool}", added(results, tool, step), "{:.0f} ns")
+        for tool, target in ("vmbpf --stacks none", 0.5), ("vmbpf", 1.0):
+            shares = ratios(added(results, tool, step), added(results, "perf record", step))
+            show(f"  {tool} / perf record", shares, "{:.2f}", at_most=target)
+
+
+def measure_bystanders(bench: Bench) -> None:
+    tools = tools_of(bench)
+    results = interleave(bench.rounds, {tool: partial(time_bystander, tools[tool])
+                                        for tool in ("bare", "perf record", "vmbpf")})
+    for step in TURNS:
+        ours, theirs = added(results, "vmbpf", step), added(results, "perf record", step)
+        show(f"another process's {step}: added by perf record", theirs, "{:.0f} ns")
+        show("  added by vmbpf", ours, "{:.0f} ns")
+        show("  vmbpf less perf record", differences(ours, theirs), "{:.0f} ns", at_most=0)
+
+
+def measure_overhead(bench: Bench) -> None:
+    measure_targets(bench)
+    measure_bystanders(bench)
+
+
+def measure_peers(bench: Bench) -> None:
+    probes = ",".join(f"tracepoint:{event}" for event in CALL_EVENTS)
+    script = (f'software:page-faults:1,{probes} /pid == cpid/ '
+              '{ printf("%llu %d %s\\n", nsecs, tid, probe); }')
+    calls = ",".join(CALLS)
+    peers: dict[str, list[Word]] = {
+        "perf trace": ["perf", "trace", "-F", "all", "-e", calls, "-o", "/dev/null", "--"],
+        "bpftrace": ["bpftrace", "-q", "-o", "/dev/null", "-e", script, "-c"],
+        "strace": ["strace", "--seccomp-bpf", "-f", "-e", calls, "-o", "/dev/null"],
+    }
+    tools = {**tools_of(bench), **{name: command.copy for name, command in peers.items()}}
+    results = interleave(PEER_ROUNDS, {tool: partial(time_target, around, PEER_SHARE)
+                                       for tool, around in tools.items()})
+    for step in TURNS:
+        for tool in list(results)[1:]:
+            slowdown = ratios(of_step(results[tool], step), of_step(results["bare"], step))
+            show(f"{step}: {tool} / bare", slowdown, "{:.2f}")
+
+
+def measure_floods(bench: Bench) -> None:
+    def lost_in(step: str, amount: int) -> float:
+        with Loops() as loops, attached(bench, [loops.process.pid]) as tracer:
+            loops.run(step, amount)
+        return tracer.lost_events
+
+    for label, step, amount in (("two threads faulting flat out", "flood", 2_000_000),
+                                ("60,000 VMAs split in a burst", "vmas", 60_000)):
+        worst = max(lost_in(step, amount) for _ in range(3))
+        show(f"{label}: lost", [worst], "{:.0f}", at_most=0)
