@@ -88,6 +88,8 @@ const struct option_spec option_table[] = {
 	  NULL },
 	{ GROUP_WINDOW, 0, FULL, "to", "T", INTO(read_moment, to),
 	  "count activity up to T. The peaks are", peak_names },
+	{ GROUP_WINDOW, 0, FULL, "kallsyms", "FILE", INTO(read_text, kallsyms_path),
+	  "a copy of /proc/kallsyms, to name the bare addresses in ftrace text", NULL },
 
 	{ GROUP_FILTER, 0, FULL, "tid", "TID,...", INTO(read_tasks, tids), "only these threads",
 	  NULL },

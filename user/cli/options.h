@@ -71,6 +71,7 @@ struct options {
 	const char *section;
 
 	struct moment at, from, to;
+	const char *kallsyms_path;
 
 	struct id_list tids, cpus; /* the filter points into these */
 	struct filter filter;

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "import/graph.h"
 #include "import/maps.h"
 #include "import/memgraph.h"
+#include "import/profile_json.h"
+#include "import/trace_stat.h"
 #include "log/reader.h"
 
 /* The log comes first: it needs the fewest bytes, and a pipe may be slow to give more. */
@@ -11,6 +14,9 @@ static const struct reader readers[] = {
 	{ "a vmbpf log", log_recognise, log_read, NULL },
 	{ "memgraph JSON", memgraph_recognise, memgraph_read, "tree" },
 	{ "/proc/PID/maps or smaps text", maps_recognise, maps_read, "maps pages layout" },
+	{ "function_graph text", graph_recognise, graph_read, "calls" },
+	{ "trace_stat text", trace_stat_recognise, trace_stat_read, "calls" },
+	{ "a function profile in JSON", profile_json_recognise, profile_json_read, "calls" },
 };
 
 /* Files that people are likely to bring by mistake. */

@@ -10,6 +10,7 @@
 #include "cli/readers.h"
 #include "cli/reporter.h"
 #include "cli/window.h"
+#include "import/kallsyms.h"
 #include "model/parts.h"
 
 struct replay {
@@ -19,6 +20,7 @@ struct replay {
 	struct output report;
 	struct window window;
 	struct remarks remarks;
+	struct kallsyms kallsyms;
 
 	struct reporter *reporter; /* of the pass under way */
 	bool printing, gave_up, fails_strict;
@@ -48,7 +50,9 @@ static bool begin_pass(struct replay *replay, const struct start_event *start)
 static bool accept_event(void *context, const struct event *event)
 {
 	struct replay *replay = context;
+	struct event resolved;
 
+	event = kallsyms_resolve(&replay->kallsyms, event, &resolved);
 	if (event->type == EVENT_START && !begin_pass(replay, &event->start))
 		return false;
 	if (window_opens(&replay->window, event))
@@ -69,6 +73,9 @@ static void make_pass(struct replay *replay, bool printing)
 		reporter_hold(replay->reporter);
 	if (replay->reader->read(&replay->input, &sink, &replay->remarks, &replay->error))
 		replay->status = STATUS_FAILED;
+	if (replay->kallsyms.wanted)
+		remarks_add(&replay->remarks,
+			    "some functions are bare addresses; name them with --kallsyms FILE");
 	if (replay->input.read_error) {
 		replay->remarks.damaged = true;
 		remarks_add(&replay->remarks, "cannot read all of %s: %s", replay->input.name,
@@ -156,6 +163,7 @@ static int prepare(struct replay *replay, struct error *error)
 
 	replay->reader = readers_choose(&replay->input, error);
 	if (!replay->reader ||
+	    kallsyms_load(&replay->kallsyms, replay->options->kallsyms_path, error) ||
 	    output_open(&replay->report, path ? path : "-", OUTPUT_REPORT, error))
 		return -1;
 	if (S_ISREG(replay->report.status.st_mode) &&
@@ -205,6 +213,7 @@ static int run_replay(const struct options *options)
 	if (output_close(&replay.report, write_error, &replay.error))
 		replay.status = STATUS_FAILED;
 	input_close(&replay.input);
+	kallsyms_clear(&replay.kallsyms);
 	if (replay.status == STATUS_FINE && (replay.remarks.damaged || replay.gave_up))
 		return STATUS_FAILED;
 	if (replay.status == STATUS_FINE)
@@ -227,7 +236,7 @@ static int check_replay(const struct options *options, struct error *error)
 
 const struct command replay_command = {
 	.name = "replay",
-	.synopsis = "  vmbpf replay FILE [OPTION...]   a log, maps or smaps file; - is standard "
+	.synopsis = "  vmbpf replay FILE [OPTION...]   a log, maps or ftrace file; - is standard "
 		    "input\n",
 	.groups = GROUP_CAPTURE | GROUP_REPORT | GROUP_WINDOW | GROUP_FILTER,
 	.check = check_replay,

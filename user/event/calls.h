@@ -23,6 +23,7 @@ struct function_event {
 	bool kernel;
 	const char *name;   /* demangled */
 	const char *module; /* the file's last component, or a kernel module; "" for none */
+	bool interrupt;     /* the source says that interrupts enter here */
 };
 
 /* Where a call lies among those that are open. */
@@ -78,7 +79,8 @@ struct capacity_event {
 /* Calls on the event's CPU that a profiler has already summed. Their children are included. */
 struct function_profile_event {
 	uint32_t function;
-	uint64_t count, total_ns;
+	uint64_t count;
+	uint64_t total_ns; /* 0 if the profiler only counted */
 	bool has_variance;
 	uint64_t variance_ns2; /* of the sample, in square nanoseconds */
 };

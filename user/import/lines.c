@@ -83,16 +83,12 @@ static void tidy(char *text)
 	*text = '\0';
 }
 
-bool lines_next(struct lines *lines)
+/* Returns the end of the text. */
+static char *decode_line(struct lines *lines, uint32_t unit)
 {
 	char *out = lines->text;
 	uint32_t high_surrogate = 0;
-	uint32_t unit = next_unit(lines);
 
-	if (unit == END_OF_TEXT)
-		return false;
-	lines->number++;
-	lines->garbled = false;
 	for (; unit != END_OF_TEXT && unit != '\n' && (unit != '\r' || !lines->cr_ends_lines);
 	     unit = next_unit(lines)) {
 		if (!unit || out >= lines->text + LINE_MAX_BYTES)
@@ -104,10 +100,47 @@ bool lines_next(struct lines *lines)
 		else if (unit >> 10 != 0xd800 >> 10)
 			out = put_utf8(out, unit);
 		high_surrogate = unit >> 10 == 0xd800 >> 10 ? unit : 0;
+		lines->continues = lines->in_pieces && out >= lines->text + LINE_MAX_BYTES;
+		if (lines->continues)
+			break;
 	}
+	return out;
+}
+
+/* The quick way, for a whole line of plain bytes that is at hand. Returns its end, or NULL. */
+static char *copy_line(struct lines *lines)
+{
+	const uint8_t *start = lines->bytes.at;
+	const uint8_t *end = NULL;
+
+	if (lines->encoding == ENCODING_BYTES && !lines->cr_ends_lines)
+		end = memchr(start, '\n', MIN(cursor_left(&lines->bytes), LINE_MAX_BYTES));
+	if (!end || memchr(start, '\0', end - start))
+		return NULL;
+	lines->bytes.at = end + 1;
+	return mempcpy(lines->text, start, end - start);
+}
+
+bool lines_next(struct lines *lines)
+{
+	bool continued = lines->continues;
+
+	lines->garbled = lines->continues = false;
+
+	char *out = copy_line(lines);
+
+	if (!out) {
+		uint32_t unit = next_unit(lines);
+
+		if (unit == END_OF_TEXT)
+			return false;
+		out = decode_line(lines, unit);
+	}
+	lines->number += !continued;
 	while (out > lines->text && out[-1] == '\r')
 		out--;
 	*out = '\0';
-	tidy(lines->text);
+	if (lines->text[0] == '\xef' || strchr(lines->text, '\033'))
+		tidy(lines->text);
 	return true;
 }

@@ -19,6 +19,8 @@ struct lines {
 	char text[LINE_MAX_BYTES + 8]; /* without its ending */
 	uint64_t number;               /* from 1 */
 	bool garbled;                  /* it was too long, or held a zero byte */
+	bool in_pieces; /* the caller may set this, to get a line that is too long as several */
+	bool continues; /* this is such a piece, and not the last */
 
 	struct input *input; /* NULL in a preview */
 	struct cursor bytes;

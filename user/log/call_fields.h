@@ -10,6 +10,7 @@ static inline void code_function(struct coder *coder, struct function_event *fun
 	CODE(flag, function->kernel);
 	CODE(text, function->name);
 	CODE(text, function->module);
+	CODE(flag, function->interrupt);
 }
 
 static inline void code_place(struct coder *coder, struct call_place *place)

@@ -74,7 +74,7 @@ const struct event sample_events[] = {
 		.process = { PROCESS_FORKED, 4200, 4200, true, "server" } },
 	{ AT(1310, EXIT), .pid = 4300, .tid = 4300, .exit = { 9, true, true } },
 	{ AT(1320, CAPACITY), .cpu = 3, .capacity = { 446 } },
-	{ AT(1320, FUNCTION), .function = { 1, true, "ext4_readdir", "ext4" } },
+	{ AT(1320, FUNCTION), .function = { 1, true, "ext4_readdir", "ext4", true } },
 	{ AT(1330, FUNCTION_ENTRY), BY_WORKER,
 		.function_entry = { 1, { 9, 0x7ffc1a2b3c48, true }, 0x401a2b } },
 	{ AT(1340, TAG), BY_WORKER, .tag = { 9, "phase", "scan" } },

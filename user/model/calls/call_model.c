@@ -92,6 +92,8 @@ static void add_profile(struct call_model *calls, const struct event *event)
 	double factor = (double)capacity / CAPACITY_FULL;
 
 	group->count = saturating_add(group->count, row->count);
+	if (!row->total_ns)
+		return;
 	distribution_add_summary(
 		&group->cum, row->count, call_model_scale(calls, row->total_ns, capacity),
 		row->has_variance ? (double)row->variance_ns2 * factor * factor : NAN);

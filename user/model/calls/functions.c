@@ -79,6 +79,7 @@ void function_table_define(struct function_table *table, const struct function_e
 						 event->kernel ? FUNCTION_KERNEL : FUNCTION_USER,
 						 options);
 		id_map_put(&table->by_id, event->id, function);
+		function->preempts |= event->interrupt && !options->preemption_roots.names.count;
 	}
 }
 

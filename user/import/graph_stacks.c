@@ -1,0 +1,78 @@
+#include "import/graph_stacks.h"
+
+void graph_stacks_deinit(struct graph_stacks *stacks)
+{
+	ARRAY_FOR_EACH(item, &stacks->all) {
+		struct graph_stack *stack = *item;
+
+		ARRAY_FREE(&stack->open);
+		free(stack);
+	}
+	ARRAY_FREE(&stacks->all);
+	id_map_clear(&stacks->by_task, NULL);
+	id_map_clear(&stacks->cpus, free);
+}
+
+struct graph_cpu *graph_stacks_cpu(struct graph_stacks *stacks, uint32_t cpu)
+{
+	struct graph_cpu *state = id_map_get(&stacks->cpus, cpu);
+
+	if (!state) {
+		state = NEW(struct graph_cpu);
+		id_map_put(&stacks->cpus, cpu, state);
+	}
+	return state;
+}
+
+static struct graph_stack *create_stack(struct graph_stacks *stacks)
+{
+	struct graph_stack *stack = NEW(struct graph_stack);
+
+	ARRAY_PUSH(&stacks->all, stack);
+	stack->context = stacks->all.count;
+	return stack;
+}
+
+/* A task that is new takes over @nameless, if there is one. Each CPU has its own idle task. */
+static struct graph_stack *stack_of_task(struct graph_stacks *stacks, uint32_t cpu, uint32_t pid,
+					 struct graph_stack *nameless)
+{
+	uint64_t key = pid ? pid : ((uint64_t)cpu + 1) << 32;
+	struct graph_stack *stack = id_map_get(&stacks->by_task, key);
+
+	if (stack)
+		return stack;
+	stack = nameless ? nameless : create_stack(stacks);
+	stack->pid = pid;
+	stack->has_task = true;
+	id_map_put(&stacks->by_task, key, stack);
+	return stack;
+}
+
+struct graph_stack *graph_stacks_find(struct graph_stacks *stacks, struct graph_cpu *cpu,
+				      const struct graph_line *line)
+{
+	if (line->task.known)
+		cpu->running = stack_of_task(stacks, line->cpu, line->task.pid, NULL);
+	else if (!cpu->running)
+		cpu->running = create_stack(stacks);
+	return cpu->running;
+}
+
+void graph_stacks_foresee(struct graph_stacks *stacks, uint32_t cpu,
+			  const struct graph_line *banner)
+{
+	struct graph_cpu *state = graph_stacks_cpu(stacks, cpu);
+
+	if (!state->running)
+		state->running = stack_of_task(stacks, banner->cpu, banner->task.pid, NULL);
+}
+
+void graph_stacks_switch(struct graph_stacks *stacks, uint32_t cpu, const struct graph_line *banner)
+{
+	struct graph_cpu *state = graph_stacks_cpu(stacks, cpu);
+
+	if (state->running && !state->running->has_task)
+		stack_of_task(stacks, banner->cpu, banner->task.pid, state->running);
+	state->running = stack_of_task(stacks, banner->cpu, banner->next_task.pid, NULL);
+}

@@ -1,0 +1,117 @@
+#include "import/kallsyms.h"
+
+#include "import/call_sender.h"
+#include "import/lines.h"
+
+#define ADDRESS_DIGITS 16
+#define LEAST_BARE_DIGITS 8 /* without "0x", fewer could spell a name, as "add" does */
+
+static const char *scan_address(const char *text, uint64_t *address)
+{
+	const char *digits = scan_literal(text, "0x") ?: skip_blanks(text);
+	size_t length = strspn(digits, "0123456789abcdefABCDEF");
+
+	*address = strtoull(digits, NULL, 16);
+	return length && length <= ADDRESS_DIGITS ? digits + length : NULL;
+}
+
+/* "ffffffff81000000 T name [module]". Absolute and undefined symbols are no places. */
+static void take_line(struct kallsyms *table, const struct lines *lines)
+{
+	struct kernel_symbol symbol = { .line = lines->number };
+	const char *end = scan_address(lines->text, &symbol.address);
+	const char *type = end && is_blank(*end) ? skip_blanks(end) : "";
+	struct function_name name;
+
+	if (strchr("aAU", *type) || !is_blank(type[1]) ||
+	    !scan_function_name(skip_blanks(type + 1), &name))
+		return;
+	symbol.name = span_copy(name.name);
+	symbol.module = span_copy(name.module);
+	ARRAY_PUSH(&table->symbols, symbol);
+}
+
+/* The one to use for an address comes last. */
+static int lowest_first(const void *left, const void *right)
+{
+	const struct kernel_symbol *a = left;
+	const struct kernel_symbol *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(b->line, a->line);
+}
+
+int kallsyms_load(struct kallsyms *table, const char *path, struct error *error)
+{
+	struct input input;
+	struct lines lines;
+
+	if (!path)
+		return 0;
+	if (input_open(&input, path, false, error))
+		return -1;
+	lines_init(&lines, &input);
+	while (lines_next(&lines))
+		take_line(table, &lines);
+	input_close(&input);
+	ARRAY_SORT(&table->symbols, lowest_first);
+	if (input.read_error)
+		return error_set(error, "cannot read %s: %s", path, strerror(input.read_error));
+	if (!table->symbols.count)
+		return error_set(error, "%s has no symbols; give a copy of /proc/kallsyms", path);
+	if (!table->symbols.items[table->symbols.count - 1].address)
+		return error_set(error, "every address in %s is 0; copy /proc/kallsyms as root",
+				 path);
+	return 0;
+}
+
+void kallsyms_clear(struct kallsyms *table)
+{
+	ARRAY_FOR_EACH(symbol, &table->symbols) {
+		free(symbol->name);
+		free(symbol->module);
+	}
+	ARRAY_FREE(&table->symbols);
+}
+
+static const struct kernel_symbol *symbol_at(const struct kallsyms *table, uint64_t address)
+{
+	size_t low = 0;
+	size_t high = table->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &table->symbols.items[low - 1] : NULL;
+}
+
+static bool parse_bare_address(const char *name, uint64_t *address)
+{
+	const char *end = scan_address(name, address);
+
+	return end && !*end && (scan_literal(name, "0x") || end - name >= LEAST_BARE_DIGITS);
+}
+
+const struct event *kallsyms_resolve(struct kallsyms *table, const struct event *event,
+				     struct event *copy)
+{
+	uint64_t address;
+
+	if (event->type != EVENT_FUNCTION || !event->function.kernel ||
+	    !parse_bare_address(event->function.name, &address))
+		return event;
+
+	const struct kernel_symbol *symbol = symbol_at(table, address);
+
+	table->wanted = !table->symbols.count;
+	if (!symbol)
+		return event;
+	*copy = *event;
+	copy->function.name = symbol->name;
+	copy->function.module = symbol->module;
+	return copy;
+}
