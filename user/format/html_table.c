@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/cleanup.h"
+#include "format/format.h"
 #include "format/unicode.h"
 
 #define LARGEST_EXACT_NUMBER (UINT64_C(1) << 53) /* in JavaScript */
@@ -207,46 +208,41 @@ void html_table_destroy(struct html_table *encoded)
 	free(encoded);
 }
 
-static bool has_keys(const struct table_schema *schema)
-{
-	for (size_t i = 0; i < schema->column_count; i++)
-		if (schema->columns[i].key)
-			return true;
-	return false;
-}
-
-/* A row and how much it matters. */
 struct ranked_row {
 	size_t row;
-	double bytes;
+	double weight;
 };
 
-static int largest_first(const void *left, const void *right)
+static int heaviest_first(const void *left, const void *right)
 {
 	const struct ranked_row *a = left;
 	const struct ranked_row *b = right;
 
-	return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->row, b->row);
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->row, b->row);
 }
 
-/* A tree goes by size, so that a cut takes its smallest twigs rather than its last branches. */
+/* That of a node of the memory tree or the call tree, with all below it. */
+static double node_weight(const struct table *table, size_t row)
+{
+	const struct cell *cell =
+		table_cell(table, row, "bytes") ?: table_cell(table, row, "cum_ns");
+
+	if (cell && cell->kind == CELL_REAL)
+		return cell->real_value;
+	return cell && cell->kind == CELL_UNSIGNED ? (double)cell->unsigned_value : 0;
+}
+
+/* A tree goes by weight, so that a cut takes its smallest twigs rather than its last branches. */
 static struct ranked_row *rank_rows(const struct table *table)
 {
 	size_t count = table_row_count(table);
 	struct ranked_row *ranked = xcalloc(count + 1, sizeof(*ranked));
-	bool is_tree = table_cell(table, 0, "parent") && table_cell(table, 0, "bytes");
+	bool is_tree = format_has_key(table->schema, "parent");
 
-	for (size_t row = 0; row < count; row++) {
-		const struct cell *bytes = is_tree ? table_cell(table, row, "bytes") : NULL;
-
-		ranked[row].row = row;
-		if (bytes && bytes->kind == CELL_UNSIGNED)
-			ranked[row].bytes = (double)bytes->unsigned_value;
-		else if (bytes && bytes->kind == CELL_REAL)
-			ranked[row].bytes = bytes->real_value;
-	}
+	for (size_t row = 0; row < count; row++)
+		ranked[row] = (struct ranked_row){ row, is_tree ? node_weight(table, row) : 0 };
 	if (is_tree)
-		qsort(ranked, count, sizeof(*ranked), largest_first);
+		qsort(ranked, count, sizeof(*ranked), heaviest_first);
 	return ranked;
 }
 
@@ -259,7 +255,7 @@ void html_table_append(struct html_table *encoded, const struct table *table, si
 		fputs(text_size(&encoded->notes) ? "," : "", encoded->notes.stream);
 		print_string(encoded->notes.stream, *note);
 	}
-	if (!has_keys(table->schema))
+	if (!format_has_key(table->schema, NULL))
 		return;
 
 	AUTO_FREE struct ranked_row *ranked = rank_rows(table);

@@ -2,12 +2,14 @@
 
 import { barChart, chartGrid } from "./bars.js";
 import { groupBy } from "./data.js";
+import { el, fill, hint, searchBox, toolbar } from "./dom.js";
 import { bytes, count, duration } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
 
 const TOP_FUNCTIONS = 15;
+const FUNCTIONS_BY_CPU = 6;
 
 /**
  * @param {string} title
@@ -60,7 +62,7 @@ export function pageCharts(report) {
 				["by_length", "By length alone", count],
 			],
 		}),
-		sizeDistribution("VMAs by size", "VMAs", report.rows("vma_sizes")),
+		sizeDistribution("Counted VMAs by size", "VMAs", report.rows("vma_sizes")),
 		sizeDistribution("Holes by size", "Holes", report.rows("hole_sizes")),
 	]);
 }
@@ -101,17 +103,47 @@ export function latencyCharts(report) {
 	]);
 }
 
+/**
+ * @param {Row} subject a row of the functions table
+ * @param {Row[]} rows of all functions on all CPUs
+ */
+function cpuChart({ name, module }, rows) {
+	const own = rows.filter((row) => row.name === name && row.module === module && row.cpu != null);
+	return barChart({
+		title: `${name}, by CPU`,
+		rows: own.sort((a, b) => a.cpu - b.cpu),
+		labels: ["CPU", (row) => String(row.cpu)],
+		measures: [
+			["mean_ns", "Mean time", duration],
+			["count", "Calls", count],
+		],
+	});
+}
+
 /** @param {Report} report */
 export function callCharts(report) {
-	return chartGrid([
-		barChart({
-			title: "Functions",
-			rows: report.rows("functions").slice(0, TOP_FUNCTIONS),
+	const functions = report.rows("functions");
+	const grid = el("div");
+	/** @param {string} sought */
+	function show(sought) {
+		const found = functions.filter((row) => row.name.toLowerCase().includes(sought));
+		const totals = barChart({
+			title: "Functions with the most time",
+			rows: found.slice(0, TOP_FUNCTIONS),
 			labels: ["Function", (row) => row.name],
 			measures: [
-				["self_ns", "Self time", duration],
 				["cum_ns", "With callees", duration],
+				["self_ns", "Self", duration],
+				["count", "Calls", count],
 			],
-		}),
-	]);
+		});
+		const byCpu = found
+			.slice(0, FUNCTIONS_BY_CPU)
+			.map((subject) => cpuChart(subject, report.rows("function_cpus")));
+		totals?.classList.add("across");
+		fill(grid, chartGrid([totals, ...byCpu]) ?? hint("No function has that in its name."));
+	}
+	if (!functions.length) return null;
+	show("");
+	return el("div", {}, toolbar(searchBox("Filter functions", show)), grid);
 }

@@ -1,12 +1,14 @@
 // The flame graphs that a report can give, and their stacks merged into trees.
 
+import { sum } from "./data.js";
 import { bytes, count, duration } from "./units.js";
 
+/** @typedef {import("./data.js").Row} Row */
 /** @typedef {{name: string, value: number, parent?: Frame, children: Map<string, Frame>}} Frame */
 /**
  * @typedef {object} Weight
  * @property {string} label
- * @property {string} table whose rows have `frames`, innermost first
+ * @property {string} table whose rows have `frames`, innermost first, or else a `parent`
  * @property {string} key
  * @property {import("./units.js").Unit} unit
  * @property {string} meaning
@@ -16,8 +18,8 @@ import { bytes, count, duration } from "./units.js";
 const WEIGHTS = [
 	{
 		label: "Call time",
-		table: "call_paths",
-		key: "self_ns",
+		table: "call_tree",
+		key: "cum_ns",
 		unit: duration,
 		meaning: "Time in each function and in what it called.",
 	},
@@ -56,7 +58,7 @@ export function weightsOf(report) {
 	return WEIGHTS.filter(({ table, key }) => report.rows(table).some((row) => row[key] > 0));
 }
 
-/** @param {import("./data.js").Row} row */
+/** @param {Row} row */
 function stackOf(row) {
 	if (row.frames?.length) return [...row.frames].reverse();
 	const cause = row.made_by ?? row.released_by ?? row.kind;
@@ -64,27 +66,56 @@ function stackOf(row) {
 }
 
 /**
- * @param {import("./data.js").Row[]} rows
+ * Adds a weight to a frame's callee, which is made if need be.
+ * @param {Frame} parent
+ * @param {string} name
+ * @param {number} value
+ */
+function addCallee(parent, name, value) {
+	const frame = parent.children.get(name) ?? { name, value: 0, parent, children: new Map() };
+	parent.children.set(name, frame);
+	frame.value += value;
+	return frame;
+}
+
+/**
+ * @param {Frame} root
+ * @param {Row[]} rows of stacks
+ * @param {string} key
+ */
+function addStacks(root, rows, key) {
+	for (const row of rows)
+		stackOf(row).reduce((parent, name) => addCallee(parent, name, row[key]), root);
+}
+
+/**
+ * @param {Frame} root
+ * @param {Row[]} rows of a tree, each after its parent
+ * @param {string} key a weight that includes the children's
+ */
+function addTree(root, rows, key) {
+	const frames = new Map([[null, root]]);
+	for (const row of rows) {
+		const parent = frames.get(row.parent);
+		const name = row.module ? `${row.name} (${row.module})` : row.name;
+		if (parent) frames.set(row.id, addCallee(parent, name, row[key]));
+	}
+}
+
+/**
+ * @param {Row[]} rows
  * @param {string} key
  */
 export function mergeStacks(rows, key) {
 	/** @type {Frame} */
 	const root = { name: "all", value: 0, children: new Map() };
-	for (const row of rows.filter((each) => each[key] > 0)) {
-		let parent = root;
-		root.value += row[key];
-		for (const name of stackOf(row)) {
-			const frame = parent.children.get(name) ?? {
-				name,
-				value: 0,
-				parent,
-				children: new Map(),
-			};
-			parent.children.set(name, frame);
-			frame.value += row[key];
-			parent = frame;
-		}
-	}
+	const add = "parent" in rows[0] ? addTree : addStacks;
+	add(
+		root,
+		rows.filter((row) => row[key] > 0),
+		key,
+	);
+	root.value = sum(calleesOf(root), (frame) => frame.value);
 	return root;
 }
 

@@ -8,9 +8,9 @@ import { bytes, count, counted, duration, signed } from "./units.js";
 /** @typedef {[label: string, value: number | null | undefined, unit: (n: number) => string]} Figure */
 
 const NAMES_IN_TITLE = 3;
-const MOST_FINDINGS = 7;
-/** Their notes are about the report, and not about what was traced. */
-const QUIET_VIEWS = new Set(["meta", "health", "history", "maps"]);
+const MOST_FINDINGS = 6;
+/** Their notes are caveats about the report, and not findings about what was traced. */
+const QUIET_VIEWS = new Set(["meta", "health", "history", "maps", "latency"]);
 
 /** @param {Report} report */
 export function subjectOf(report) {
@@ -73,8 +73,8 @@ function figures(report) {
 	const traced = [
 		["Peak resident", total.peak_rss_bytes, bytes],
 		["Resident change", total.rss_change_bytes, signed(bytes)],
-		["Virtual", total.vm_bytes, bytes],
-		["VMAs", total.vmas, count],
+		["Virtual, at the end", total.vm_bytes, bytes],
+		["VMAs, at the end", total.vmas, count],
 		["Minor faults", total.minor_faults, count],
 		["Major faults", total.major_faults, count],
 		["Disk read", total.block_read_bytes, bytes],
@@ -109,8 +109,9 @@ function layoutFigures(report) {
  * @param {Report} report
  */
 function findings(report) {
+	const hasCalls = report.rows("functions").length > 0;
 	const views = [...groupBy(report.tables, (table) => table.view)]
-		.filter(([view]) => !QUIET_VIEWS.has(view))
+		.filter(([view, tables]) => !QUIET_VIEWS.has(view) && (view !== "calls" || hasCalls))
 		.map(([view, tables]) => ({
 			view,
 			notes: tables.flatMap((table) => table.notes).filter((note) => !note.endsWith(":")),

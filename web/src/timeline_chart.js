@@ -183,7 +183,7 @@ export class TimelineChart {
 		const left = plot?.cursor.left ?? -1;
 		if (!steps.length) return;
 		if (left < 0) {
-			fill(this.moment, chart.isRate ? "per second; in all:" : "at most:");
+			fill(this.moment, chart.isRate ? "in all:" : "at most:");
 			for (const { key, reading } of this.series)
 				fill(reading, chart.unit(periods.amount(chart, key, steps[0], steps.at(-1) ?? 0)));
 			return;

@@ -18,7 +18,7 @@ const MOST_STEPS = 200;
 const CHARTS = [
 	{ title: "Resident size", unit: bytes, isRate: false, series: [["max_rss_bytes", "resident"]] },
 	{
-		title: "Faults",
+		title: "Fault rate",
 		unit: count,
 		isRate: true,
 		series: [
@@ -28,7 +28,7 @@ const CHARTS = [
 	},
 	{ title: "Virtual size", unit: bytes, isRate: false, series: [["max_vm_bytes", "virtual"]] },
 	{
-		title: "I/O",
+		title: "I/O rate",
 		unit: bytes,
 		isRate: true,
 		series: [

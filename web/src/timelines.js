@@ -61,7 +61,7 @@ export function timelinesSection(report) {
 		),
 		el(
 			"div",
-			{ class: "grid wide" },
+			{ class: "grid" },
 			charts.map((chart) => chart.element),
 		),
 		hint("Drag across a chart to zoom them all, and double-click to reset. Keys: + − ← → Esc."),

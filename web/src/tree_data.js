@@ -127,7 +127,7 @@ function mappingTree(report, measure) {
 	/** @type {(entry: [string, Row[]]) => Branch} */
 	const mapping = ([name, vmas]) => {
 		if (vmas.length === 1) return leaf(vmas[0], name);
-		const parts = vmas.map((vma) => leaf(vma, `${vma.start} ${vma.perms}`));
+		const parts = vmas.map((vma) => leaf(vma, `${vma.perms} ${vma.start}`));
 		return branchOver(name, parts, parts[0].tone);
 	};
 	/** @param {any} vma */

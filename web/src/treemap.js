@@ -139,7 +139,7 @@ class TreemapView {
 					this.zoom(isParent ? path : path.slice(0, -1));
 				},
 			},
-			width >= 36 && height >= HEADING && el("span", {}, label),
+			width >= 48 && height >= HEADING && el("span", {}, label),
 			isOpen && el("div", {}, this.tiles(path, width - 6, height - HEADING - 3)),
 		);
 	}

@@ -182,6 +182,7 @@ static void senseless_events_are_safe(void **state)
 		struct story *story =
 			story_begin(&(struct model_options){ .count_all = round % 2 }, &start);
 
+		model_keep_history(story->model);
 		STORY_STACK(story, "mmap (libc.so.6)", "main (app)");
 		STORY_STACK(story, "app+0x10");
 		story->stream = view_find("events");
