@@ -177,6 +177,13 @@ static void print_report(struct reporter *reporter, const struct report *report,
 		flush_output(reporter);
 }
 
+static enum audience audience_of(const struct format *format)
+{
+	if (format == &text_format)
+		return AUDIENCE_PEOPLE;
+	return format == &json_format ? AUDIENCE_PROGRAMS : AUDIENCE_ANY;
+}
+
 static struct view_context context_at(const struct reporter *reporter, uint64_t time_ns, bool final)
 {
 	return (struct view_context){ .model = reporter->model,
@@ -184,7 +191,8 @@ static struct view_context context_at(const struct reporter *reporter, uint64_t 
 				      .time_ns = time_ns,
 				      .final = final,
 				      .drill_down = snapshot_drill_down(reporter->options),
-				      .tlb_entries = reporter->options->tlb_entries };
+				      .tlb_entries = reporter->options->tlb_entries,
+				      .audience = audience_of(reporter->options->format) };
 }
 
 static void print_views(struct reporter *reporter, const struct view *const *list, size_t count,

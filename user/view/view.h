@@ -5,12 +5,20 @@
 #include "model/model.h"
 #include "view/snapshot/drill_down.h"
 
+/* Who will see the tables, so that a view can leave a large one empty if they will not. */
+enum audience {
+	AUDIENCE_ANY,
+	AUDIENCE_PEOPLE,   /* they see no rows of a TABLE_NOT_IN_TEXT */
+	AUDIENCE_PROGRAMS, /* they see no table without keys */
+};
+
 struct view_context {
 	const struct model *model;
 	const struct filter *filter;
 	uint64_t time_ns;
 	bool final;           /* the last report, as opposed to an interval's */
 	uint32_t tlb_entries; /* 0 if not given */
+	enum audience audience;
 	struct drill_down drill_down;
 };
 

@@ -159,7 +159,7 @@ static void render_everything(struct story *story)
 {
 	for (int final = 0; final < 2; final++) {
 		struct view_context context = { story->model, &story->filter, story->now_ns, final,
-						64 };
+						64,           AUDIENCE_ANY };
 
 		for (const struct view *const *view = views; *view; view++)
 			if ((*view)->render)

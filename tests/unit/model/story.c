@@ -35,8 +35,8 @@ void story_end(struct story *story)
 
 static struct view_context context_of(const struct story *story)
 {
-	return (struct view_context){ story->model, &story->filter, story->now_ns,
-				      !story->in_interval, story->tlb_entries };
+	return (struct view_context){ story->model,        &story->filter,     story->now_ns,
+				      !story->in_interval, story->tlb_entries, AUDIENCE_ANY };
 }
 
 void story_send(struct story *story, struct event event)
