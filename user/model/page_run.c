@@ -41,6 +41,21 @@ unsigned page_bits_count(const struct page_bits *bits)
 	return count;
 }
 
+/* The bits from @page up to @end, or up to the end of its word. */
+static uint64_t word_mask(unsigned page, unsigned end)
+{
+	return UINT64_MAX >> (64 - (MIN(end, (page | 63) + 1) - page)) << page % 64;
+}
+
+unsigned page_bits_count_between(const struct page_bits *bits, unsigned first, unsigned end)
+{
+	unsigned count = 0;
+
+	for (unsigned page = first; page < end; page = (page | 63) + 1)
+		count += __builtin_popcountll(bits->words[page / 64] & word_mask(page, end));
+	return count;
+}
+
 unsigned page_bits_find(const struct page_bits *bits, unsigned page, bool value)
 {
 	for (; page < WINDOW_PAGES; page = (page | 63) + 1) {
@@ -73,11 +88,8 @@ struct page_bits page_run_span(const struct page_run *run)
 	unsigned end = first + ((run->end - run->start) >> run->page_shift);
 	struct page_bits span = { 0 };
 
-	for (unsigned page = first; page < end; page = (page | 63) + 1) {
-		unsigned count = MIN(end, (page | 63) + 1) - page;
-
-		span.words[page / 64] = UINT64_MAX >> (64 - count) << page % 64;
-	}
+	for (unsigned page = first; page < end; page = (page | 63) + 1)
+		span.words[page / 64] = word_mask(page, end);
 	return span;
 }
 

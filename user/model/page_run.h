@@ -44,6 +44,7 @@ void page_bits_remove(struct page_bits *bits, const struct page_bits *unwanted);
 void page_bits_keep(struct page_bits *bits, const struct page_bits *wanted);
 bool page_bits_empty(const struct page_bits *bits);
 unsigned page_bits_count(const struct page_bits *bits);
+unsigned page_bits_count_between(const struct page_bits *bits, unsigned first, unsigned end);
 /* The first page from @page on whose bit is @value, or WINDOW_PAGES. */
 unsigned page_bits_find(const struct page_bits *bits, unsigned page, bool value);
 /* Page n becomes page (n + @pages) % WINDOW_PAGES. */

@@ -97,6 +97,7 @@ static void write_slot(struct page_tree *tree, struct page_slot *slot, struct pl
 		if (run->state == PAGES_HUGE) {
 			*slot = (struct page_slot){ NULL, run->entry_shift, span(place) };
 			tree->full_pages[run->entry_shift] += span(place);
+			tree->has_had_huge |= run->entry_shift > tree->page_shift;
 		}
 		return;
 	}
@@ -153,7 +154,7 @@ static void demote(struct page_tree *tree, uint64_t address, uint64_t spared)
 
 void page_tree_demote_at(struct page_tree *tree, uint64_t address)
 {
-	if (address < ADDRESS_LIMIT)
+	if (tree->has_had_huge && address < ADDRESS_LIMIT)
 		demote(tree, address, address);
 }
 

@@ -24,6 +24,7 @@ struct page_tree {
 	unsigned page_shift;
 	struct page_slot root;
 	uint64_t full_pages[ENTRY_SHIFT_MAX + 1]; /* those in full slots, by entry_shift */
+	bool has_had_huge;                        /* if not, there is nothing to demote */
 	size_t heap_bytes;
 	/* The way to the leaf that was touched last, from it upwards; path[0] is NULL for none. */
 	struct page_slot *path[PAGE_TREE_HEIGHT + 1];

@@ -67,8 +67,8 @@ bool page_tree_add_known(const struct page_tree *tree, struct page_run *run)
 	return true;
 }
 
-static uint64_t count_pages(const struct page_tree *tree, const struct page_slot *slot,
-			    struct place place, struct page_range range)
+static uint64_t count_pages(const struct page_slot *slot, struct place place,
+			    struct page_range range)
 {
 	const struct page_node *node = slot->child;
 	uint64_t pages = 0;
@@ -76,12 +76,14 @@ static uint64_t count_pages(const struct page_tree *tree, const struct page_slot
 	if (!slot->resident_pages || covers(range, place))
 		return slot->resident_pages;
 	if (slot->entry_shift || !place.level) {
-		struct page_run run = read_slot(tree, slot, place, range);
+		const struct page_leaf *leaf = slot->child;
+		uint64_t first = MAX(range.first, place.first) - place.first;
+		uint64_t end = MIN(range.end - place.first, span(place));
 
-		return page_run_resident_bytes(&run) >> tree->page_shift;
+		return leaf ? page_bits_count_between(&leaf->resident, first, end) : end - first;
 	}
 	for (uint64_t left = node->used & slots_in(range, place); left; left &= left - 1)
-		pages += count_pages(tree, &node->slots[__builtin_ctzll(left)],
+		pages += count_pages(&node->slots[__builtin_ctzll(left)],
 				     child_place(place, __builtin_ctzll(left)), range);
 	return pages;
 }
@@ -90,8 +92,7 @@ uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uin
 {
 	if (start >= end)
 		return 0;
-	return count_pages(tree, &tree->root, ROOT_PLACE, pages_of(tree, start, end))
-	       << tree->page_shift;
+	return count_pages(&tree->root, ROOT_PLACE, pages_of(tree, start, end)) << tree->page_shift;
 }
 
 uint64_t page_tree_entries(const struct page_tree *tree)

@@ -14,13 +14,17 @@ struct footprint process_footprint(const struct process *process)
 
 	if (process->exited)
 		return process->last;
+
+	struct vma_stats all = space->counted_stats;
+
+	vma_stats_merge(&all, &space->uncounted_stats);
 	return (struct footprint){
 		.sizes = space->usage.all,
 		.hugetlb_bytes = page_tree_resident(&space->hugetlb),
 		.entries_in_use =
 			page_tree_entries(&space->pages) + page_tree_entries(&space->hugetlb),
-		.translation_entries = space->all_stats.aligned[ENTRIES_4K_2M],
-		.waste_bytes = vma_stats_waste(&space->all_stats, PAGE_SIZE_2M),
+		.translation_entries = all.aligned[ENTRIES_4K_2M],
+		.waste_bytes = vma_stats_waste(&all, PAGE_SIZE_2M),
 		.counted_translation_entries = space->counted_stats.aligned[ENTRIES_4K_2M],
 		.counted_waste_bytes = vma_stats_waste(&space->counted_stats, PAGE_SIZE_2M),
 		.peak_vmas = space->peak_vmas,

@@ -26,9 +26,8 @@ static void count_extent(struct space *space, const struct vma *vma, int sign)
 
 	add_to_usage(&space->usage, vma, change);
 	add_to_usage(&space->commons->usage, vma, change);
-	vma_stats_count(&space->all_stats, vma->range.start, vma->range.end, sign);
-	if (vma->counted)
-		vma_stats_count(&space->counted_stats, vma->range.start, vma->range.end, sign);
+	vma_stats_count(vma->counted ? &space->counted_stats : &space->uncounted_stats,
+			vma->range.start, vma->range.end, sign);
 }
 
 static struct page_tree *pages_of(struct space *space, const struct vma *vma)

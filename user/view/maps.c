@@ -144,12 +144,15 @@ static void render_maps(const struct view_context *context, struct report *repor
 					   (struct entry){
 						   process, vma,
 						   vma_sizes_of(&scene, process->space, vma) });
-	ARRAY_FOR_EACH(entry, &entries)
-		add_vma(&scene, vmas, entry);
+	if (context->audience != AUDIENCE_PEOPLE)
+		ARRAY_FOR_EACH(entry, &entries)
+			add_vma(&scene, vmas, entry);
 
 	struct table *shown = report_add_table(report, entries.count > SMALL_MAP ? &largest_schema
 										 : &whole_schema);
 
+	if (context->audience == AUDIENCE_PROGRAMS)
+		entries.count = 0;
 	if (entries.count > SMALL_MAP)
 		ARRAY_SORT(&entries, largest_first);
 	ARRAY_FOR_EACH(entry, &entries)

@@ -117,8 +117,9 @@ struct toy *toy_fork(const struct toy *parent, uint32_t pid)
 
 static void demote_window(struct toy *toy, size_t window)
 {
-	for (size_t i = 0; i < WINDOW_PAGES; i++)
-		toy->pages[window * WINDOW_PAGES + i].huge = false;
+	for (size_t i = window * WINDOW_PAGES; i < MIN((window + 1) * WINDOW_PAGES, toy->count);
+	     i++)
+		toy->pages[i].huge = false;
 }
 
 static void demote_edges(struct toy *toy, size_t first, size_t count)
