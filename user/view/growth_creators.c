@@ -109,7 +109,8 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 		  cell_uint(mappings), cell_if(dated, cell_uint(row->oldest_ns)),
 		  cell_if(dated, cell_uint(row->youngest_ns)),
 		  cell_if(row->processes == 1, pid_cell(row->process)), cell_uint(row->processes),
-		  cell_text(who), cell_text(agent_name(row->agent)), SCALED_CELLS(row->scaled),
+		  cell_if(row->process->pid, cell_text(who)), cell_text(agent_name(row->agent)),
+		  SCALED_CELLS(row->scaled),
 		  STACK_CELLS(scene, row->stack, row->agent < MAP_CALLS));
 	totals->resident_bytes += row->resident_bytes;
 	if (row->agent < MAP_CALLS && (!row->stack || row->scaled))

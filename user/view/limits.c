@@ -240,7 +240,7 @@ static void add_failures(const struct scene *scene, struct table *lead)
 			       "%s call%s failed at the limit. Raise vm.max_map_count, or split "
 			       "fewer mappings.",
 			       units_count(at_limit).text, plural(at_limit));
-	else if (!rows.count && scene->has_map)
+	else if (!rows.count && scene->has_pages)
 		table_add_note(lead, "No mapping call failed.");
 	ARRAY_FREE(&rows);
 }
