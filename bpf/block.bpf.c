@@ -63,9 +63,11 @@ int on_split(struct bpf_raw_tracepoint_args *context)
 	struct tracked_bio *rest = find(parent);
 	__u32 bytes = PEEK(front, bi_iter.bi_size);
 
+	/* Without requests, the original completes for the whole, and may even be this "front". */
+	if (!PEEK(PEEK(PEEK(PEEK(front, bi_bdev), bd_disk), queue), mq_ops))
+		return 0;
 	forget((__u64)front);
-	/* Without requests, the parent completes for the whole. */
-	if (!rest || !PEEK(PEEK(PEEK(PEEK(front, bi_bdev), bd_disk), queue), mq_ops))
+	if (!rest)
 		return 0;
 
 	struct tracked_bio tracked = *rest;

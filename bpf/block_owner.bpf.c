@@ -30,10 +30,12 @@ static __always_inline const struct folio *first_folio(const struct bio *bio)
 			  pages_in * bpf_core_type_size(struct page));
 }
 
+#define BIO_HAS(bio, flag) (PEEK(bio, bi_opf) >> bpf_core_enum_value(enum req_flag_bits, flag) & 1)
+
 /* A filesystem keeps its metadata in the page cache of the device that it holds. */
 static __always_inline bool is_metadata(const struct bio *bio, const struct address_space *mapping)
 {
-	if (PEEK(bio, bi_opf) >> bpf_core_enum_value(enum req_flag_bits, __REQ_META) & 1)
+	if (BIO_HAS(bio, __REQ_META))
 		return true;
 	return mapping && (PEEK(PEEK(mapping, host), i_mode) & S_IFMT) == S_IFBLK &&
 	       PEEK(PEEK(bio, bi_bdev), bd_holder);
@@ -57,9 +59,11 @@ GLOBAL int classify_bio(struct tracked_bio *tracked, __u64 bio_address)
 		return REASON_SWAP;
 	if (is_metadata(bio, (__u64)mapping & FOLIO_MAPPING_FLAGS ? NULL : mapping))
 		return REASON_METADATA;
-	/* A filesystem's own buffer, or the zero page behind a buffer that was never written. */
+	/* A filesystem's own buffer, or the zero page behind the untouched one of a direct write.
+	 */
 	if (!mapping)
-		return direct_file(bio) ? REASON_DIRECT : REASON_METADATA;
+		return BIO_HAS(bio, __REQ_IDLE) || direct_file(bio) ? REASON_DIRECT
+								    : REASON_METADATA;
 	if (!is_cache_io || (__u64)mapping & FOLIO_MAPPING_FLAGS)
 		return REASON_DIRECT;
 	tracked->contents = contents_of(mapping);

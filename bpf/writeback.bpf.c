@@ -2,9 +2,10 @@
 /* Whose pages a write holds: the thread that dirtied them, or the process that is swapped. */
 #include "bpf/block.h"
 #include "bpf/descriptor.h"
-#include "bpf/name.h"
+#include "bpf/writeback_files.h"
 
 #define CHUNK_PAGES 32
+#define MAX_CHUNKS 32768
 #define MAX_BIO_FOLIOS 65536
 #define LAST_SHARE (MAX_SHARES - 1) /* its owner stays UNATTRIBUTED */
 /* Set in an owner's tid once the page has been submitted. */
@@ -23,22 +24,39 @@ struct chunk {
 /* Nothing tells when a dirty page is thrown away, so old chunks are left to be evicted. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 32768);
+	__uint(max_entries, MAX_CHUNKS);
 	__type(key, struct chunk_key);
 	__type(value, struct chunk);
 } dirty_chunks SEC(".maps");
 
 static const struct chunk clean_chunk;
+static __u64 chunks_created;
 
-static __always_inline struct chunk *chunk_of(const struct folio *folio, bool create)
+static __always_inline struct chunk_key chunk_key_of(const struct folio *folio)
 {
-	struct chunk_key key = { (__u64)PEEK(folio, mapping), PEEK(folio, index) / CHUNK_PAGES };
-	struct chunk *chunk = bpf_map_lookup_elem(&dirty_chunks, &key);
+	return (struct chunk_key){ (__u64)PEEK(folio, mapping), PEEK(folio, index) / CHUNK_PAGES };
+}
 
-	if (chunk || !create)
-		return chunk;
+static __always_inline struct chunk *chunk_of(const struct folio *folio)
+{
+	struct chunk_key key = chunk_key_of(folio);
+
+	return bpf_map_lookup_elem(&dirty_chunks, &key);
+}
+
+static __always_inline struct chunk *create_chunk(const struct folio *folio)
+{
+	struct chunk_key key = chunk_key_of(folio);
+
+	chunks_created++;
 	bpf_map_update_elem(&dirty_chunks, &key, &clean_chunk, BPF_NOEXIST);
 	return bpf_map_lookup_elem(&dirty_chunks, &key);
+}
+
+/* The map starts to evict before it is full, as each CPU keeps free entries of its own. */
+static __always_inline bool may_have_lost_chunks(void)
+{
+	return chunks_created > MAX_CHUNKS / 2;
 }
 
 static __always_inline struct sender *dirtier_in(struct chunk *chunk, const struct folio *folio)
@@ -53,17 +71,20 @@ int on_dirty(struct bpf_raw_tracepoint_args *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct folio *folio = (const void *)context->args[0];
 
-	/* A kernel thread dirties a page again when it cannot write it yet; that changes no owner.
-	 */
+	/* A kernel thread dirties a page again when it cannot write it yet. */
 	if (task->flags & PF_KTHREAD)
 		return 0;
 
 	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
-	struct chunk *chunk = chunk_of(folio, thread);
+	struct sender dirtier = thread ? thread->id : (struct sender){ UNATTRIBUTED, 0 };
+	struct chunk *chunk = chunk_of(folio);
 
+	note_dirty_file(contents_of(PEEK(folio, mapping)), dirtier, thread && !chunk);
+	if (thread && !chunk)
+		chunk = create_chunk(folio);
 	if (!chunk)
 		return 0;
-	*dirtier_in(chunk, folio) = thread ? thread->id : (struct sender){ 0 };
+	*dirtier_in(chunk, folio) = dirtier;
 	if (!thread)
 		return 0;
 
@@ -89,11 +110,17 @@ struct page_walk {
 static __always_inline struct sender written_owner(struct page_walk *walk,
 						   const struct folio *folio)
 {
-	struct chunk *chunk = chunk_of(folio, false);
+	struct chunk *chunk = chunk_of(folio);
 	struct sender *dirtier = chunk ? dirtier_in(chunk, folio) : NULL;
 
-	if (!dirtier || !dirtier->pid)
-		return (struct sender){ walk->by_target ? UNATTRIBUTED : NOBODY, 0 };
+	if (!dirtier || !dirtier->pid) {
+		struct sender guess = may_have_lost_chunks() && !walk->is_clone
+					      ? file_dirtier(contents_of(PEEK(folio, mapping)))
+					      : (struct sender){ NOBODY, 0 };
+
+		return guess.pid == NOBODY && walk->by_target ? (struct sender){ UNATTRIBUTED, 0 }
+							      : guess;
+	}
 	if (walk->is_clone && dirtier->tid & SUBMITTED)
 		return (struct sender){ NOBODY, 0 };
 	dirtier->tid |= SUBMITTED;

@@ -382,6 +382,7 @@ struct unix_sock {
 
 enum req_flag_bits {
 	__REQ_META,
+	__REQ_IDLE,
 };
 
 struct request_queue {

@@ -164,7 +164,7 @@ struct device_event {
 	uint32_t read_ahead_kb;
 };
 
-/* Everyone's I/O on a device that a target uses, or on one under it, since the last such event. */
+/* Everyone's I/O on a device, which may not have been named yet, since the last such event. */
 struct device_counts_event {
 	uint32_t device;
 	uint64_t read_requests, write_requests, read_bytes, write_bytes;

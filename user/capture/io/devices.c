@@ -1,6 +1,8 @@
 #include "capture/io/devices.h"
 
 #include <limits.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
 #include "capture/host.h"
@@ -10,7 +12,8 @@
 #define LINE_BYTES 512
 
 struct device {
-	bool introduced;
+	bool introduced, checked; /* the latter since the last tick */
+	uint64_t sequence; /* the kernel's, which tells apart the disks that have had this number */
 	struct device_counts_event sent;
 };
 
@@ -65,17 +68,26 @@ static uint64_t growth(uint64_t now, uint64_t before)
 	return now >= before ? now - before : now;
 }
 
+static uint64_t read_sequence(uint32_t number)
+{
+	char line[32];
+
+	/* A partition goes by its disk's. */
+	if (!host_read_line(line, sizeof(line), "/sys/dev/block/%u:%u/diskseq",
+			    DEVICE_MAJOR(number), DEVICE_MINOR(number)))
+		host_read_line(line, sizeof(line), "/sys/dev/block/%u:%u/../diskseq",
+			       DEVICE_MAJOR(number), DEVICE_MINOR(number));
+	return strtoull(line, NULL, 10);
+}
+
+/* Of every device, so that one which a target uses later does not get its past all at once. */
 void devices_send_counts(struct capture *capture)
 {
 	AUTO_FCLOSE FILE *diskstats =
-		capture->devices.introduced ? fopen("/proc/diskstats", "re") : NULL;
+		capture->probes.sources & SOURCE_BLOCK ? fopen("/proc/diskstats", "re") : NULL;
 
 	for (struct device_counts_event now; read_counts(diskstats, &now);) {
-		struct device *device = id_map_get(&capture->devices.by_number, now.device);
-
-		if (!device || !device->introduced)
-			continue;
-
+		struct device *device = device_of(&capture->devices, now.device);
 		struct device_counts_event change = {
 			now.device,
 			growth(now.read_requests, device->sent.read_requests),
@@ -85,10 +97,12 @@ void devices_send_counts(struct capture *capture)
 		};
 
 		device->sent = now;
-		if (change.read_requests || change.write_requests || change.read_bytes ||
-		    change.write_bytes)
-			capture_emit(capture, &(struct event){ .type = EVENT_DEVICE_COUNTS,
-							       .device_counts = change });
+		device->checked = false;
+		if (!change.read_requests && !change.write_requests && !change.read_bytes &&
+		    !change.write_bytes)
+			continue;
+		capture_emit(capture, &(struct event){ .type = EVENT_DEVICE_COUNTS,
+						       .device_counts = change });
 	}
 }
 
@@ -125,6 +139,19 @@ static void unescape(char *text)
 	*out = '\0';
 }
 
+/* Btrfs gives its mounts numbers of its own, so look at the device that it names. */
+static bool has_source(char *last_fields, uint32_t number)
+{
+	char *source = strstr(last_fields, "- btrfs /dev/");
+	struct stat status;
+
+	if (!source)
+		return false;
+	source = strchr(source, '/');
+	return stat(strsep(&source, " "), &status) == 0 &&
+	       DEVICE_NUMBER(major(status.st_rdev), minor(status.st_rdev)) == number;
+}
+
 /* The first place where the whole filesystem is mounted, or else a part of it. */
 static char *find_mount(uint32_t number)
 {
@@ -138,7 +165,7 @@ static char *find_mount(uint32_t number)
 
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 			fields[i] = strsep(&rest, " ");
-		if (!rest || parse_number(fields[2]) != number)
+		if (!rest || (parse_number(fields[2]) != number && !has_source(rest, number)))
 			continue;
 
 		bool whole = strcmp(fields[3], "/") == 0;
@@ -199,21 +226,32 @@ static void send_device(struct capture *capture, uint32_t number, device_numbers
 			      });
 }
 
+/* Loop and device-mapper numbers are soon reused. */
+static bool needs_introduction(struct device *device, uint32_t number)
+{
+	if (device->checked)
+		return false;
+
+	uint64_t sequence = read_sequence(number);
+	bool is_new = !device->introduced || (sequence && sequence != device->sequence);
+
+	device->introduced = device->checked = true;
+	device->sequence = sequence;
+	return is_new;
+}
+
 void devices_introduce(struct capture *capture, uint32_t number)
 {
 	device_numbers related = { 0 };
 
-	if (device_of(&capture->devices, number)->introduced)
+	if (device_of(&capture->devices, number)->checked)
 		return;
 	ARRAY_PUSH(&related, number);
 	for (size_t i = 0; i < related.count; i++) {
-		struct device *device = device_of(&capture->devices, related.items[i]);
+		uint32_t next = related.items[i];
 
-		if (device->introduced || !related.items[i])
-			continue;
-		device->introduced = true;
-		capture->devices.introduced++;
-		send_device(capture, related.items[i], &related);
+		if (next && needs_introduction(device_of(&capture->devices, next), next))
+			send_device(capture, next, &related);
 	}
 	ARRAY_FREE(&related);
 }

@@ -8,7 +8,6 @@ struct capture;
 /* A zeroed one knows no device. */
 struct devices {
 	struct id_map by_number;
-	size_t introduced;
 };
 
 /* Counts start from now, also for a device that a target first uses later. */
