@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from mmap import MADV_DONTNEED, MADV_RANDOM, MAP_SHARED, PROT_READ
 from pathlib import Path
 
@@ -10,12 +9,9 @@ import pytest
 
 from harness import procfs
 from harness.environment import IN_GUEST, KIB, MIB, PAGE
-from harness.io_puppet import IoPuppet, SharedTrace, evict
+from harness.io_puppet import BLOCK, CREATE, DIRECT, IoPuppet, SharedTrace, command, evict
 from harness.puppet import MADV_POPULATE_WRITE
 
-BLOCK = 4 * KIB
-CREATE = os.O_RDWR | os.O_CREAT
-DIRECT = os.O_RDWR | os.O_DIRECT
 IORING_SETUP_SQPOLL, IOSQE_ASYNC = 2, 16
 
 
@@ -35,11 +31,6 @@ def puppet(lab, trace):
     child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
     yield child
     child.exit()
-
-
-def command(*words, **options):
-    return subprocess.run([*map(str, words)], check=True, stdout=subprocess.PIPE, text=True,
-                          **options).stdout.strip()
 
 
 def test_requests_and_bytes_equal_fio_s_counts(lab, trace, puppet):
@@ -145,6 +136,19 @@ def test_one_request_with_many_dirtiers_loses_no_byte(lab, trace):
     assert sum(owned.values()) + unattributed == len(pids) * size
 
 
+@pytest.mark.host_only
+def test_writeback_keeps_its_owner_past_a_flood_of_scattered_dirty_pages(lab, trace, puppet):
+    path, pages = lab.disk / "early", 50000
+    puppet.put(puppet.open(path, CREATE), 4 * MIB)
+    # A page in each 128K, of a file that is gone before it reaches the disk.
+    puppet.run("fio", "--name=scatter", f"--directory={lab.disk}", "--rw=write:124k", "--bs=4k",
+               f"--size={pages * 128}k", f"--io_size={pages * 4}k", "--fallocate=none",
+               "--create_on_open=1", "--invalidate=0", "--unlink=1", "--output=/dev/null")
+    command("sync", path)
+    row = trace.report().row("io_causes", file=str(path))
+    assert (row["pid"], row["write_bytes"]) == (puppet.pid, 4 * MIB)
+
+
 def test_files_of_an_overlay_have_the_names_that_the_process_uses(lab, trace, puppet):
     lower, upper, work, merged = (lab.disk / name for name in ("lower", "upper", "work", "merged"))
     for directory in lower, upper, work, merged:
@@ -214,116 +218,3 @@ def test_readahead_amplification_of_a_mapping(lab, trace, puppet, random):
 
 def bytes_read(pid):
     return int(procfs.read(pid, "io").split(b"read_bytes: ")[1].split()[0])
-
-
-def diskstats(name):
-    fields = next(line.split() for line in Path("/proc/diskstats").read_text().splitlines()
-                  if line.split()[2] == name)
-    return {"read_requests": int(fields[3]), "read_bytes": 512 * int(fields[5]),
-            "write_requests": int(fields[7]), "write_bytes": 512 * int(fields[9])}
-
-
-def diskstats_since(name, before):
-    return {key: value - before[key] for key, value in diskstats(name).items()}
-
-
-def become_quiet(trace):
-    os.sync()
-    trace.tracer.wait_intervals(2)
-    trace.restart()
-
-
-@pytest.mark.guest_only
-def test_a_filesystem_s_totals_equal_diskstats(lab, trace, puppet):
-    cold = lab.file("cold", 4 * MIB)
-    evict(cold)
-    become_quiet(trace)
-    before = diskstats("nvme0n1")
-    puppet.get(puppet.open(cold), 4 * MIB)
-    puppet.put(puppet.open(lab.disk / "direct", DIRECT | os.O_CREAT), 4 * MIB)
-    fd = puppet.open(lab.disk / "buffered", CREATE)
-    for _ in range(10):
-        puppet.put(fd, 100 * KIB)
-        puppet.step("fsync", fd)
-    puppet.step("sync")
-    kernel = diskstats_since("nvme0n1", before)
-    report = trace.report()
-    device = report.row("io_devices", name="nvme0n1")
-    disk = report.row("io_disks")
-    assert {key: device[f"device_{key}"] for key in kernel} == kernel
-    assert (disk["read_requests"], disk["read_bytes"]) == (kernel["read_requests"],
-                                                           kernel["read_bytes"])
-    assert (disk["write_bytes"] + device["journal_bytes"] + device["unattributed_bytes"]
-            == kernel["write_bytes"])
-    assert device["mount"] == "/var/tmp"
-
-
-@pytest.mark.guest_only
-def test_direct_reads_that_a_cgroup_delays_keep_their_owner(lab, trace, puppet):
-    path, root = lab.file("data", 100 * BLOCK), Path("/sys/fs/cgroup")
-    (root / "cgroup.subtree_control").write_text("+io")
-    (root / "limited").mkdir()
-    lab.callback((root / "limited").rmdir)
-    disk = path.stat().st_dev
-    (root / "limited/io.max").write_text(f"{os.major(disk)}:{os.minor(disk)} riops=200")
-    (root / "limited/cgroup.procs").write_text(str(puppet.pid))
-    puppet.step("uring_read", puppet.open(path, DIRECT), puppet.buffer, 100)
-    row = trace.report().row("io_causes", file=str(path))
-    assert (row["pid"], row["requests"]) == (puppet.pid, 100)
-
-
-@pytest.fixture
-def loop(lab):
-    """The name of a loop device with two partitions."""
-    image = lab.disk / "image"
-    image.write_bytes(bytes(24 * MIB))
-    command("sfdisk", "--quiet", image, input=",4M\n,16M\n")
-    device = command("losetup", "--find", "--show", "--partscan", image)
-    lab.callback(command, "losetup", "--detach", device)
-    return Path(device).name
-
-
-@pytest.mark.guest_only
-def test_merged_and_split_requests_on_a_partition_equal_diskstats(lab, loop, trace, puppet):
-    direct = puppet.open(f"/dev/{loop}p2", DIRECT)
-    buffered = puppet.open(f"/dev/{loop}p2")
-    become_quiet(trace)
-    before = diskstats(loop)
-    puppet.put(direct, 4 * MIB)
-    puppet.get(direct, 4 * MIB)
-    puppet.step("uring_read", direct, puppet.buffer, 10)
-    puppet.put(buffered, MIB)
-    puppet.step("sync_file_range", buffered, 0, 0, 7)
-    kernel = diskstats_since(loop, before)
-    os.sync()
-    report = trace.report()
-    for row in report.row("io_disks"), report.row("io_devices", name=f"{loop}p2"):
-        assert {key: row[key] for key in kernel} == kernel
-    assert report.row("io_disks")["alias"] == str(lab.disk / "image")
-    assert report.row("io_devices", name=f"{loop}p2")["disk"] == loop
-    file = report.row("io_files", name=f"/dev/{loop}p2")
-    assert (file["block_read_bytes"], file["block_write_bytes"]) == (4 * MIB + 10 * BLOCK, 5 * MIB)
-
-
-@pytest.mark.guest_only
-def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
-    command("dmsetup", "create", "volume", "--table", f"0 {16 * MIB // 512} linear /dev/{loop}p2 0")
-    lab.callback(command, "dmsetup", "remove", "--retry", "volume")
-    command("mkfs.ext4", "-q", "-b", BLOCK, "-E", "lazy_itable_init=0", "/dev/mapper/volume")
-    mount = lab.public
-    command("mount", "/dev/mapper/volume", mount)
-    lab.callback(command, "umount", mount)
-    (mount / "table").write_bytes(bytes(MIB))
-    puppet = trace.puppet
-    fd = puppet.open(mount / "table", DIRECT)
-    lab.callback(puppet.step, "close", fd)
-    become_quiet(trace)
-    puppet.get(fd, MIB)
-    report = trace.report()
-    disk = report.row("io_disks")
-    assert (disk["name"], disk["alias"], disk["read_bytes"]) == ("dm-0", "volume", MIB)
-    assert report.row("io_files", name=str(mount / "table"))["block_read_bytes"] == MIB
-    device = report.row("io_devices", name="dm-0")
-    assert (device["mount"], device["lower"]) == (str(mount), f"{loop}p2")
-    lower = report.row("io_devices", name=f"{loop}p2")
-    assert (lower["disk"], lower["device_read_bytes"], lower["read_bytes"]) == (loop, MIB, 0)

@@ -5,16 +5,17 @@ import os
 import platform
 import socket
 import struct
+import time
 from mmap import MADV_DONTNEED, MAP_SHARED
 
 import pytest
 
 from harness import procfs
 from harness.environment import IN_GUEST, MIB, PAGE
-from harness.io_puppet import MS_BIND, MS_REC, IoPuppet, SharedTrace
+from harness.io_puppet import CREATE, MS_BIND, MS_REC, IoPuppet, SharedTrace
 from harness.puppet import AT_FDCWD, MADV_POPULATE_WRITE
+from harness.vmbpf import replay
 
-CREATE = os.O_RDWR | os.O_CREAT
 MS_SYNC = 4
 CLOSE_RANGE_CLOEXEC = 4
 HAS_OLD_CALLS = platform.machine() == "x86_64"
@@ -299,6 +300,16 @@ def test_unix_sockets(lab, trace, puppet):
     assert moved(trace.report(), "net") == {f"unix {path}": (5, 5), "unix (io_puppet)": (0, 9)}
 
 
+def test_pipes_take_the_name_of_their_process(trace, puppet):
+    calls = ["pipe2", "pipe"] if HAS_OLD_CALLS else ["pipe2"]
+    for call in calls:
+        puppet.step(call, puppet.buffer, 0)
+        puppet.put(puppet.peek("ii")[1], 6)
+    report = trace.report("io,latency")
+    assert moved(report, "other")["pipe (io_puppet)"] == (0, 6 * len(calls))
+    assert calls_seen(report) >= {*calls}
+
+
 def test_the_log_lists_each_call_and_filters_apply(lab, trace, puppet):
     fd = puppet.open(lab.disk / "logged", CREATE)
     for size in 10, 200, 3000:
@@ -309,6 +320,41 @@ def test_the_log_lists_each_call_and_filters_apply(lab, trace, puppet):
         (puppet.tid, "write", fd, 200), (puppet.tid, "write", fd, 3000)]
 
 
+@pytest.mark.host_only
+def test_filters_select_by_thread_name_cpu_latency_and_time(lab, trace, puppet):
+    other, cpu = fork(lab, trace.puppet), max(os.sched_getaffinity(0))
+    os.sched_setaffinity(other.pid, {cpu})
+    other.put(other.open(lab.disk / "second", CREATE), 20)
+    between = time.monotonic_ns()
+    puppet.put(puppet.open(lab.disk / "first", CREATE), 10)
+    rows = [row for table in trace.report("iolog", "--file", lab.disk / "*").tables
+            if table["table"] == "iolog" for row in table["rows"] if row["name"] == "write"]
+    assert [row["cpu"] for row in rows if row["bytes"] == 20] == [cpu]
+
+    def written(*options):
+        report = replay(trace.tracer.log, "-i", 0, "--view", "io", "--file", lab.disk / "*",
+                        *options)
+        return sum(size for _, size in moved(report).values())
+
+    slower = max(rows, key=lambda row: row["latency_ns"])
+    assert written("--comm", "io_pup*") == 30
+    assert written("--comm", "other") == 0
+    assert written("--tid", other.tid) == 20
+    assert written("--cpu", cpu) == sum(row["bytes"] for row in rows if row["cpu"] == cpu)
+    assert written("--cpu", cpu + 1) == 0
+    assert written("--min-latency", f"{slower['latency_ns']}ns") == slower["bytes"]
+    assert written("--max-size", 15) == 10
+    assert (written("--to", f"@{between}"), written("--from", f"@{between}")) == (20, 10)
+
+
+def test_the_summary_has_file_and_network_bytes(lab, trace, puppet):
+    puppet.put(puppet.open(lab.disk / "summed", CREATE), 300)
+    puppet.step("socketpair", socket.AF_UNIX, socket.SOCK_STREAM, 0, puppet.buffer)
+    puppet.put(puppet.peek("ii")[0], 70)
+    row = trace.report("summary").row("summary", pid=puppet.pid)
+    assert (row["file_write_bytes"], row["net_write_bytes"]) == (300, 70)
+
+
 def test_pages_are_counted_for_the_thread_that_allocates_them(trace, puppet):
     size = 32 * MIB
     start = puppet.mmap(size)
@@ -316,4 +362,5 @@ def test_pages_are_counted_for_the_thread_that_allocates_them(trace, puppet):
     puppet.step("madvise", start, size, MADV_DONTNEED)
     row = trace.report("allocations").row("allocations", tid=puppet.tid)
     assert size <= row["allocated_pages"] * PAGE < 1.25 * size
-    assert size <= row["freed_pages"] * PAGE < 1.25 * size
+    # The last few can wait in a batch that whoever comes next frees.
+    assert 0.99 * size <= row["freed_pages"] * PAGE < 1.25 * size

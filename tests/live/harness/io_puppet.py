@@ -3,15 +3,19 @@
 import os
 import shlex
 import struct
+import subprocess
 import time
 from pathlib import Path
 
-from .environment import MIB, WORKLOADS
+from .environment import KIB, MIB, WORKLOADS
 from .lab import Lab
 from .puppet import Puppet
 from .vmbpf import Report, Word, replay
 
+BLOCK = 4 * KIB
 BUFFER_SIZE = 4 * MIB
+CREATE = os.O_RDWR | os.O_CREAT
+DIRECT = os.O_RDWR | os.O_DIRECT
 CLONE_NEWNS = 0x20000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
 
@@ -77,6 +81,12 @@ class SharedTrace:
                         *options)
         assert report.row("health")["lost_events"] == 0
         return report
+
+
+def command(*words: Word, given: str | None = None) -> str:
+    """Runs an untraced program, and returns what it printed."""
+    return subprocess.run([*map(str, words)], check=True, stdout=subprocess.PIPE, text=True,
+                          input=given).stdout.strip()
 
 
 def evict(path: Path) -> None:

@@ -109,6 +109,9 @@ static void count_call(struct io_model *io, struct io_thread *thread, const stru
 	io_calls_count(&io->calls, charge.call, charge.kind);
 	if (charge.call->latency_ns > slowest->threshold_ns)
 		keep_as_slow(io, slowest, event, thread->process);
+	if (charge.kind == DESCRIPTOR_DISK &&
+	    charge.call->latency_ns > io->slowest_file_calls.threshold_ns)
+		keep_as_slow(io, &io->slowest_file_calls, event, thread->process);
 }
 
 /* Linux frees the number early in close, so another thread can have reopened it meanwhile. */

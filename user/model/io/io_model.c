@@ -17,6 +17,7 @@ struct io_model *io_model_create(const struct model_options *options)
 	io_descriptors_init(&io->descriptors, &io->files);
 	io_causes_init(&io->causes);
 	io->slowest_requests.limit = options->slowest ? options->slowest : DEFAULT_SLOWEST;
+	io->slowest_file_calls.limit = io->slowest_requests.limit;
 	for (size_t i = 0; i < ARRAY_SIZE(io->slowest_calls); i++)
 		io->slowest_calls[i].limit = io->slowest_requests.limit;
 	return io;
@@ -28,6 +29,7 @@ static void clear_statistics(struct io_model *io)
 	io_interfaces_clear(&io->interfaces);
 	io_calls_clear(&io->calls);
 	io_slowest_clear(&io->slowest_requests);
+	io_slowest_clear(&io->slowest_file_calls);
 	for (size_t i = 0; i < ARRAY_SIZE(io->slowest_calls); i++)
 		io_slowest_clear(&io->slowest_calls[i]);
 	io->total = (struct io_usage){ 0 };

@@ -21,7 +21,8 @@ struct io_model {
 	struct io_interfaces interfaces;
 	struct io_calls calls;
 	struct io_slowest slowest_calls[IO_CLASSES], slowest_requests;
-	uint64_t slow_operations; /* how many were ever among the slowest */
+	struct io_slowest slowest_file_calls; /* which waits on idle sockets cannot crowd out */
+	uint64_t slow_operations;             /* how many were ever among the slowest */
 
 	struct io_usage total; /* of all targets */
 	struct io_usage lost;  /* the part of the total of which only the sums are known */

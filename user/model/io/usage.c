@@ -101,7 +101,7 @@ uint64_t io_usage_block_bytes(const struct io_usage *usage)
 uint64_t io_usage_weight(const struct io_usage *usage)
 {
 	return io_usage_read_bytes(usage) + io_usage_write_bytes(usage) + SUM(usage->block_bytes) +
-	       usage->faulted_bytes + io_usage_calls(usage) + io_usage_requests(usage) +
+	       usage->faulted_bytes / (4 * KIB) + io_usage_calls(usage) + io_usage_requests(usage) +
 	       usage->kind_ns[DESCRIPTOR_DISK] / NS_PER_US +
 	       (usage->allocated_pages + usage->freed_pages) * 4 * KIB;
 }

@@ -140,6 +140,13 @@ static void add_device(struct table *table, const struct io_device *device,
 		  cell_text(device->lower), cell_text(device->alias), cell_text(device->mount));
 }
 
+/* Every device is counted, but only those that the targets use are named. */
+static bool concerns_targets(const struct io_device *device)
+{
+	return device->named || io_usage_weight(&device->own) || device->journal_bytes ||
+	       device->unattributed_bytes;
+}
+
 void io_add_devices(const struct io_scene *scene)
 {
 	struct table *table = io_table_add(scene, &devices_table);
@@ -149,6 +156,8 @@ void io_add_devices(const struct io_scene *scene)
 	ARRAY_FOR_EACH(item, &devices) {
 		const struct io_device *device = *item;
 
+		if (!concerns_targets(device))
+			continue;
 		add_device(table, device, id_map_get(&scene->io->devices.by_number, device->disk));
 		if (io_usage_weight(&device->own))
 			layered |= device->disk != device->number || device->alias || device->lower;

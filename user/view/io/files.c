@@ -88,21 +88,23 @@ void io_add_files(const struct io_scene *scene)
 {
 	struct table *table = io_table_add(scene, &files_table);
 	const struct ledger *by_kind = scene->io->files.by_kind;
+	struct io_file others[DESCRIPTOR_KINDS];
 	io_rows rows = { 0 };
 
-	for (int kind = 0; kind < DESCRIPTOR_KINDS; kind++)
+	/* The folded rows are ranked like any other, as together they can outweigh the rest. */
+	for (int kind = 0; kind < DESCRIPTOR_KINDS; kind++) {
+		others[kind] = (struct io_file){ .row.usage = by_kind[kind].others, .kind = kind };
+		ARRAY_PUSH(&rows, &others[kind]);
 		io_rows_gather(&rows, &by_kind[kind], did_io);
+	}
 	ARRAY_SORT(&rows, busiest_file_first);
 	ARRAY_FOR_EACH(item, &rows) {
 		const struct io_file *file = *item;
 
 		add_file(scene, table, &file->row.usage, descriptor_kind_name(file->kind),
-			 cell_uint(file->deleted), file->name);
+			 cell_if(file->name, cell_uint(file->deleted)), file->name ?: "others");
 	}
 	ARRAY_FREE(&rows);
-	for (int kind = 0; kind < DESCRIPTOR_KINDS; kind++)
-		add_file(scene, table, &by_kind[kind].others, descriptor_kind_name(kind),
-			 cell_null(), "others");
 	add_file(scene, table, &scene->io->lost, NULL, cell_null(), "lost events");
 	io_table_show(table, &files_table);
 }

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/cleanup.h"
 #include "event/names.h"
-#include "view/io/operations.h"
+#include "view/io/tables.h"
 #include "view/io/views.h"
 
 /* clang-format off */
@@ -45,9 +46,13 @@ static const struct column disk_columns[] = {
 };
 
 static const struct column histogram_columns[] = {
-	{ "name", "OF", COLUMN_TEXT },          { "operation", "OPERATION", COLUMN_TEXT },
-	{ "from_ns", "FROM", COLUMN_DURATION }, { "below_ns", "BELOW", COLUMN_DURATION },
-	{ "count", "COUNT", COLUMN_COUNT },     { NULL, "", COLUMN_BAR },
+	{ "name", NULL, COLUMN_TEXT },
+	{ "operation", NULL, COLUMN_TEXT },
+	{ NULL, "OF", COLUMN_TEXT },
+	{ "from_ns", "FROM", COLUMN_DURATION },
+	{ "below_ns", "BELOW", COLUMN_DURATION },
+	{ "count", "COUNT", COLUMN_COUNT },
+	{ NULL, "", COLUMN_BAR },
 };
 
 static const struct column error_columns[] = {
@@ -70,10 +75,6 @@ static const struct io_table histograms_table =
 	IO_TABLE("latency_histograms", "Latency histograms", histogram_columns, TABLE_ALL_ROWS);
 static const struct io_table errors_table =
 	IO_TABLE("latency_errors", "Failed calls", error_columns, 0);
-static const struct io_table slowest_calls_table =
-	IO_TABLE("slowest_calls", "Slowest calls", io_operation_columns, 0);
-static const struct io_table slowest_requests_table =
-	IO_TABLE("slowest_requests", "Slowest block requests", io_operation_columns, 0);
 
 static struct cell timed_cell(const struct histogram *histogram, uint64_t value)
 {
@@ -90,6 +91,7 @@ static struct cell deviation_cell(const struct histogram *histogram)
 static void add_histogram(struct table *table, const char *name, const char *operation,
 			  const struct histogram *histogram)
 {
+	AUTO_FREE char *label = xasprintf("%s %s", name, operation);
 	uint64_t tallest = 0;
 
 	for (unsigned bits = 0; bits <= 64; bits++)
@@ -100,7 +102,8 @@ static void add_histogram(struct table *table, const char *name, const char *ope
 
 		seen += count;
 		if (seen)
-			TABLE_ROW(table, cell_text(name), cell_text(operation), cell_uint(from),
+			TABLE_ROW(table, cell_text(name), cell_text(operation),
+				  cell_text(seen == count ? label : ""), cell_uint(from),
 				  io_nonzero_cell(bits ? 2 * from : 1), cell_uint(count),
 				  cell_ratio(count, tallest));
 	}
@@ -246,37 +249,13 @@ static void add_errors(const struct io_scene *scene)
 	io_table_show(table, &errors_table);
 }
 
-/* The slowest of each set, in one order. Calls have a set for each class. */
-static void add_slowest(const struct io_scene *scene, const struct io_table *kind,
-			const struct io_slowest *sets, size_t count)
-{
-	struct table *table = io_table_add(scene, kind);
-	ARRAY(struct io_operation) operations = { 0 };
-	size_t listed[IO_CLASSES] = { 0 };
-
-	for (size_t set = 0; set < count; set++)
-		ARRAY_FOR_EACH(operation, &sets[set].operations)
-			ARRAY_PUSH(&operations, *operation);
-	ARRAY_SORT(&operations, io_slowest_first);
-	ARRAY_FOR_EACH(operation, &operations) {
-		const struct event *event = &operation->event;
-		size_t set = event->type == EVENT_IO_CALL ? io_call_class(event->io_call.call) : 0;
-
-		if (listed[set]++ < sets[set].limit)
-			io_add_operation(table, scene->io, operation);
-	}
-	ARRAY_FREE(&operations);
-	io_table_show(table, kind);
-}
-
 static void render_latency(const struct view_context *context, struct report *report)
 {
 	struct io_scene scene = io_scene_of(context, report);
 
 	add_statistics(&scene);
 	add_errors(&scene);
-	add_slowest(&scene, &slowest_calls_table, scene.io->slowest_calls, IO_CLASSES);
-	add_slowest(&scene, &slowest_requests_table, &scene.io->slowest_requests, 1);
+	io_add_slowest(&scene);
 }
 
 const struct view latency_view = {

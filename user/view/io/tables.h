@@ -1,4 +1,4 @@
-/* The tables of the io view. Each function adds one, and returns it where more is to be said. */
+/* The tables of the I/O views. A function returns its table where more is to be said. */
 #pragma once
 
 #include "view/io/scene.h"
@@ -17,3 +17,5 @@ void io_add_processes(const struct io_scene *scene);
 void io_add_threads(const struct io_scene *scene);
 
 void io_add_interfaces(const struct io_scene *scene);
+
+void io_add_slowest(const struct io_scene *scene);

@@ -222,8 +222,7 @@ static void a_reset_forgets_activity_and_keeps_names(void **state)
 	model_reset_activity(bench->model, bench->now_ns);
 	bench_render(bench);
 	ARRAY_FOR_EACH(table, &bench->report.tables)
-		assert_int_equal(table_row_count(*table),
-				 *table == bench_table(bench, "io_devices"));
+		assert_int_equal(table_row_count(*table), 0);
 	bench_call(bench, IO_CALL_READ, 3, 2);
 	bench_render(bench);
 	assert_number(FILE_ROW(bench, "/kept"), "read_bytes", 2);

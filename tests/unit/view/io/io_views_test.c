@@ -191,6 +191,44 @@ static void latency_has_statistics_a_histogram_and_the_slowest(void **state)
 	}
 }
 
+static void idle_waits_do_not_hide_a_slow_file_read(void **state)
+{
+	struct bench *bench = *state;
+
+	bench_announce(bench, 3, 1, "/table");
+	SEND(bench, EVENT_IO_CALL, .io_call = { IO_CALL_READ, 0, 3, NO_DESCRIPTOR, 1, 500 });
+	for (uint64_t i = 0; i < 100; i++)
+		SEND(bench, EVENT_IO_CALL,
+		     .io_call = { IO_CALL_READ, 0, 4, NO_DESCRIPTOR, 1, 1000 + i });
+	bench_render(bench);
+	assert_number(bench_row_at(bench, "slowest_calls", 0), "latency_ns", 1099);
+	assert_int_equal(bench_rows(bench, "slowest_file_calls"), 1);
+	assert_number(bench_row(bench, "slowest_file_calls", "file", "/table"), "latency_ns", 500);
+}
+
+static void a_request_without_a_latency_counts_for_bytes_only(void **state)
+{
+	struct bench *bench = *state;
+
+	for (uint64_t device_ns = 0; device_ns <= 80; device_ns += 80)
+		SEND(bench, EVENT_BLOCK,
+		     .block = { .disk = 1,
+				.partition = 1,
+				.counts_request = true,
+				.bytes = 512,
+				.device_ns = device_ns,
+				.file = "" });
+	bench_render(bench);
+
+	struct bench_row disk = bench_row_at(bench, "io_disks", 0);
+
+	assert_number(disk, "read_requests", 2);
+	assert_number(disk, "read_bytes", 1024);
+	assert_number(disk, "untimed_requests", 1);
+	assert_number(disk, "mean_ns", 80);
+	assert_number(bench_row_at(bench, "latency_disks", 0), "min_ns", 80);
+}
+
 static void pages_are_counted_by_thread(void **state)
 {
 	struct bench *bench = *state;
@@ -291,6 +329,8 @@ int main(void)
 		APP_TEST(every_byte_says_how_it_was_attributed),
 		APP_TEST(amplification_compares_disk_reads_with_demand),
 		APP_TEST(latency_has_statistics_a_histogram_and_the_slowest),
+		APP_TEST(idle_waits_do_not_hide_a_slow_file_read),
+		APP_TEST(a_request_without_a_latency_counts_for_bytes_only),
 		APP_TEST(pages_are_counted_by_thread),
 		cmocka_unit_test(filters_select_what_is_counted_and_logged),
 		cmocka_unit_test(a_missing_source_is_never_zero),

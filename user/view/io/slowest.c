@@ -1,0 +1,41 @@
+/* The tables of the slowest calls and requests. */
+#include "event/names.h"
+#include "view/io/operations.h"
+#include "view/io/tables.h"
+
+static const struct io_table slowest_calls_table = IO_TABLE(
+	"slowest_calls", "Slowest calls, with waits on sockets and pipes", io_operation_columns, 5);
+static const struct io_table slowest_file_calls_table =
+	IO_TABLE("slowest_file_calls", "Slowest calls on files", io_operation_columns, 0);
+static const struct io_table slowest_requests_table =
+	IO_TABLE("slowest_requests", "Slowest block requests", io_operation_columns, 0);
+
+/* The slowest of each set, in one order. Calls have a set for each class. */
+static void add_slowest(const struct io_scene *scene, const struct io_table *kind,
+			const struct io_slowest *sets, size_t count)
+{
+	struct table *table = io_table_add(scene, kind);
+	ARRAY(struct io_operation) operations = { 0 };
+	size_t listed[IO_CLASSES] = { 0 };
+
+	for (size_t set = 0; set < count; set++)
+		ARRAY_FOR_EACH(operation, &sets[set].operations)
+			ARRAY_PUSH(&operations, *operation);
+	ARRAY_SORT(&operations, io_slowest_first);
+	ARRAY_FOR_EACH(operation, &operations) {
+		const struct event *event = &operation->event;
+		size_t set = count > 1 ? io_call_class(event->io_call.call) : 0;
+
+		if (listed[set]++ < sets[set].limit)
+			io_add_operation(table, scene->io, operation);
+	}
+	ARRAY_FREE(&operations);
+	io_table_show(table, kind);
+}
+
+void io_add_slowest(const struct io_scene *scene)
+{
+	add_slowest(scene, &slowest_file_calls_table, &scene->io->slowest_file_calls, 1);
+	add_slowest(scene, &slowest_calls_table, scene->io->slowest_calls, IO_CLASSES);
+	add_slowest(scene, &slowest_requests_table, &scene->io->slowest_requests, 1);
+}
