@@ -152,6 +152,7 @@ int exports_settle(struct options *options, struct error *error)
 		return error_set(error, "--weight needs --format folded or pprof");
 	if (!options->final_views.given && (format == &chrome_format || format == &prom_format))
 		require_default_views(options);
+	options->calls.per_cpu |= format == &html_format;
 	if (format == &csv_format)
 		return settle_table(options, error);
 	return is_profile ? settle_profile(options, error) : 0;

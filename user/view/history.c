@@ -4,7 +4,7 @@
 #include "view/views.h"
 
 static const struct picture_budget final_budget = { .processes = 32,
-						    .regions = 8192,
+						    .regions = 4096,
 						    .with_exited = true };
 
 static const struct column period_columns[] = {
@@ -137,6 +137,16 @@ static void add_regions(const struct scene *scene, struct table *table, const al
 	}
 }
 
+/* The last picture of every process comes first, in case the table is cut. */
+static void add_all_regions(const struct scene *scene, struct table *table, const album *pictures)
+{
+	for (int older = 0; older <= 1; older++)
+		for (size_t i = 0; i < pictures->count; i++)
+			if (older ==
+			    (i && pictures->items[i - 1]->serial == pictures->items[i]->serial))
+				add_regions(scene, table, pictures, i);
+}
+
 /* A process has one picture for any one time, and the final one is the better. */
 static bool is_superseded(const struct picture *picture, const picture_list *final)
 {
@@ -181,8 +191,8 @@ static void render_history(const struct view_context *context, struct report *re
 			  cell_uint(picture->sizes.vmas), cell_uint(picture->sizes.vm_bytes),
 			  resident_cell(&scene, picture->sizes.rss_bytes),
 			  cell_uint(picture->regions.count));
-		add_regions(&scene, regions, &pictures, i);
 	}
+	add_all_regions(&scene, regions, &pictures);
 	table_add_note(
 		table, "%zu period%s of %s and %zu picture%s, which JSON, CSV and HTML hold.",
 		history->periods.count + 1, plural(history->periods.count + 1),

@@ -38,7 +38,7 @@ export function barChart({ title, rows, labels: [heading, labelOf], measures, no
 			el("td", {}, orUnknown(unit, row[key])),
 			el(
 				"td",
-				{ class: "bar" },
+				{ class: "bar", style: `width: ${100 / known.length}%` },
 				bar(Math.abs(row[key]) / scales[index], SERIES_TONES[index]),
 			),
 		]);
@@ -71,7 +71,8 @@ function bar(part, tone) {
 /**
  * Null if there are no charts.
  * @param {(HTMLElement | null)[]} charts
+ * @param {"masonry" | "grid"} layout
  */
-export function chartGrid(charts) {
-	return charts.some(Boolean) ? el("div", { class: "masonry" }, charts) : null;
+export function chartGrid(charts, layout = "masonry") {
+	return charts.some(Boolean) ? el("div", { class: layout }, charts) : null;
 }

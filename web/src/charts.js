@@ -1,14 +1,14 @@
-// The bar charts: page sizes, VMA sizes, latency and functions.
+// The bar charts: page sizes, VMA sizes, latency, sharing and functions.
 
 import { barChart, chartGrid } from "./bars.js";
 import { groupBy } from "./data.js";
 import { el, fill, hint, searchBox, toolbar } from "./dom.js";
-import { bytes, count, duration } from "./units.js";
+import { baseName, bytes, count, duration } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
 
-const TOP_FUNCTIONS = 15;
+const TOP_ROWS = 15;
 const FUNCTIONS_BY_CPU = 6;
 
 /**
@@ -103,6 +103,36 @@ export function latencyCharts(report) {
 	]);
 }
 
+/** @param {Report} report */
+export function sharingCharts(report) {
+	/** @type {import("./bars.js").Measure[]} */
+	const measures = [
+		["resident_bytes", "Resident", bytes],
+		["effective_resident_bytes", "Effective", bytes],
+		["sole_mapped_bytes", "Not shared", bytes],
+	];
+	const processes = report.rows("processes").filter((row) => row.pid != null);
+	const files = report.rows("files").filter((row) => row.pid == null);
+	return chartGrid(
+		[
+			barChart({
+				title: "The largest processes",
+				rows: processes.slice(0, TOP_ROWS),
+				labels: ["Process", (row) => `${row.name} (${row.pid})`],
+				measures,
+				note: "Effective sizes divide each page among the processes that map it.",
+			}),
+			barChart({
+				title: "The largest files, in all processes",
+				rows: files.slice(0, TOP_ROWS),
+				labels: ["File", (row) => baseName(row.name)],
+				measures,
+			}),
+		],
+		"grid",
+	);
+}
+
 /**
  * @param {Row} subject a row of the functions table
  * @param {Row[]} rows of all functions on all CPUs
@@ -123,13 +153,14 @@ function cpuChart({ name, module }, rows) {
 /** @param {Report} report */
 export function callCharts(report) {
 	const functions = report.rows("functions");
+	const cpus = new Set(report.rows("function_cpus").map((row) => row.cpu));
 	const grid = el("div");
 	/** @param {string} sought */
 	function show(sought) {
 		const found = functions.filter((row) => row.name.toLowerCase().includes(sought));
 		const totals = barChart({
 			title: "Functions with the most time",
-			rows: found.slice(0, TOP_FUNCTIONS),
+			rows: found.slice(0, TOP_ROWS),
 			labels: ["Function", (row) => row.name],
 			measures: [
 				["cum_ns", "With callees", duration],
@@ -138,7 +169,7 @@ export function callCharts(report) {
 			],
 		});
 		const byCpu = found
-			.slice(0, FUNCTIONS_BY_CPU)
+			.slice(0, cpus.size > 1 ? FUNCTIONS_BY_CPU : 0)
 			.map((subject) => cpuChart(subject, report.rows("function_cpus")));
 		totals?.classList.add("across");
 		fill(grid, chartGrid([totals, ...byCpu]) ?? hint("No function has that in its name."));

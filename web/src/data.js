@@ -15,13 +15,22 @@
 
 export const TEXT_TYPES = new Set(["text", "path", "list"]);
 
+/**
+ * Whether it introduces the rows of the text report, or says how those were cut.
+ * @param {string} note
+ * @param {EncodedTable} table
+ */
+function isOnlyForText(note, table) {
+	return note.endsWith(":") || (!table.columns.length && note.includes("--top"));
+}
+
 export class Table {
 	/** @param {EncodedTable} encoded */
 	constructor(encoded) {
 		this.view = encoded.view;
 		this.name = encoded.name;
 		this.title = encoded.title;
-		this.notes = encoded.notes;
+		this.notes = encoded.notes.filter((note) => !isOnlyForText(note, encoded));
 		/** @type {Column[]} */
 		this.columns = encoded.columns.map(([key, heading, type]) => ({ key, heading, type }));
 		this.rows = decodeRows(this.columns, encoded.rows);

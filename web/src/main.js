@@ -1,7 +1,7 @@
 // Puts the page together. A section appears if the report has the tables that it is drawn from.
 
 import { addressSpaceSection } from "./address_space.js";
-import { callCharts, latencyCharts, pageCharts } from "./charts.js";
+import { callCharts, latencyCharts, pageCharts, sharingCharts } from "./charts.js";
 import { Report } from "./data.js";
 import { el, fill } from "./dom.js";
 import { flameSection } from "./flame.js";
@@ -17,6 +17,7 @@ const SECTIONS = [
 	["timelines", "Timelines", timelinesSection],
 	["address-space", "Address space", addressSpaceSection],
 	["treemap", "Memory tree", treemapSection],
+	["sharing", "Sharing", sharingCharts],
 	["flame", "Flame graphs", flameSection],
 	["calls", "Functions", callCharts],
 	["pages", "Pages and VMAs", pageCharts],

@@ -44,7 +44,7 @@ function circumstances(report) {
 		meta.kernel && `Linux ${meta.kernel}`,
 		meta.architecture,
 		meta.cpus && counted(meta.cpus, "CPU"),
-		meta.page_size && `${bytes(meta.page_size)} pages`,
+		meta.kernel && `${bytes(meta.page_size)} pages`,
 		meta.version && `vmbpf ${meta.version}`,
 	].filter(Boolean);
 }
@@ -53,8 +53,9 @@ function circumstances(report) {
 function healthLine(report) {
 	const health = report.row("health");
 	const notes = report.table("health")?.notes ?? [];
-	if (!notes.length) return null;
 	const troubled = health.lost_events > 0 || health.unavailable?.length > 0;
+	// A foreign file has events only by way of being read.
+	if (!troubled && !report.row("meta").version) return null;
 	return el(
 		"p",
 		{ id: "health", class: troubled ? "warning" : "hint" },
@@ -79,6 +80,7 @@ function figures(report) {
 		["Major faults", total.major_faults, count],
 		["Disk read", total.block_read_bytes, bytes],
 		["Disk written", total.block_write_bytes, bytes],
+		["Function calls", report.row("call_totals").count || null, count],
 		["Sum of resident sizes", shared.resident_bytes, bytes],
 		["Effective resident", shared.effective_resident_bytes, bytes],
 		["Not shared", shared.sole_mapped_bytes, bytes],
@@ -105,25 +107,30 @@ function layoutFigures(report) {
 }
 
 /**
- * Each view opens with its finding. A note that ends in a colon only introduces a table.
+ * Each view opens with its finding.
  * @param {Report} report
  */
 function findings(report) {
+	const said = new Set();
 	const hasCalls = report.rows("functions").length > 0;
 	const views = [...groupBy(report.tables, (table) => table.view)]
 		.filter(([view, tables]) => !QUIET_VIEWS.has(view) && (view !== "calls" || hasCalls))
 		.map(([view, tables]) => ({
 			view,
-			notes: tables.flatMap((table) => table.notes).filter((note) => !note.endsWith(":")),
+			notes: tables
+				.flatMap((table) => table.notes)
+				.filter((note) => !said.has(note) && said.add(note)),
 		}))
 		.filter(({ notes }) => notes.length);
 	const each = Math.max(1, Math.floor(MOST_FINDINGS / views.length));
-	return views
-		.slice(0, MOST_FINDINGS)
-		.map(({ view, notes }) => [
-			el("dt", {}, el("a", { href: `#view-${view}` }, view)),
-			el("dd", {}, notes.slice(0, each).join(" ")),
-		]);
+	return views.slice(0, MOST_FINDINGS).map(({ view, notes }) => [
+		el("dt", {}, el("a", { href: `#view-${view}` }, view)),
+		el(
+			"dd",
+			{},
+			notes.slice(0, each).map((note) => el("div", {}, note)),
+		),
+	]);
 }
 
 /** @param {Report} report */

@@ -51,7 +51,7 @@ export function tablesSection(report) {
 
 	views.sort(([a], [b]) => Number(isAboutTheRun(a)) - Number(isAboutTheRun(b)));
 	const cards = views.map(([view, tables]) => {
-		const notes = tables.flatMap((table) => table.notes).filter((note) => !note.endsWith(":"));
+		const notes = tables.flatMap((table) => table.notes);
 		const filled = tables.filter((table) => table.rows.length || table.omitted);
 		if (!notes.length && !filled.length) return null;
 		return el(

@@ -1,14 +1,16 @@
 // The trees that the treemap can show: physical memory, files down to symbols, and mappings.
 
-import { mappingLabel, processLabel } from "./address_data.js";
+import { addressSpaces, mappingLabel, processLabel } from "./address_data.js";
 import { groupBy, sum } from "./data.js";
 import { CATEGORY_TONES } from "./theme.js";
+import { hex } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
 /** @typedef {{name: string, bytes: number, tone: string, children: Branch[]}} Branch */
 /** @typedef {{label: string, root: Branch, tables: string[]}} Tree */
 
+const NOTICEABLE_SHARE = 0.25;
 /** @type {Record<string, string>} */
 const KIND_TONES = { system: "pink", unknown: "grey", held: "sky" };
 export const TONE_NAMES = new Map([
@@ -71,20 +73,24 @@ class Insides {
 /** @param {Row} row of the tree table */
 function toneOfNode(row) {
 	if (row.kind === "mapping") return toneOfName(row.name);
+	if (row.id === "processes") return "plain";
 	return row.id === "free" ? "grey" : (KIND_TONES[row.kind] ?? "plain");
 }
 
 /**
+ * All of memory, and the processes alone. Those come first if they would be lost in the whole.
  * @param {Report} report
  * @param {Insides} insides
+ * @returns {Tree[]}
  */
-function memoryTree(report, insides) {
+function memoryTrees(report, insides) {
 	/** @type {Map<string, Branch>} */
 	const branches = new Map();
 	for (const row of report.rows("tree")) {
 		const file = row.name.replace(/\[\d+\]$/, "");
+		const name = row.kind === "process" && row.pid ? `${row.name} (${row.pid})` : row.name;
 		const children = row.kind === "mapping" ? insides.of(row.pid, file, "pss_bytes") : [];
-		branches.set(row.id, { name: row.name, bytes: row.bytes, tone: toneOfNode(row), children });
+		branches.set(row.id, { name, bytes: row.bytes, tone: toneOfNode(row), children });
 	}
 	/** @type {Branch[]} */
 	const roots = [];
@@ -92,7 +98,14 @@ function memoryTree(report, insides) {
 		const siblings = parent == null ? roots : branches.get(parent)?.children;
 		siblings?.push(/** @type {Branch} */ (branches.get(id)));
 	}
-	return roots.length === 1 ? roots[0] : branchOver("all", roots);
+
+	const root = roots.length === 1 ? roots[0] : branchOver("all", roots);
+	const processes = branches.get("processes") ?? branchOver("none", []);
+	const trees = [
+		{ label: "Physical memory", root, tables: ["tree"] },
+		{ label: "Processes", root: processes, tables: ["tree", "sections", "symbols"] },
+	];
+	return processes.bytes < NOTICEABLE_SHARE * root.bytes ? trees.reverse() : trees;
 }
 
 /**
@@ -112,11 +125,35 @@ function fileTree(report, insides, measure) {
 }
 
 /**
- * Processes, their mappings by name, and the VMAs of each name.
+ * The VMAs of each process at the end. If the page had no room for them all, the regions of the
+ * last pictures stand in, as their sums are whole.
  * @param {Report} report
+ * @returns {{label: string, vmas: Row[]}[]}
+ */
+function finalMaps(report) {
+	if (!report.table("vmas")?.omitted || !report.table("pictures"))
+		return [...groupBy(report.rows("vmas"), (row) => row.pid)].map(([pid, vmas]) => ({
+			label: processLabel(report, pid),
+			vmas,
+		}));
+	return addressSpaces(report).map(({ label, pictures }) => ({
+		label,
+		vmas: pictures[pictures.length - 1].regions.map((region) => ({
+			...region,
+			name: region.vmas > 1 ? "[small VMAs, merged]" : region.name,
+			start: hex(region.start),
+			size_bytes: region.vm_bytes,
+			resident_bytes: region.rss_bytes,
+		})),
+	}));
+}
+
+/**
+ * Processes, their mappings by name, and the VMAs of each name.
+ * @param {{label: string, vmas: Row[]}[]} maps
  * @param {string} measure
  */
-function mappingTree(report, measure) {
+function mappingTree(maps, measure) {
 	/** @type {(vma: Row, name: string) => Branch} */
 	const leaf = (vma, name) => ({
 		name,
@@ -132,8 +169,8 @@ function mappingTree(report, measure) {
 	};
 	/** @param {any} vma */
 	const nameOf = (vma) => (vma.guess ? `[${vma.guess.replace("_", " ")}?]` : mappingLabel(vma));
-	const processes = [...groupBy(report.rows("vmas"), (row) => row.pid)].map(([pid, vmas]) =>
-		branchOver(processLabel(report, pid), [...groupBy(vmas, nameOf)].map(mapping)),
+	const processes = maps.map(({ label, vmas }) =>
+		branchOver(label, [...groupBy(vmas, nameOf)].map(mapping)),
 	);
 	return processes.length === 1 ? processes[0] : branchOver("all processes", processes);
 }
@@ -145,6 +182,7 @@ function mappingTree(report, measure) {
  */
 export function treesOf(report) {
 	const insides = new Insides(report);
+	const maps = finalMaps(report);
 	/** @type {(label: string, measure: string) => Tree} */
 	const ofFiles = (label, measure) => ({
 		label,
@@ -152,10 +190,10 @@ export function treesOf(report) {
 		tables: ["files", "sections", "symbols"],
 	});
 	return [
-		{ label: "Physical memory", root: memoryTree(report, insides), tables: ["tree"] },
+		...memoryTrees(report, insides),
 		ofFiles("Files: effective resident", "effective_resident_bytes"),
 		ofFiles("Files: writable", "writable_bytes"),
-		{ label: "Resident", root: mappingTree(report, "resident_bytes"), tables: ["vmas"] },
-		{ label: "Virtual", root: mappingTree(report, "size_bytes"), tables: ["vmas"] },
+		{ label: "Resident", root: mappingTree(maps, "resident_bytes"), tables: ["vmas"] },
+		{ label: "Virtual", root: mappingTree(maps, "size_bytes"), tables: ["vmas"] },
 	].filter((tree) => tree.root.bytes > 0);
 }

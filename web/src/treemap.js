@@ -25,6 +25,19 @@ function childrenOf(branch) {
 }
 
 /**
+ * Passes through nested groups that hold nothing else, as cgroups often do.
+ * @param {Branch} root
+ */
+function pathToFirstFork(root) {
+	const path = [root];
+	for (;;) {
+		const [first, ...others] = childrenOf(path[path.length - 1]);
+		if (!first?.children.length || others.length) return path;
+		path.push(first);
+	}
+}
+
+/**
  * Lays out one level. What the children leave of their parent stays empty.
  * @param {Branch} parent
  * @param {number} width
@@ -49,7 +62,7 @@ class TreemapView {
 	constructor(root) {
 		this.root = root;
 		/** From the root to the node on show. */
-		this.path = [root];
+		this.path = pathToFirstFork(root);
 		/** @type {Set<string>} */
 		this.tones = new Set();
 		this.map = el("div", { class: "treemap", "aria-hidden": "true" });
@@ -139,7 +152,9 @@ class TreemapView {
 					this.zoom(isParent ? path : path.slice(0, -1));
 				},
 			},
-			width >= 48 && height >= HEADING && el("span", {}, label),
+			width >= 48 &&
+				height >= HEADING &&
+				el("span", { class: height < 3 * HEADING ? "line" : null }, label),
 			isOpen && el("div", {}, this.tiles(path, width - 6, height - HEADING - 3)),
 		);
 	}
@@ -192,5 +207,5 @@ export function treemapSection(report) {
 			tables.map((name) => omissionHint(report, name)),
 		);
 	show(trees[0]);
-	return el("div", {}, trees.length > 1 && toolbar(switcher("Tree", trees, show)), card);
+	return el("div", {}, toolbar(switcher("Tree", trees, show)), card);
 }

@@ -101,12 +101,12 @@ static void many_vmas_merge_evenly_and_large_ones_stay_apart(void **state)
 	const struct table *regions = story_table(story, "history", "picture_regions");
 	size_t last = table_row_count(regions) - 1;
 
-	assert_int_equal(last + 1, 8192);
+	assert_int_equal(last + 1, 4096);
 	assert_int_equal(column_sum(regions, "vmas"), 20001);
 	assert_int_equal(column_sum(regions, "vm_bytes"), 20000 * PAGE + GIB);
 	assert_int_equal(number_at(regions, last, "vm_bytes"), GIB);
 	for (size_t row = 0; row < last; row++)
-		assert_in_range(number_at(regions, row, "vmas"), 1, 4);
+		assert_in_range(number_at(regions, row, "vmas"), 1, 8);
 	story_end(story);
 }
 
