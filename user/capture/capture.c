@@ -142,12 +142,12 @@ void capture_start(struct capture *capture, struct start_event start)
 	capture_emit(capture, &(struct event){ .type = EVENT_START, .start = start });
 	for (uint32_t source = 1; source <= capture->probes.missing_sources; source *= 2)
 		if (source & capture->probes.missing_sources)
-			capture_emit(
-				capture,
-				&(struct event){
-					.type = EVENT_UNAVAILABLE,
-					.unavailable = { source,
-							 "this kernel lacks its tracepoints" } });
+			capture_emit(capture,
+				     &(struct event){
+					     .type = EVENT_UNAVAILABLE,
+					     .unavailable = { source,
+							      probes_why_missing(&capture->probes,
+										 source) } });
 }
 
 void capture_emit(struct capture *capture, struct event *event)

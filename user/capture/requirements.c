@@ -9,11 +9,8 @@
 #include <unistd.h>
 
 #include "capture/host.h"
-#include "event/trace.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-
-static bool has_capability(int capability)
+bool requirements_has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
@@ -24,8 +21,8 @@ static bool has_capability(int capability)
 
 static bool has_privilege(void)
 {
-	return has_capability(CAP_SYS_ADMIN) ||
-	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+	return requirements_has_capability(CAP_SYS_ADMIN) ||
+	       (requirements_has_capability(CAP_BPF) && requirements_has_capability(CAP_PERFMON));
 }
 
 static bool has_type(const struct btf *btf, const char *name, uint32_t kind)
@@ -40,52 +37,36 @@ static bool is_recent_enough(const struct btf *btf)
 	       has_type(btf, "bpf_iter_task_type", BTF_KIND_ENUM);
 }
 
-static void find_features(const struct btf *btf, struct kernel_features *features)
-{
-	static const struct {
-		const char *type;
-		enum source source;
-	} needs[] = {
-		{ "btf_trace_block_bio_queue", SOURCE_BLOCK },
-		{ "btf_trace_block_rq_complete", SOURCE_BLOCK },
-		{ "btf_trace_writeback_dirty_folio", SOURCE_BLOCK },
-		{ "btf_trace_mm_page_alloc", SOURCE_ALLOCATIONS },
-	};
-
-	*features = (struct kernel_features){
-		.direct_loads = has_type(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
-		.collapse_tracepoint =
-			has_type(btf, "btf_trace_mm_collapse_huge_page", BTF_KIND_TYPEDEF),
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
-		if (!has_type(btf, needs[i].type, BTF_KIND_TYPEDEF))
-			features->missing_sources |= needs[i].source;
-}
-
-int requirements_check(struct kernel_features *features, struct error *error)
+static int check_kernel(const struct btf *btf, struct error *error)
 {
 	struct utsname host;
 
-	if (!has_privilege())
-		return error_set(error,
-				 "no privilege to trace: run vmbpf as root, for example with sudo");
-
-	struct btf *btf = btf__parse_raw(KERNEL_BTF);
-
+	uname(&host);
 	if (!btf)
 		return error_set(
 			error, "cannot read the kernel's BTF from " KERNEL_BTF
 			       ": mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-
-	bool recent_enough = is_recent_enough(btf);
-
-	find_features(btf, features);
-	btf__free(btf);
-	uname(&host);
-	if (!recent_enough)
+	if (!is_recent_enough(btf))
 		return error_set(error, "Linux %s is too old: vmbpf needs 6.1 or later",
 				 host.release);
 	return 0;
+}
+
+struct btf *requirements_check(struct error *error)
+{
+	if (!has_privilege()) {
+		error_set(error,
+			  "no privilege to trace: run vmbpf as root, for example with sudo, or "
+			  "with CAP_BPF and CAP_PERFMON");
+		return NULL;
+	}
+
+	struct btf *btf = btf__parse_raw(KERNEL_BTF);
+
+	if (check_kernel(btf, error) == 0)
+		return btf;
+	btf__free(btf);
+	return NULL;
 }
 
 int requirements_explain(int error_number, const char *step, struct error *error)

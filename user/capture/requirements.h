@@ -2,17 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/error.h"
 
-struct kernel_features {
-	bool direct_loads;
-	bool collapse_tracepoint;
-	uint32_t missing_sources; /* those whose tracepoints the kernel lacks */
-};
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
-int requirements_check(struct kernel_features *features, struct error *error);
+bool requirements_has_capability(int capability);
+
+/* Returns the kernel's types, for the caller to free with btf__free(); or NULL. */
+struct btf *requirements_check(struct error *error);
 
 /* Explains an errno from loading or attaching. Returns -1. */
 int requirements_explain(int error_number, const char *step, struct error *error);

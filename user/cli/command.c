@@ -7,7 +7,7 @@
 #include "cli/message.h"
 
 const struct command *const commands[] = { &trace_command, &replay_command, &snapshot_command,
-					   NULL };
+					   &doctor_command, NULL };
 
 static int print_information(const struct options *options)
 {

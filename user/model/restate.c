@@ -1,5 +1,6 @@
 #include "model/restate.h"
 
+#include "model/calls/state.h"
 #include "model/io/state.h"
 #include "model/state.h"
 
@@ -49,6 +50,40 @@ static void say_devices(const struct restating *restating)
 					.mount = device->mount ?: "",
 					.lower = device->lower ?: "",
 					.read_ahead_kb = device->read_ahead_kb });
+}
+
+static void say_cgroups(const struct restating *restating)
+{
+	const struct id_map *cgroups = &restating->model->cgroups.by_key;
+	size_t position = 0;
+
+	for (const struct cgroup *cgroup; (cgroup = id_map_next(cgroups, &position));)
+		SAY(restating, EVENT_CGROUP, .cgroup = cgroup->usage);
+}
+
+/* Calls that are open are not restated: they count as having begun before the trace. */
+static void say_functions(const struct restating *restating)
+{
+	const struct id_map *by_id = &restating->model->calls->functions.by_id;
+
+	for (size_t i = 0; i < by_id->capacity; i++) {
+		const struct function *function = by_id->slots[i].value;
+
+		if (function)
+			SAY(restating, EVENT_FUNCTION,
+			    .function = { by_id->slots[i].key, function->kind == FUNCTION_KERNEL,
+					  function->name, function->module });
+	}
+}
+
+static void say_placement(const struct restating *restating, const struct process *process)
+{
+	const struct cgroup *cgroup =
+		cgroup_table_find(&restating->model->cgroups, process->cgroup_key);
+
+	if (cgroup || process->inner_pid)
+		SAY(restating, EVENT_PLACEMENT,
+		    .placement = { process->inner_pid, cgroup ? cgroup->path : "" });
 }
 
 static void say_vmas(const struct restating *restating, const struct space *space)
@@ -137,6 +172,7 @@ static void say_process(struct restating restating, const struct process *proces
 			 .shares_space_with = owner && owner != process ? owner->pid : 0,
 			 .hidden = process->hidden,
 			 .comm = process->comm });
+	say_placement(&restating, process);
 	say_threads_and_descriptors(&restating);
 	SAY(&restating, EVENT_FAULT_TOTALS,
 	    .fault_totals = { process->faults_ever.minor, process->faults_ever.major });
@@ -152,6 +188,8 @@ void model_restate(const struct model *model, uint64_t time_ns, const struct eve
 
 	say_trace(&restating);
 	say_devices(&restating);
+	say_cgroups(&restating);
+	say_functions(&restating);
 	/* The owner of an address space is the first of its targets in this list. */
 	for (process = model->processes.targets; process; process = process->next)
 		if (!process->exited)

@@ -1,8 +1,8 @@
 #include "recorder/recorder.h"
 
 #include "base/cleanup.h"
-#include "recorder/history.h"
 #include "recorder/segment.h"
+#include "recorder/tape.h"
 #include "recorder/triggers.h"
 
 /* History is forgotten a segment at a time, and each costs a copy of the state. */
@@ -18,7 +18,7 @@ struct recorder {
 	struct segment segment;
 	FILE *memory; /* a flight recorder's segment is written here, and so into the next */
 	struct kept_segment current;
-	struct history history;
+	struct tape tape;
 	struct triggers triggers;
 
 	int status;
@@ -51,12 +51,12 @@ static void keep_segment(struct recorder *recorder, struct log_position tail)
 	recorder->current.start_ns = segment->start_ns;
 	recorder->current.head = segment->ready ? segment->head : tail;
 	recorder->current.tail = tail;
-	history_add(&recorder->history, &recorder->current);
-	history_trim(&recorder->history,
-		     recorder->keep_ns && segment->time_ns > recorder->keep_ns
-			     ? segment->time_ns - recorder->keep_ns
-			     : 0,
-		     recorder->keep_bytes);
+	tape_add(&recorder->tape, &recorder->current);
+	tape_trim(&recorder->tape,
+		  recorder->keep_ns && segment->time_ns > recorder->keep_ns
+			  ? segment->time_ns - recorder->keep_ns
+			  : 0,
+		  recorder->keep_bytes);
 }
 
 static void end_segment(struct recorder *recorder, enum end_reason reason)
@@ -73,7 +73,7 @@ static void end_segment(struct recorder *recorder, enum end_reason reason)
 	}
 	keep_segment(recorder, tail);
 	if (why) {
-		history_write(&recorder->history, output->stream);
+		tape_write(&recorder->tape, output->stream);
 		output->end_log(output->context, why);
 	}
 }
@@ -109,7 +109,7 @@ int recorder_destroy(struct recorder *recorder, struct error *error)
 
 	if (status)
 		*error = recorder->error;
-	history_clear(&recorder->history);
+	tape_clear(&recorder->tape);
 	triggers_clear(&recorder->triggers);
 	free(recorder);
 	return status;

@@ -35,7 +35,7 @@ static inline bool recorder_is_flight(const struct recorder_options *options)
 /* The most that a flight recorder holds, and so writes at once; otherwise 0. */
 uint64_t recorder_kept_bytes(const struct recorder_options *options);
 
-/* @model has had no event yet. */
+/* @model has had no event yet, or is ready. */
 struct recorder *recorder_create(const struct recorder_options *options, const struct model *model,
 				 const struct recorder_output *output);
 /* Fails as log_writer_check_complete() does. */

@@ -77,6 +77,14 @@ class Lab(ExitStack):
     def puppet(self) -> Puppet:
         return self._start(self.channel(Puppet), "puppet", ())
 
+    def private_puppet(self) -> tuple[Puppet, Path]:
+        """A puppet that runs a copy of its program, which only root can reach."""
+        program = Path(shutil.copy(WORKLOADS / "puppet", self.disk))
+        puppet = self.channel(Puppet)
+        self.spawn(program, puppet.channel)
+        puppet.connect()
+        return puppet, program
+
     def start(self, *arguments: Word, log: Path | None = None) -> Tracer:
         """Starts vmbpf with just these arguments."""
         tracer = Tracer(arguments, log)

@@ -94,12 +94,16 @@ class Tracer(Tables):
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
-        print(contents(self._stderr).decode(errors="replace"), end="")  # shown if the test fails
+        print(self.complained(), end="")  # shown if the test fails
         os.close(self._stdout)
         os.close(self._stderr)
 
     def printed(self) -> bytes:
         return contents(self._stdout)
+
+    def complained(self) -> str:
+        """Standard error so far."""
+        return contents(self._stderr).decode(errors="replace")
 
     def wait_for_lines(self, count: int) -> None:
         """Waits until that many lines have been printed in all, in any format."""
@@ -133,7 +137,7 @@ class Tracer(Tables):
     def wait(self, status: int | None = 0) -> Report:
         """Waits for vmbpf to end by itself with that status, or with any for None."""
         self.process.wait(PATIENCE)
-        stderr = contents(self._stderr).decode(errors="replace")
+        stderr = self.complained()
         return Report(self.process.returncode, self.printed(), stderr).expect(status)
 
     def _read_tables(self) -> bool:

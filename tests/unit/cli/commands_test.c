@@ -204,6 +204,48 @@ static void a_commands_status_is_passed_on(void **state)
 	assert_says(RUN("-o missing/log -- 7"), 125, "No such file");
 }
 
+static void strict_fails_on_a_loss_and_on_a_cut_off_log(void **state)
+{
+	size_t size;
+
+	assert_says(RUN("-p 1 -o log --strict"), 3, "were lost");
+	assert_says(RUN("replay log --strict"), 3, "were lost");
+	assert_int_equal(RUN("replay log --strict --at 0").status, 0);
+	assert_int_equal(RUN("replay log --strict --from 1.5").status, 0);
+
+	AUTO_FREE char *log = sandbox_read("log", &size);
+
+	sandbox_write("cut", log, size - 1);
+	assert_says(RUN("replay cut --strict --from 1.5"), 3, "cut off");
+}
+
+static void several_logs_need_a_name_and_one_way_to_cut_them(void **state)
+{
+	assert_says(RUN("-p 1 --keep 5"), 2, "needs -o FILE");
+	assert_says(RUN("-p 1 --rotate 1M -o -"), 2, "needs -o FILE");
+	assert_says(RUN("-p 1 --rotate 1M -o /dev/null"), 1, "a file's name");
+	assert_says(RUN("-p 1 --rotate 1M -o missing/log"), 1, "No such file");
+	assert_says(RUN("-p 1 --rotate 100 -o log"), 2, "at least 64K");
+	assert_says(RUN("-p 1 --keep 64M -o log"), 2, "--keep-size");
+	assert_says(RUN("-p 1 --keep 5 --rotate 1M -o log"), 2, "choose one");
+	assert_says(RUN("-p 1 --max-files 2 -o log"), 2, "needs --rotate");
+	assert_says(RUN("-p 1 --keep 5 -o log"), 0, "no log was written");
+	assert_says(RUN("-p 1 --rotate 1M -o log"), 0, "is in log.0001");
+	assert_says(RUN("-p 1 --rotate 1M -o log"), 0, "is in log.0002");
+	assert_string_equal(RUN("replay log.0002").err, "");
+}
+
+static void links_of_our_own_may_lead_to_the_directory(void **state)
+{
+	assert_int_equal(symlink(".", "here"), 0);
+	assert_int_equal(symlink("loop", "loop"), 0);
+	assert_int_equal(RUN("-p 1 -o here//./here/log").status, 0);
+	assert_string_equal(RUN("replay log").err, "");
+	assert_says(RUN("-p 1 -o loop/log"), 1, "Too many levels");
+	assert_says(RUN("-p 1 -o log/log"), 1, "Not a directory");
+	assert_says(RUN("-p 1 -o here/"), 1, "Is a directory");
+}
+
 #define IN_SANDBOX(test) cmocka_unit_test_setup_teardown(test, sandbox_enter, sandbox_leave)
 
 int main(void)
@@ -220,6 +262,9 @@ int main(void)
 		IN_SANDBOX(a_log_on_standard_output_stands_alone),
 		IN_SANDBOX(when_one_output_fails_the_other_is_finished),
 		IN_SANDBOX(a_commands_status_is_passed_on),
+		IN_SANDBOX(strict_fails_on_a_loss_and_on_a_cut_off_log),
+		IN_SANDBOX(several_logs_need_a_name_and_one_way_to_cut_them),
+		IN_SANDBOX(links_of_our_own_may_lead_to_the_directory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

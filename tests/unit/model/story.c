@@ -52,6 +52,8 @@ void story_send(struct story *story, struct event event)
 		story->streamed = report_add_table(&story->report, story->stream->stream_schema);
 	if (story->stream)
 		story->stream->stream(&context, &event, story->streamed);
+	if (story->tap.accept)
+		event_send(&story->tap, &event);
 	model_apply(story->model, &event);
 	story->events++;
 }

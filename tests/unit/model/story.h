@@ -22,6 +22,7 @@ struct story {
 	/* A streaming view that sees the events, or NULL. */
 	const struct view *stream;
 	struct table *streamed;
+	struct event_sink tap; /* sees the events before the model, if it is set */
 };
 
 extern const struct start_event story_usual_start;

@@ -11,16 +11,16 @@ struct kept_segment {
 	struct log_position head, tail; /* the activity lies between these */
 };
 
-/* A zeroed history is empty. */
-struct history {
+/* A zeroed tape is empty. */
+struct tape {
 	ARRAY(struct kept_segment) segments;
 	uint64_t bytes;
 };
 
 /* Takes over the segment's bytes. */
-void history_add(struct history *history, const struct kept_segment *segment);
+void tape_add(struct tape *tape, const struct kept_segment *segment);
 /* Keeps the newest segment, and those that reach back to @since_ns as far as they fit in @bytes. */
-void history_trim(struct history *history, uint64_t since_ns, uint64_t bytes);
+void tape_trim(struct tape *tape, uint64_t since_ns, uint64_t bytes);
 /* The state of the oldest segment, the activity of all, and the end of the newest. */
-void history_write(const struct history *history, FILE *out);
-void history_clear(struct history *history);
+void tape_write(const struct tape *tape, FILE *out);
+void tape_clear(struct tape *tape);

@@ -1,29 +1,29 @@
-#include "recorder/history.h"
+#include "recorder/tape.h"
 
 #include <string.h>
 
 #include "log/framing.h"
 
-void history_add(struct history *history, const struct kept_segment *segment)
+void tape_add(struct tape *tape, const struct kept_segment *segment)
 {
-	ARRAY_PUSH(&history->segments, *segment);
-	history->bytes += segment->size;
+	ARRAY_PUSH(&tape->segments, *segment);
+	tape->bytes += segment->size;
 }
 
-void history_trim(struct history *history, uint64_t since_ns, uint64_t bytes)
+void tape_trim(struct tape *tape, uint64_t since_ns, uint64_t bytes)
 {
-	struct kept_segment *kept = history->segments.items;
+	struct kept_segment *kept = tape->segments.items;
 	size_t dropped = 0;
 
-	for (; dropped + 1 < history->segments.count &&
-	       (history->bytes > bytes || kept[dropped + 1].start_ns <= since_ns);
+	for (; dropped + 1 < tape->segments.count &&
+	       (tape->bytes > bytes || kept[dropped + 1].start_ns <= since_ns);
 	     dropped++) {
-		history->bytes -= kept[dropped].size;
+		tape->bytes -= kept[dropped].size;
 		free(kept[dropped].bytes);
 	}
-	history->segments.count -= dropped;
+	tape->segments.count -= dropped;
 	if (dropped)
-		memmove(kept, kept + dropped, history->segments.count * sizeof(*kept));
+		memmove(kept, kept + dropped, tape->segments.count * sizeof(*kept));
 }
 
 /* Chunks depend on nothing before them but the count of events, so they can be moved. */
@@ -43,14 +43,14 @@ static void write_renumbered(FILE *out, struct cursor chunks, uint64_t added_eve
 	}
 }
 
-void history_write(const struct history *history, FILE *out)
+void tape_write(const struct tape *tape, FILE *out)
 {
-	const struct kept_segment *oldest = history->segments.items;
-	const struct kept_segment *newest = &oldest[history->segments.count - 1];
+	const struct kept_segment *oldest = tape->segments.items;
+	const struct kept_segment *newest = &oldest[tape->segments.count - 1];
 	uint64_t events = oldest->head.events;
 
 	fwrite(oldest->bytes, 1, oldest->head.bytes, out);
-	ARRAY_FOR_EACH(segment, &history->segments) {
+	ARRAY_FOR_EACH(segment, &tape->segments) {
 		size_t end = segment == newest ? segment->size : segment->tail.bytes;
 
 		write_renumbered(out,
@@ -61,10 +61,10 @@ void history_write(const struct history *history, FILE *out)
 	}
 }
 
-void history_clear(struct history *history)
+void tape_clear(struct tape *tape)
 {
-	ARRAY_FOR_EACH(segment, &history->segments)
+	ARRAY_FOR_EACH(segment, &tape->segments)
 		free(segment->bytes);
-	ARRAY_FREE(&history->segments);
-	history->bytes = 0;
+	ARRAY_FREE(&tape->segments);
+	tape->bytes = 0;
 }

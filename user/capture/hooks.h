@@ -1,0 +1,20 @@
+/*
+ * Whether the kernel has the hook that a program is for. VMBPF_WITHOUT, a list of hooks, pretends
+ * that it has not; with NAME:load or NAME:attach, that it refuses the program at that step.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct bpf_program;
+struct btf;
+
+/* A tracepoint's name, "perf_event", or NULL for a program that vmbpf runs itself. */
+const char *hook_of(const struct bpf_program *program);
+
+/* Says what is wrong and what would help, as "reason: fix", or returns NULL. The caller frees it.
+ */
+char *hook_find_fault(const struct btf *btf, const char *hook);
+
+/* @step is "", ":load" or ":attach". */
+bool hook_is_forced_off(const char *hook, const char *step);
