@@ -69,7 +69,7 @@ def test_a_filesystem_s_totals_equal_diskstats(lab, trace, puppet):
                                                            kernel["read_bytes"])
     assert (disk["write_bytes"] + device["journal_bytes"] + device["unattributed_bytes"]
             == kernel["write_bytes"])
-    assert device["mount"] == "/var/tmp"
+    assert (device["mount"], disk["untimed_requests"]) == ("/var/tmp", 0)
 
 
 def test_direct_reads_that_a_cgroup_delays_keep_their_owner(lab, trace, puppet):

@@ -11,8 +11,8 @@ static const struct io_table slowest_requests_table =
 	IO_TABLE("slowest_requests", "Slowest block requests", io_operation_columns, 0);
 
 /* The slowest of each set, in one order. Calls have a set for each class. */
-static void add_slowest(const struct io_scene *scene, const struct io_table *kind,
-			const struct io_slowest *sets, size_t count)
+static struct table *add_slowest(const struct io_scene *scene, const struct io_table *kind,
+				 const struct io_slowest *sets, size_t count)
 {
 	struct table *table = io_table_add(scene, kind);
 	ARRAY(struct io_operation) operations = { 0 };
@@ -30,12 +30,27 @@ static void add_slowest(const struct io_scene *scene, const struct io_table *kin
 			io_add_operation(table, scene->io, operation);
 	}
 	ARRAY_FREE(&operations);
-	io_table_show(table, kind);
+	return table;
+}
+
+static uint64_t greatest_latency_ns(const struct table *table)
+{
+	return table_row_count(table) ? table_cell(table, 0, "latency_ns")->unsigned_value : 0;
 }
 
 void io_add_slowest(const struct io_scene *scene)
 {
-	add_slowest(scene, &slowest_file_calls_table, &scene->io->slowest_file_calls, 1);
-	add_slowest(scene, &slowest_calls_table, scene->io->slowest_calls, IO_CLASSES);
-	add_slowest(scene, &slowest_requests_table, &scene->io->slowest_requests, 1);
+	const struct io_model *io = scene->io;
+	struct table *files =
+		add_slowest(scene, &slowest_file_calls_table, &io->slowest_file_calls, 1);
+	struct table *calls =
+		add_slowest(scene, &slowest_calls_table, io->slowest_calls, IO_CLASSES);
+	struct table *requests =
+		add_slowest(scene, &slowest_requests_table, &io->slowest_requests, 1);
+
+	io_table_show(files, &slowest_file_calls_table);
+	/* Otherwise it would begin by repeating the table above. */
+	if (greatest_latency_ns(calls) > greatest_latency_ns(files))
+		io_table_show(calls, &slowest_calls_table);
+	io_table_show(requests, &slowest_requests_table);
 }
