@@ -5,12 +5,13 @@ BUILD   ?= build
 CLANG   ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 CFLAGS  ?= -O2 -g
+SYSROOT := $(patsubst %/,%,$(shell $(CC) -print-sysroot 2>/dev/null))
 ARCH    := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS     := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes
 USER_FLAGS   := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(BUILD)/generated $(WARNINGS)
 BPF_FLAGS    := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -DARCH_$(ARCH) -I. -Iuser \
-                -idirafter /usr/include/$(shell $(CC) -dumpmachine) -Wall -Wextra -Werror
+                -idirafter $(SYSROOT)/usr/include/$(shell $(CC) -dumpmachine) -Wall -Wextra -Werror
 SANITIZERS   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS       := -lbpf -ldw -lelf -liberty -ljson-c -lz -lm -pthread
 

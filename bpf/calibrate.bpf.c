@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
  * The direct map's place is random, and the variable that holds it is not in every kernel's symbol
- * table. But it starts on a gibibyte, and the top page table lies in it. So each gibibyte below
- * that table is tried, until a walk finds a word that the tracer has put in its own memory.
+ * table. But it starts at a round address, and the top page table lies in it. So each such address
+ * below that table is tried, until a walk finds a word that the tracer has put in its own memory.
  */
 #include "bpf/calibrate.h"
 #include "bpf/descriptor.h"
 #include "bpf/page_table.h"
 
-#define DIRECT_MAP_ALIGNMENT (1ULL << 30)
-#define FEWEST_LEVELS 3
+#define FEWEST_LEVELS 2
 
 struct search {
 	__u64 top_table;
@@ -36,6 +35,8 @@ GLOBAL int try_direct_map(struct search *search)
 		return STOP;
 	for (__u32 levels = FEWEST_LEVELS; levels <= MAX_TABLE_LEVELS; levels++) {
 		shared.machine.top_shift = settings.page_shift + (levels - 1) * TABLE_BITS;
+		if (shared.machine.top_shift >= 64)
+			break;
 		search->found = finds_cookie(search->top_table);
 		if (search->found)
 			return STOP;
@@ -80,7 +81,9 @@ GLOBAL int calibrate(__u64 task_address)
 	       shared.request.calibration.physical_limit / DIRECT_MAP_ALIGNMENT + 1);
 	if (!search.found)
 		return false;
-	machine->user_limit = USER_TOP_ENTRIES(TABLE_ENTRIES) << machine->top_shift;
+	machine->user_limit = ((PEEK(mm, task_size) - 1) | ((1ULL << machine->top_shift) - 1)) + 1;
+	machine->protected_entry =
+		walk_tables((__u64)mm, shared.request.calibration.protected_address).value;
 
 	struct table_entry zero =
 		walk_tables((__u64)mm, shared.request.calibration.huge_zero_address);

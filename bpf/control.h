@@ -83,11 +83,12 @@ struct settings {
 
 /* What the probes learn about this machine by looking at the tracer's own process. */
 struct machine {
-	__u64 direct_map;     /* where physical address 0 is in the kernel's address space */
-	__u32 top_shift;      /* of the span of one entry in the top page table */
-	__u32 pid_level;      /* how deep the tracer's pid namespace is */
-	__u64 user_limit;     /* the end of user addresses */
-	__u64 huge_zero_page; /* its physical address, or 0 */
+	__u64 direct_map;      /* where physical address 0 is in the kernel's address space */
+	__u32 top_shift;       /* of the span of one entry in the top page table */
+	__u32 pid_level;       /* how deep the tracer's pid namespace is */
+	__u64 user_limit;      /* the end of user addresses */
+	__u64 huge_zero_page;  /* its physical address, or 0 */
+	__u64 protected_entry; /* an example of a resident PROT_NONE page's */
 	__u64 pid_namespace;
 	__u32 own_tgid;
 	__u64 cgroup_node, cgroup_root; /* the traced cgroup's directory, and its hierarchy */
@@ -126,6 +127,7 @@ struct audit_request {
 	struct {
 		__u64 cookie_address, cookie; /* a word in the tracer's memory */
 		__u64 huge_zero_address;      /* where it has read an untouched huge page */
+		__u64 protected_address;      /* where it has a resident PROT_NONE page */
 		__u64 physical_limit;
 		__s32 cgroup; /* the tracer's descriptor for the traced one, or -1 */
 	} calibration;

@@ -5,7 +5,11 @@
  */
 #pragma once
 
-#include "bpf/common.h"
+#ifdef ARCH_x86_64
+#include "bpf/page_entry_x86_64.h"
+#else
+#include "bpf/page_entry_arm64.h"
+#endif
 
 #define MAX_TABLE_LEVELS 5
 #define TABLE_BITS (settings.page_shift - 3)

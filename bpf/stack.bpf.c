@@ -31,7 +31,7 @@ static __always_inline bool send_copy(const struct stack_copy *copy,
 	if (!record)
 		return false;
 	record_begin(record, RECORD_STACK, copy->sender);
-	bpf_probe_read_kernel(record->registers, sizeof(*registers), registers);
+	bpf_probe_read_kernel(record->registers, sizeof(user_registers), registers);
 	record->base = copy->base;
 	record->size = copy->size;
 	record->in_syscall = REGISTERS_SYSCALL(registers) >= 0;

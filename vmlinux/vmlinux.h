@@ -11,13 +11,15 @@
 
 #if defined(ARCH_x86_64)
 #include "vmlinux/x86_64.h"
+#elif defined(ARCH_aarch64)
+#include "vmlinux/arm64.h"
 #else
-#error "vmbpf supports only x86-64"
+#error "vmbpf supports only x86-64 and arm64"
 #endif
 
 /* The context of a program on a perf event. */
 struct perf_sample {
-	struct registers registers;
+	user_registers registers;
 	__u64 period;
 	__u64 address;
 };
@@ -179,6 +181,7 @@ struct maple_arange_64 {
 
 struct mm_struct {
 	struct maple_tree mm_mt;
+	unsigned long task_size;
 	void *pgd;
 	atomic_t mm_users;
 	int map_count;

@@ -9,14 +9,19 @@
 #include "capture/io/allocations.h"
 #include "capture/io/calls.h"
 
+/* Totals can include a fault whose own event is yet to come, so new ones are sent twice. */
 static void send_fault_totals(struct capture *capture, struct traced_process *process,
 			      struct fault_counts kernel)
 {
 	struct fault_counts since = { kernel.minor - process->faults_before.minor,
 				      kernel.major - process->faults_before.major };
 
-	if (since.minor == process->faults_sent.minor && since.major == process->faults_sent.major)
+	bool changed = since.minor != process->faults_sent.minor ||
+		       since.major != process->faults_sent.major;
+
+	if (!changed && !process->faults_were_changing)
 		return;
+	process->faults_were_changing = changed;
 	process->faults_sent = since;
 	capture_emit(capture, &(struct event){ .type = EVENT_FAULT_TOTALS,
 					       .pid = process->pid,

@@ -11,6 +11,7 @@ struct traced_process {
 	uint64_t start_time;
 	uint64_t mm; /* the kernel's address for its address space */
 	struct fault_counts faults_before, faults_sent;
+	bool faults_were_changing;
 };
 
 static inline struct traced_process *processes_find(const struct capture *capture, uint32_t pid)

@@ -3,6 +3,9 @@
 
 #include "bpf/records.h"
 #include "symbols/stacks.h"
+
+#ifdef __x86_64__
+
 #include "vmlinux/x86_64.h"
 
 static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
@@ -19,3 +22,20 @@ static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
 	sample->sp = saved->sp;
 	__builtin_memcpy(sample->registers, by_dwarf_number, sizeof(by_dwarf_number));
 }
+
+#else
+
+#include "vmlinux/arm64.h"
+
+/* The kernel saves them in that order already. */
+static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
+				       struct stack_sample *sample)
+{
+	const user_registers *saved = (const void *)words;
+
+	sample->ip = saved->pc;
+	sample->sp = saved->sp;
+	__builtin_memcpy(sample->registers, words, sizeof(saved->x) + sizeof(saved->sp));
+}
+
+#endif

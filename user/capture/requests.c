@@ -56,27 +56,31 @@ enum request_status request_run(struct capture *capture, pid_t pid, struct audit
 int request_calibration(struct capture *capture, struct error *error)
 {
 	size_t huge_size = (size_t)getpagesize() * (getpagesize() / sizeof(uint64_t));
-	char *room = mmap(NULL, 2 * huge_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			  -1, 0);
+	size_t room_size = 2 * huge_size + getpagesize();
+	char *room =
+		mmap(NULL, room_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (room == MAP_FAILED)
 		return error_set_errno(error, "cannot map memory");
 
 	/* Reading it maps the huge zero page, which then keeps its place for as long as we live. */
 	volatile char *untouched = room + (align_up((uintptr_t)room, huge_size) - (uintptr_t)room);
+	char *protected = room + 2 * huge_size;
 	volatile uint64_t cookie = hash_u64(host_clock(CLOCK_MONOTONIC));
 	struct audit_request request = {
 		.type = REQUEST_CALIBRATE,
 		.calibration = { (uintptr_t)&cookie, cookie, (uintptr_t)untouched,
-				 host_physical_limit(), capture->cgroup },
+				 (uintptr_t) protected, host_physical_limit(), capture->cgroup },
 	};
 
 	madvise(room, 2 * huge_size, MADV_HUGEPAGE);
 	(void)*untouched;
+	*(volatile char *)protected = 1;
+	mprotect(protected, getpagesize(), PROT_NONE);
 
 	enum request_status status = request_once(capture, getpid(), &request);
 
-	munmap(room, 2 * huge_size);
+	munmap(room, room_size);
 	if (status != STATUS_DONE)
 		return error_set(error, "cannot read page tables on this kernel; in a Xen guest, "
 					"use HVM or PVH mode instead of PV");

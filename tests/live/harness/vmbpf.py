@@ -126,6 +126,11 @@ class Tracer(Tables):
         wanted = len(self.intervals()) + count
         wait_for(arrived, f"{count} intervals")
 
+    def forget(self) -> None:
+        """Skips what has been printed so far, for a run too long to parse and keep."""
+        self._parsed += contents(self._stdout, self._parsed).rfind(b"\n") + 1
+        del self.tables[1:]
+
     def settle(self) -> None:
         """Waits out the interval under way and the two that vmbpf may take to be exact."""
         self.wait_intervals(3)
