@@ -12,13 +12,14 @@
 #define F_DUPFD_CLOEXEC 1030
 
 /* Whether the call with this number is traced in either width; most are not. */
-static __always_inline bool may_matter(unsigned long number)
+static __always_inline bool may_matter(__u64 number)
 {
+	barrier_var(
+		number); /* or the compiler may test it in a way that the verifier cannot follow */
 	return number < SYSCALL_LIMIT && settings.syscalls[number].any;
 }
 
-static __always_inline struct syscall_rule rule_for(const struct task_struct *task,
-						    unsigned long number)
+static __always_inline struct syscall_rule rule_for(const struct task_struct *task, __u64 number)
 {
 	const volatile struct syscall_rules *rules = &settings.syscalls[number % SYSCALL_LIMIT];
 	const volatile struct syscall_rule *rule =
@@ -100,7 +101,7 @@ SEC("tp_btf/sys_exit")
 int on_syscall_exit(__u64 *context)
 {
 	const struct registers *registers = (const void *)context[0];
-	unsigned long number = REGISTERS_SYSCALL(registers);
+	__u64 number = REGISTERS_SYSCALL(registers);
 
 	if (!may_matter(number))
 		return 0;
