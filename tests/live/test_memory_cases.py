@@ -35,8 +35,9 @@ def total(rows, key, function):
     return sum(row[key] for row in rows if function in functions(row))
 
 
+@pytest.mark.host_only
 def test_arenas_hold_what_the_heap_has_freed(lab):
-    threads, each = 16, 32 * MIB // SCALE // SCALE
+    threads, each = 16, 32 * MIB
     workload = lab.workload("arenas")
     tracer = lab.attach(workload, "--buffer", "64M")
     workload.step("fill", threads, each)
@@ -169,6 +170,7 @@ def test_children_copy_what_they_write(lab):
     assert "shared with the parent until written" in prose(tracer.log, "growth")
 
 
+@pytest.mark.host_only
 def test_churn_and_stalls_name_both_sides(lab):
     puppet, rounds = lab.puppet(), 5
     start = puppet.region(MIB)
