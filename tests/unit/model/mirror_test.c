@@ -110,7 +110,9 @@ static void check_vmas(const struct toy *toy, const struct space *space)
 	}
 	assert_false(mirror_next_vma(toy->story->model, toy->pid, known.end, &known));
 	assert_memory_equal(&space->usage, &usage, sizeof(usage));
-	assert_int_equal(space->all_stats.aligned[ENTRIES_4K_2M], entries);
+	assert_int_equal(space->counted_stats.aligned[ENTRIES_4K_2M] +
+				 space->uncounted_stats.aligned[ENTRIES_4K_2M],
+			 entries);
 	assert_int_equal(space->counted_stats.pages[2], pages_of_16k);
 }
 

@@ -158,8 +158,11 @@ static void check_balance(const struct process *process)
 static void render_everything(struct story *story)
 {
 	for (int final = 0; final < 2; final++) {
-		struct view_context context = { story->model, &story->filter, story->now_ns, final,
-						64,           AUDIENCE_ANY };
+		struct view_context context = { .model = story->model,
+						.filter = &story->filter,
+						.time_ns = story->now_ns,
+						.final = final,
+						.tlb_entries = 64 };
 
 		for (const struct view *const *view = views; *view; view++)
 			if ((*view)->render)

@@ -35,8 +35,11 @@ void story_end(struct story *story)
 
 static struct view_context context_of(const struct story *story)
 {
-	return (struct view_context){ story->model,        &story->filter,     story->now_ns,
-				      !story->in_interval, story->tlb_entries, AUDIENCE_ANY };
+	return (struct view_context){ .model = story->model,
+				      .filter = &story->filter,
+				      .time_ns = story->now_ns,
+				      .final = !story->in_interval,
+				      .tlb_entries = story->tlb_entries };
 }
 
 void story_send(struct story *story, struct event event)
