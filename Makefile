@@ -39,5 +39,5 @@ $(BUILD)/user/%.o: user/%.c
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard bpf/build.mk web/build.mk tests/*/build.mk)
+include $(wildcard bpf/build.mk bpf/*/build.mk web/build.mk tests/*/build.mk)
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

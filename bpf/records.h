@@ -23,6 +23,8 @@ enum record_type {
 	RECORD_CLOSED,
 	RECORD_IO_CALL,
 	RECORD_BLOCK,
+	RECORD_FUNCTION, /* this and the next are in calls/control.h */
+	RECORD_CODE,
 	RECORD_TYPES,
 };
 

@@ -3,7 +3,7 @@
 # Each NAME.c or NAME.cc here becomes build/workloads/NAME, linked with the code in support/. One
 # that needs more flags or libraries says so in a line of its own:  /* build: -O0 -luring */
 
-WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c tests/workloads/*.cc)
+WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c tests/workloads/*.cc tests/workloads/*.go)
 WORKLOAD_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workloads/support/*.c))
 WORKLOAD_FLAGS   := -D_GNU_SOURCE -Itests/workloads -O2 -g -pthread -Wall -Wextra -Werror -MMD -MP
 # Lazy binding would fault pages in at the first call of each function.
@@ -37,3 +37,7 @@ $(BUILD)/workloads/i386_calls_%: tests/workloads/i386/calls.c
 	$(Q)$(CC) -m$* -O1 -Wall -Wextra -Werror -fno-pie -fno-stack-protector -static -nostdlib \
 		-idirafter /usr/include/$(shell $(CC) -dumpmachine) -e run $< -o $@
 endif
+
+$(BUILD)/workloads/%: tests/workloads/%.go
+	$(call say,GO,$<)
+	$(Q)CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache go build -o $@ $<

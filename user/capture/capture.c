@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "capture/calls/probing.h"
 #include "capture/host.h"
 #include "capture/io/allocations.h"
 #include "capture/io/calls.h"
@@ -29,6 +30,8 @@ static void (*const decoders[RECORD_TYPES])(struct capture *, const struct recor
 	[RECORD_CLOSED] = decode_closed,
 	[RECORD_IO_CALL] = decode_io_call,
 	[RECORD_BLOCK] = decode_block,
+	[RECORD_FUNCTION] = decode_function,
+	[RECORD_CODE] = decode_code,
 };
 
 static void emit_module(void *capture, const struct module_event *module)
@@ -49,7 +52,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	if (scope_open(capture, error) || probes_load(probes, options, error) ||
 	    ring_open(&capture->ring, probes->ring, probes->ring_bytes, error) ||
 	    request_calibration(capture, error) || probes_attach(probes, error) ||
-	    scope_prepare(capture, error)) {
+	    scope_prepare(capture, error) || probing_open(capture, error)) {
 		capture_close(capture);
 		return NULL;
 	}
@@ -66,6 +69,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
 
 void capture_close(struct capture *capture)
 {
+	probing_close(capture);
 	fault_events_close(&capture->fault_events);
 	ring_close(&capture->ring);
 	probes_unload(&capture->probes);
@@ -85,6 +89,8 @@ void capture_close(struct capture *capture)
 
 int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
 {
+	if (probing_prepare(capture, pid, error))
+		return -1;
 	if (capture->probes.sources & SOURCE_INTERFACES)
 		interfaces_open(&capture->interfaces, pid);
 	if (!(capture->probes.sources & SOURCE_FAULTS))
@@ -96,6 +102,7 @@ int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
 void capture_await_exec(struct capture *capture, pid_t pid)
 {
 	capture->probes.shared->launched_pid = pid;
+	probing_await_exec(capture, pid);
 }
 
 bool capture_awaits_exec(const struct capture *capture)
@@ -163,6 +170,7 @@ uint64_t capture_clock(const struct capture *capture)
 
 void capture_wait(struct capture *capture, uint64_t timeout_ns)
 {
+	probing_keep_up(capture);
 	ring_await_wakeup(&capture->ring,
 			  MIN(timeout_ns, fault_events_longest_wait(&capture->fault_events)));
 	/* Before the drain, so that whatever that misses wakes the next wait. */

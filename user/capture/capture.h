@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "capture/calls/request.h"
 #include "event/event.h"
 #include "symbols/stacks.h"
 
@@ -25,6 +26,8 @@ struct capture_options {
 	bool all;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes;
+	const struct probe_request *functions; /* or NULL */
+	void (*warn)(const char *line);
 	struct event_sink sink;
 	struct vma_finder vma_finder;
 	/* Gets the answer to capture_request_counts(), at its place among the events. */
@@ -62,6 +65,10 @@ void capture_close(struct capture *capture);
 
 /* The part of taking on a target that can fail. It sends no event. */
 int capture_prepare(struct capture *capture, pid_t pid, struct error *error);
+/* Once the running targets are prepared: fails for a --probe name that cannot be had. */
+int capture_check_functions(struct capture *capture, struct error *error);
+/* Before the last event: sends what --probe missed, and fails for a name that never matched. */
+int capture_finish_functions(struct capture *capture, struct error *error);
 /* Traces a prepared child from the exec that it is about to do. */
 void capture_await_exec(struct capture *capture, pid_t pid);
 bool capture_awaits_exec(const struct capture *capture);

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 
+#include "capture/calls/probing.h"
 #include "capture/processes.h"
 #include "capture/requests.h"
 
@@ -104,6 +105,7 @@ void losses_count_misses(struct capture *capture)
 	uint64_t misses[LOSS_KINDS] = { 0 };
 
 	probes_count_misses(&capture->probes, misses);
+	misses[LOSS_CALLS] = probing_count_misses(capture);
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++)
 		capture->losses.misses[kind] = MAX(capture->losses.misses[kind], misses[kind]);
 }

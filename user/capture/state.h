@@ -20,6 +20,7 @@ struct capture {
 	struct probes probes;
 	struct ring ring;
 	struct fault_events fault_events;
+	struct probing *probing; /* NULL without --probe */
 
 	uint64_t start_ns; /* CLOCK_MONOTONIC */
 	uint64_t now_ns;   /* since the start: the time of the latest event */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/edit_distance.h"
 #include "event/names.h"
 #include "format/format.h"
 #include "view/view.h"
@@ -79,28 +80,6 @@ char *choices_join(name_list *names)
 		joined = xasprintf("%s, %s", shorter, names(i));
 	}
 	return joined;
-}
-
-/* Levenshtein's distance; @word is shorter than LONGEST_WORD. */
-static size_t edit_distance(const char *name, const char *word)
-{
-	size_t length = strlen(word);
-	size_t row[LONGEST_WORD] = { 0 };
-
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *name; name++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= length; i++) {
-			size_t replaced = diagonal + (*name != word[i - 1]);
-			size_t shifted = MIN(row[i], row[i - 1]) + 1;
-
-			diagonal = row[i];
-			row[i] = MIN(replaced, shifted);
-		}
-	}
-	return row[length];
 }
 
 const char *choices_nearest(name_list *names, const char *word)

@@ -33,6 +33,11 @@ int read_text(void *field, const char *text, struct error *error)
 	return *text ? 0 : error_set(error, "the value is empty");
 }
 
+int read_probes(void *field, const char *text, struct error *error)
+{
+	return probe_request_add(field, text, error);
+}
+
 int read_time(void *field, const char *text, struct error *error)
 {
 	return quantity_parse_time(text, field, error);

@@ -21,6 +21,7 @@ option_reader read_tasks, read_cpus;         /* struct id_list */
 option_reader read_views;                    /* struct view_list */
 option_reader read_format, read_json;        /* const struct format * */
 option_reader read_weight;                   /* const struct weight * */
+option_reader read_probes;                   /* struct probe_request */
 option_reader read_moment;                   /* struct moment */
 option_reader read_addresses;                /* struct bounds */
 option_reader read_min_time, read_max_time;  /* struct bounds */

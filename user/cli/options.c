@@ -204,6 +204,7 @@ void options_clear(struct options *options)
 {
 	call_options_clear(&options->calls);
 	ARRAY_FREE(&options->operands);
+	probe_request_clear(&options->functions);
 	ARRAY_FREE(&options->given);
 	ARRAY_FREE(&options->pids.ids);
 	ARRAY_FREE(&options->shown_pids.ids);

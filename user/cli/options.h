@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "capture/calls/request.h"
 #include "format/format.h"
 #include "recorder/recorder.h"
 #include "view/view.h"
@@ -52,6 +53,7 @@ struct options {
 	const char *user;
 	struct recorder_options recorder;
 	uint64_t max_files;
+	struct probe_request functions;
 
 	struct optional_time interval;
 	const char *report_path;

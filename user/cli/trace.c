@@ -109,7 +109,12 @@ static uint32_t sources_wanted(const struct options *options)
 		if (view_list_has(&options->final_views, *view) ||
 		    view_list_has(&options->live_views, *view))
 			sources |= (*view)->sources;
-	return sources;
+	return sources & ~SOURCE_CALLS; /* which --probe turns on */
+}
+
+static void warn(const char *line)
+{
+	message("%s", line);
 }
 
 /* Returns the launched command's status. */
@@ -129,6 +134,8 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.sources = sources_wanted(options),
 		.stacks = options->stacks,
 		.buffer_bytes = options->buffer_bytes,
+		.functions = &options->functions,
+		.warn = warn,
 		.version = VMBPF_VERSION,
 	};
 	const struct event_sink sink = { accept_event, trace };
@@ -172,6 +179,9 @@ static int check_trace(const struct options *options, struct error *error)
 
 	if (options->launch && !options->launch[0])
 		return error_set(error, "a command must follow --");
+	if ((options->sources & SOURCE_CALLS || options->functions.hold_everybody) &&
+	    !options->functions.patterns.count)
+		return error_set(error, "say which functions to time, with --probe FUNCTION");
 	if (targets > 1)
 		return error_set(error,
 				 "-p, --cgroup, --all and -- COMMAND conflict; give one of them");

@@ -102,6 +102,8 @@ static int open_capture(struct session *session, struct error *error)
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.buffer_bytes = options->buffer_bytes,
+		.functions = options->functions,
+		.warn = options->warn,
 		.sink = { forward, session },
 		.vma_finder = { find_vma, session },
 		.on_counts = forward_counts,
@@ -135,6 +137,8 @@ static int prepare(struct session *session, struct error *error)
 		if (procfs_check_target(options->pids[i], error) ||
 		    capture_prepare(session->capture, options->pids[i], error))
 			return -1;
+	if (capture_check_functions(session->capture, error))
+		return -1;
 	if (!options->command)
 		return 0;
 	capture_await_exec(session->capture, launch->pid);
@@ -228,7 +232,7 @@ static enum end_reason trace(struct session *session)
 	return reason;
 }
 
-static void finish(struct session *session, enum end_reason reason)
+static int finish(struct session *session, enum end_reason reason, struct error *error)
 {
 	uint64_t give_up_ns = capture_clock(session->capture) + INTERRUPT_GRACE_NS;
 
@@ -236,9 +240,13 @@ static void finish(struct session *session, enum end_reason reason)
 	       capture_has_targets(session->capture) &&
 	       capture_clock(session->capture) < give_up_ns)
 		wait_until(session, give_up_ns);
+
+	int status = capture_finish_functions(session->capture, error);
+
 	check(session, true);
 	launch_reap(&session->launch, !capture_has_targets(session->capture));
 	capture_emit(session->capture, &(struct event){ .type = EVENT_END, .end = { reason } });
+	return status;
 }
 
 int live_run(const struct live_options *options, const struct model *mirror,
@@ -252,7 +260,7 @@ int live_run(const struct live_options *options, const struct model *mirror,
 
 	if (status == 0) {
 		start(&session);
-		finish(&session, trace(&session));
+		status = finish(&session, trace(&session), error);
 	}
 	launch_cancel(&session.launch);
 	result->command_status = session.launch.status;

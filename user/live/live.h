@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "capture/calls/request.h"
 #include "model/model.h"
 
 #define LIVE_DEFAULT_BUFFER (16 * MIB)
@@ -24,6 +25,8 @@ struct live_options {
 	uint32_t sources;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes; /* rounded up to a power of two */
+	const struct probe_request *functions;
+	void (*warn)(const char *line); /* of what does not stop the trace */
 	const char *version;
 };
 

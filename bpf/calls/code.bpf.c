@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Tells the reader at once when a target gets code that may need probes. */
+#include "bpf/calls/send.h"
+
+#include <asm/unistd.h>
+#include <linux/mman.h>
+
+#define STOP_SIGNAL 19
+
+static __always_inline bool may_hold(struct sender sender)
+{
+	const struct task_struct *task = (const void *)bpf_get_current_task();
+
+	if (switches.hold != HOLD_LAUNCHED)
+		return switches.hold == HOLD_EVERYBODY;
+	return sender.pid == switches.launched_pid && PEEK(PEEK(task, signal), live.counter) == 1;
+}
+
+/* A process is stopped only once the record that will have it continued is sure of its place. */
+static __always_inline void send_notice(enum code_change change)
+{
+	struct sender sender = current_sender();
+	struct code_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
+
+	if (!record) {
+		__sync_fetch_and_add(&switches.lost_notices, 1);
+		return;
+	}
+	__sync_fetch_and_add(&switches.notices_under_way, 1);
+	record_begin(record, RECORD_CODE, sender);
+	record->change = change;
+	record->held = may_hold(sender) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
+	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+	__sync_fetch_and_add(&switches.notices_under_way, -1);
+}
+
+static __always_inline bool is_fork(long number)
+{
+#ifdef __NR_fork
+	if (number == __NR_fork || number == __NR_vfork)
+		return true;
+#endif
+	return number == __NR_clone || number == __NR_clone3;
+}
+
+static __always_inline bool maps_code(const struct registers *registers)
+{
+	const __u64 arguments[] = REGISTERS_ARGUMENTS(registers);
+
+	return REGISTERS_SYSCALL(registers) == __NR_mmap && arguments[2] & PROT_EXEC &&
+	       !(arguments[3] & MAP_ANONYMOUS);
+}
+
+/* A child first runs here, on its way out of its parent's call. */
+SEC("raw_tp/sys_exit")
+int on_new_code(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 ids = bpf_get_current_pid_tgid();
+	long result = (long)context->args[1];
+	struct registers registers;
+
+	if (result & (PAGE_BYTES - 1) || !is_target(ids >> 32) ||
+	    bpf_probe_read_kernel(&registers, sizeof(registers), (const void *)context->args[0]) ||
+	    IN_COMPAT_SYSCALL(bpf_get_current_task_btf()))
+		return 0;
+	if (maps_code(&registers))
+		send_notice(CODE_MAPPED);
+	else if (!result && is_fork(REGISTERS_SYSCALL(&registers)) && (__u32)ids == ids >> 32)
+		send_notice(CODE_FORKED);
+	return 0;
+}
+
+/* Attached after the first object's program, which has by now made a launched command a target. */
+SEC("raw_tp/sched_process_exec")
+int on_new_program(struct bpf_raw_tracepoint_args *context)
+{
+	bool by_main_thread = (__u32)context->args[1] == (__u32)bpf_get_current_pid_tgid();
+
+	if (current_is_target())
+		send_notice(by_main_thread ? CODE_EXECUTED : CODE_EXECUTED_BY_THREAD);
+	return 0;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The state of the probes on functions. The ring and .bss are replaced by the first object's. */
+#include "bpf/calls/send.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile struct settings settings;
+struct shared_state shared;
+struct ring_map ring SEC(".maps");
+
+struct call_switches switches SEC(".data");
+struct stack_set damaged_stacks SEC(".maps");

@@ -1,0 +1,19 @@
+/* --probe: the entries and exits of functions, as events. Without it, all of these do nothing. */
+#pragma once
+
+#include "capture/state.h"
+
+int probing_open(struct capture *capture, struct error *error);
+void probing_close(struct capture *capture);
+
+/* Places the probes in a process that is about to be attached. */
+int probing_prepare(struct capture *capture, uint32_t pid, struct error *error);
+/* Names the command that is about to be launched. */
+void probing_await_exec(struct capture *capture, uint32_t pid);
+
+/* Places the probes that new processes and libraries need, and lets those that were held go on. */
+void probing_keep_up(struct capture *capture);
+uint64_t probing_count_misses(const struct capture *capture);
+
+void decode_function(struct capture *capture, const struct record *header);
+void decode_code(struct capture *capture, const struct record *header);

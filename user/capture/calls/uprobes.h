@@ -1,0 +1,19 @@
+/* Attaches a file's sites in one process. No other process that runs the file is touched. */
+#pragma once
+
+#include "capture/calls/links.h"
+#include "capture/calls/plan.h"
+#include "capture/calls/programs.h"
+
+/* BPF_TRACE_UPROBE_MULTI, which is newer than the headers that vmbpf builds with. */
+#define UPROBE_MULTI_ATTACH_TYPE 48
+
+/* The most sites that are attached at one time, over all processes. */
+#define MAX_SITES_WITH_MULTI_LINKS 262144
+#define MAX_SITES_WITHOUT 512
+
+bool uprobes_have_multi_links(void);
+
+/* Returns 0, or -1 with errno set; some links may have been added even so. */
+int uprobes_attach(struct links *links, const struct call_programs *programs, int file,
+		   const struct batch *batch, uint32_t pid);
