@@ -4,7 +4,7 @@
 
 #define FIRST_PERIOD_NS NS_PER_MS
 /* Frames keep this far apart for each VMA in them, so that they cost a small share of the time. */
-#define REST_PER_VMA_NS (50 * NS_PER_US)
+#define REST_PER_VMA_NS (20 * NS_PER_US)
 
 static const struct picture_budget frame_budget = { .processes = 8, .regions = 1024 };
 

@@ -90,6 +90,14 @@ static void add_region(struct picture *picture, const struct space *space,
 	ARRAY_PUSH(&picture->regions, region);
 }
 
+/* A reservation is never the larger, as it says nothing of what its region holds. */
+static bool is_larger(const struct vma *a, const struct vma *b)
+{
+	if ((a->category == CATEGORY_GUARD) != (b->category == CATEGORY_GUARD))
+		return b->category == CATEGORY_GUARD;
+	return range_length(&a->range) > range_length(&b->range);
+}
+
 static struct picture picture_of(const struct process *process, uint64_t time_ns, size_t regions)
 {
 	const struct space *space = process->space;
@@ -106,7 +114,7 @@ static struct picture picture_of(const struct process *process, uint64_t time_ns
 	SPACE_FOR_EACH_VMA(vma, space) {
 		if (!largest)
 			region = (struct picture_region){ .start = vma->range.start };
-		if (!largest || range_length(&vma->range) > range_length(&largest->range))
+		if (!largest || is_larger(vma, largest))
 			largest = vma;
 		region.end = vma->range.end;
 		region.sizes.vmas++;

@@ -32,14 +32,15 @@ function describeRegion(region) {
 	return [
 		el("code", {}, `${hex(start)}–${hex(end)} ${perms}`),
 		` ${sizesOf([region])}${rss_bytes == null ? "" : ` (${percent(rss_bytes / vm_bytes)})`} `,
-		vmas > 1 && `in ${counted(vmas, "VMA")}, of which the largest is `,
+		vmas > 1 && `in ${counted(vmas, "VMA")}, such as `,
 		el("b", {}, mappingLabel(region)),
 	];
 }
 
 /** @param {Region[]} regions */
 function legendOf(regions) {
-	const groups = groupBy(regions, (region) => region.category);
+	const groups = groupBy(regions, (region) => (region.vmas > 1 ? "merged" : region.category));
+	const merged = groups.get("merged");
 	const entries = Object.entries(CATEGORY_TONES).flatMap(([category, tone]) => {
 		const group = groups.get(category);
 		return group
@@ -50,7 +51,11 @@ function legendOf(regions) {
 		el("span", { class: "swatch blue joined", style: `opacity: ${opacityOf(shade)}` }),
 	);
 	const shading = regions[0].shades ? ["none ", ...ramp, " all resident"] : "residency unknown";
-	return [...entries, el("span", { class: "hint" }, shading)];
+	return [
+		...entries,
+		merged && el("span", {}, "small VMAs, merged ", el("b", {}, sizesOf(merged))),
+		el("span", { class: "hint" }, shading),
+	];
 }
 
 class SpaceView {

@@ -2,7 +2,7 @@
 
 import { el, fill, hint, keys, onWidth, searchBox, switcher, toolbar } from "./dom.js";
 import { calleesOf, mergeStacks, moduleOf, weightMatching, weightsOf } from "./flame_data.js";
-import { omissionHint } from "./tables.js";
+import { caveats } from "./tables.js";
 import { SERIES_TONES } from "./theme.js";
 import { percent } from "./units.js";
 
@@ -182,7 +182,7 @@ export function flameSection(report) {
 				isScaled && " Scaled from a sample of stacks.",
 				" Click a frame to zoom in, and one above it to zoom out. Keys: arrows, Enter, Esc.",
 			),
-			omissionHint(report, table),
+			caveats(report, table),
 		);
 	}
 	show(weights[0]);

@@ -8,7 +8,7 @@ import { bytes, count, counted, duration, signed } from "./units.js";
 /** @typedef {[label: string, value: number | null | undefined, unit: (n: number) => string]} Figure */
 
 const NAMES_IN_TITLE = 3;
-const MOST_FINDINGS = 6;
+const MOST_FINDINGS = 7;
 /** Their notes are caveats about the report, and not findings about what was traced. */
 const QUIET_VIEWS = new Set(["meta", "health", "history", "maps", "latency"]);
 
@@ -114,7 +114,7 @@ function findings(report) {
 	const said = new Set();
 	const hasCalls = report.rows("functions").length > 0;
 	const views = [...groupBy(report.tables, (table) => table.view)]
-		.filter(([view, tables]) => !QUIET_VIEWS.has(view) && (view !== "calls" || hasCalls))
+		.filter(([view]) => !QUIET_VIEWS.has(view) && (view !== "calls" || hasCalls))
 		.map(([view, tables]) => ({
 			view,
 			notes: tables

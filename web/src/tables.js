@@ -12,12 +12,24 @@ import { counted, exact } from "./units.js";
  * @param {Report} report
  * @param {string} name
  */
-export function omissionHint(report, name) {
+function omissionHint(report, name) {
 	const table = report.table(name);
 	if (!table?.omitted) return null;
 	const total = exact(table.rows.length + table.omitted);
 	const text = `The page holds ${exact(table.rows.length)} of the ${total} rows of ${name}`;
 	return el("p", { class: "warning" }, `${text}; --top all keeps every one.`);
+}
+
+/**
+ * What a picture that is drawn from this table lacks.
+ * @param {Report} report
+ * @param {string} name
+ */
+export function caveats(report, name) {
+	const view = report.table(name)?.view;
+	const notes = report.tables.flatMap((table) => (table.view === view ? table.notes : []));
+	const gaps = notes.filter((note) => note.startsWith("This leaves out"));
+	return [omissionHint(report, name), ...gaps.map((note) => hint(note))];
 }
 
 /**

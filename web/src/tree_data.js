@@ -8,7 +8,7 @@ import { hex } from "./units.js";
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
 /** @typedef {{name: string, bytes: number, tone: string, children: Branch[]}} Branch */
-/** @typedef {{label: string, root: Branch, tables: string[]}} Tree */
+/** @typedef {{label: string, root: Branch, tables: string[], note?: string}} Tree */
 
 const NOTICEABLE_SHARE = 0.25;
 /** @type {Record<string, string>} */
@@ -125,13 +125,20 @@ function fileTree(report, insides, measure) {
 }
 
 /**
- * The VMAs of each process at the end. If the page had no room for them all, the regions of the
- * last pictures stand in, as their sums are whole.
+ * If the page had no room for all VMAs, the last pictures serve, as their sums are whole.
+ * @param {Report} report
+ */
+function picturesStandIn(report) {
+	return Boolean(report.table("vmas")?.omitted && report.table("pictures"));
+}
+
+/**
+ * The VMAs of each process at the end.
  * @param {Report} report
  * @returns {{label: string, vmas: Row[]}[]}
  */
 function finalMaps(report) {
-	if (!report.table("vmas")?.omitted || !report.table("pictures"))
+	if (!picturesStandIn(report))
 		return [...groupBy(report.rows("vmas"), (row) => row.pid)].map(([pid, vmas]) => ({
 			label: processLabel(report, pid),
 			vmas,
@@ -165,7 +172,7 @@ function mappingTree(maps, measure) {
 	const mapping = ([name, vmas]) => {
 		if (vmas.length === 1) return leaf(vmas[0], name);
 		const parts = vmas.map((vma) => leaf(vma, `${vma.perms} ${vma.start}`));
-		return branchOver(name, parts, parts[0].tone);
+		return branchOver(name, parts, parts.reduce((a, b) => (b.bytes > a.bytes ? b : a)).tone);
 	};
 	/** @param {any} vma */
 	const nameOf = (vma) => (vma.guess ? `[${vma.guess.replace("_", " ")}?]` : mappingLabel(vma));
@@ -183,6 +190,9 @@ function mappingTree(maps, measure) {
 export function treesOf(report) {
 	const insides = new Insides(report);
 	const maps = finalMaps(report);
+	const source = picturesStandIn(report)
+		? { tables: [], note: "From the last picture of each process, as there are so many VMAs." }
+		: { tables: ["vmas"] };
 	/** @type {(label: string, measure: string) => Tree} */
 	const ofFiles = (label, measure) => ({
 		label,
@@ -193,7 +203,7 @@ export function treesOf(report) {
 		...memoryTrees(report, insides),
 		ofFiles("Files: effective resident", "effective_resident_bytes"),
 		ofFiles("Files: writable", "writable_bytes"),
-		{ label: "Resident", root: mappingTree(maps, "resident_bytes"), tables: ["vmas"] },
-		{ label: "Virtual", root: mappingTree(maps, "size_bytes"), tables: ["vmas"] },
+		{ label: "Resident", root: mappingTree(maps, "resident_bytes"), ...source },
+		{ label: "Virtual", root: mappingTree(maps, "size_bytes"), ...source },
 	].filter((tree) => tree.root.bytes > 0);
 }

@@ -2,8 +2,8 @@
 
 import { hierarchy, treemap } from "d3-hierarchy";
 import { sum } from "./data.js";
-import { button, el, fill, keys, onWidth, swatch, switcher, toolbar } from "./dom.js";
-import { omissionHint } from "./tables.js";
+import { button, el, fill, hint, keys, onWidth, swatch, switcher, toolbar } from "./dom.js";
+import { caveats } from "./tables.js";
 import { TONE_NAMES, treesOf } from "./tree_data.js";
 import { baseName, bytes, counted, exact, percent } from "./units.js";
 
@@ -200,11 +200,12 @@ export function treemapSection(report) {
 
 	const card = el("div", { class: "card" });
 	/** @param {import("./tree_data.js").Tree} tree */
-	const show = ({ root, tables }) =>
+	const show = ({ root, tables, note }) =>
 		fill(
 			card,
 			new TreemapView(root).element,
-			tables.map((name) => omissionHint(report, name)),
+			note && hint(note),
+			tables.flatMap((name) => caveats(report, name)),
 		);
 	show(trees[0]);
 	return el("div", {}, toolbar(switcher("Tree", trees, show)), card);
