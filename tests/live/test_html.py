@@ -222,3 +222,39 @@ def test_maps_text_has_a_picture_without_residency(show, lab):
     assert sizes_in(page.text("#picture-status")) == shown(sum(v.end - v.start for v in vmas))
     assert "residency unknown" in page.text("#address-space .legend")
     assert page.texts("#timelines") == []
+
+
+def test_a_snapshot_drills_down_to_symbols(show, lab):
+    puppet, saved = lab.puppet(), lab.path("snapshot")
+    page = show("snapshot", "-p", puppet.pid, "-o", saved)
+    tables = replay(saved)
+    assert sizes_in(page.texts(".figures dd")[0]) == shown(sum(procfs.smaps(puppet.pid).values()))
+
+    page.click("#treemap .switcher button", "Processes")
+    assert page.texts("#treemap .crumbs button")[-1] == f"puppet ({puppet.pid})"
+    for name in "puppet", ".text":
+        page.click("#treemap td button", name)
+    symbol = tables.row("symbols", pid=puppet.pid, name="serve_steps")
+    sizes = {row[0]: row[1] for row in page.cells("#treemap")}
+    assert sizes_in(sizes["serve_steps"]) == shown(symbol["pss_bytes"])
+
+    page.click("#treemap .switcher button", "Physical memory")
+    total = tables.row("tree", id="physmem")["bytes"]
+    assert sizes_in(page.text("#treemap .crumbs output")) == shown(total)
+
+
+def test_calls_have_a_flame_graph_and_bars_for_each_cpu(show, lab):
+    trace = lab.path("graph")
+    trace.write_text("""# tracer: function_graph
+ 0)               |  outer() {
+ 0) + 30.000 us   |    inner();
+ 0) ! 100.000 us  |  }
+ 1) + 50.000 us   |  inner();
+""")
+    page = show("replay", trace)
+    assert page.text("#frame-detail") == "all 150 µs, 100%"
+    page.click(".frame", "outer")
+    page.press("ArrowDown")
+    assert page.text("#frame-detail") == "inner 30 µs, 20.0%"
+    assert [row[:2] for row in page.cells("[data-chart='inner, by CPU']")] == [
+        ["0", "30 µs"], ["1", "50 µs"]]
