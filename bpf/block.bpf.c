@@ -11,6 +11,8 @@ static __always_inline void track(__u64 bio, const struct tracked_bio *tracked)
 {
 	if (bpf_map_update_elem(&bios, &bio, tracked, BPF_ANY))
 		count_loss(LOSS_BLOCK_IO, LOSS_KERNEL_BUSY);
+	if (!shared.bios_need_sweep)
+		shared.bios_need_sweep = true;
 }
 
 /* An entry whose completion was missed must not pass for the next bio at its address. */

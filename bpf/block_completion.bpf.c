@@ -171,6 +171,7 @@ static long sweep_bio(void *map __attribute__((unused)), const __u64 *bio,
 {
 	if (tracked->operation != BLOCK_FLUSH && !PEEK((const struct bio *)*bio, bi_iter.bi_size))
 		complete_unseen_bio(*bio);
+	shared.bios_need_sweep = true;
 	return CONTINUE;
 }
 
@@ -181,6 +182,9 @@ static long sweep_bio(void *map __attribute__((unused)), const __u64 *bio,
 SEC("raw_tp")
 int sweep_bios(void *context __attribute__((unused)))
 {
+	if (!shared.bios_need_sweep)
+		return 0;
+	shared.bios_need_sweep = false;
 	bpf_for_each_map_elem(&bios, sweep_bio, NULL, 0);
 	return 0;
 }

@@ -155,6 +155,7 @@ struct shared_state {
 	struct machine machine;
 	struct audit_request request;
 	__u32 launched_pid;        /* joins the trace at its exec */
+	bool bios_need_sweep;      /* some may be tracked */
 	bool scope_is_open;        /* new processes of the scope may join */
 	__u32 departures;          /* of living processes, whose threads the reader forgets */
 	__u32 reader;              /* enum reader_state */

@@ -15,6 +15,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 VMBPF = REPOSITORY / "build/vmbpf"
 PROGRAMS = REPOSITORY / "build/bench"
 MIB, GIB = 1 << 20, 1 << 30
+RING_MAP = "map_type:\t27\n"
 CALLS = ("mmap", "munmap", "mprotect", "pread64")
 CALL_EVENTS = [f"syscalls:sys_{side}_{call}" for call in CALLS for side in ("enter", "exit")]
 
@@ -114,15 +115,17 @@ class Tracer:
         return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
     def memory_bytes(self) -> int:
-        """Resident, without the ring and the other maps that belong to the kernel."""
+        """Its resident pages and its BPF maps, without the ring."""
         smaps = Path(f"/proc/{self.process.pid}/smaps").read_text()
         mappings = re.findall(r"^[0-9a-f]+-(.*)\n(?:.*\n)*?Rss: +(\d+) kB", smaps, re.MULTILINE)
-        return sum(int(size) for head, size in mappings if "bpf-map" not in head) * 1024
+        own = sum(int(size) for head, size in mappings if "bpf-map" not in head) * 1024
+        return own + self.kernel_bytes()
 
     def kernel_bytes(self) -> int:
-        """Locked by its BPF maps and programs, the ring included."""
+        """Locked by its BPF maps and programs, without the ring."""
         texts = (path.read_text() for path in Path(f"/proc/{self.process.pid}/fdinfo").iterdir())
-        return sum(int(size) for text in texts for size in re.findall(r"memlock:\s+(\d+)", text))
+        return sum(int(size) for text in texts if RING_MAP not in text
+                   for size in re.findall(r"memlock:\s+(\d+)", text))
 
 
 @contextmanager

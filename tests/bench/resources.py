@@ -35,8 +35,7 @@ def measure_resources(bench: Bench) -> None:
             share = (tracer.cpu_seconds() - before) / IDLE_SECONDS
             show("idle target of 1 GiB: share of a core", [share], "{:.2%}", at_most=0.002)
             show("  memory", [tracer.memory_bytes() / MIB], "{:.1f} MiB", memory_allowed(GIB, 0))
-            show("  BPF maps and programs, with the ring", [tracer.kernel_bytes() / MIB],
-                 "{:.1f} MiB")
+            show("  the kernel's part, in BPF maps", [tracer.kernel_bytes() / MIB], "{:.1f} MiB")
 
 
 def cost_per_turn(bench: Bench, loops: Loops, step: str, turns: int) -> float:

@@ -12,6 +12,10 @@
 #include "capture/requests.h"
 #include "capture/scope.h"
 
+#define DRAIN_PERIOD_NS (50 * NS_PER_MS)
+/* It bounds the wait for what no record announces, such as a signal that came just before. */
+#define DOZE_NS (400 * NS_PER_MS)
+
 static void (*const decoders[RECORD_TYPES])(struct capture *, const struct record *) = {
 	[RECORD_PROCESS] = decode_process,
 	[RECORD_EXEC] = decode_exec,
@@ -168,11 +172,24 @@ uint64_t capture_clock(const struct capture *capture)
 	return host_clock(CLOCK_MONOTONIC) - capture->start_ns;
 }
 
+/* After a period without records the reader dozes, and the next record wakes it. */
+static uint64_t choose_period(struct capture *capture)
+{
+	unsigned long position = ring_position(&capture->ring);
+	bool quiet = position == capture->position_at_wait;
+
+	capture->position_at_wait = position;
+	if (!quiet)
+		return MIN(DRAIN_PERIOD_NS, fault_events_longest_wait(&capture->fault_events));
+	__atomic_store_n(&capture->probes.shared->reader, READER_WANTED, __ATOMIC_SEQ_CST);
+	return ring_position(&capture->ring) == position ? DOZE_NS : DRAIN_PERIOD_NS;
+}
+
 void capture_wait(struct capture *capture, uint64_t timeout_ns)
 {
-	probing_keep_up(capture);
-	ring_await_wakeup(&capture->ring,
-			  MIN(timeout_ns, fault_events_longest_wait(&capture->fault_events)));
+	uint64_t period_ns = choose_period(capture);
+
+	ring_await_wakeup(&capture->ring, MIN(timeout_ns, period_ns));
 	/* Before the drain, so that whatever that misses wakes the next wait. */
 	__atomic_store_n(&capture->probes.shared->reader, READER_ON_TIMER, __ATOMIC_SEQ_CST);
 }

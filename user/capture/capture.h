@@ -88,7 +88,7 @@ void capture_emit(struct capture *capture, struct event *event);
 /* Nanoseconds since the start. */
 uint64_t capture_clock(const struct capture *capture);
 
-/* Sleeps until a backlog builds, a target exits, a signal comes or @timeout_ns has passed. */
+/* Sleeps until a drain is due, a target exits, a signal comes or @timeout_ns has passed. */
 void capture_wait(struct capture *capture, uint64_t timeout_ns);
 /* Sends the events for all that has happened until now, losses included. */
 void capture_drain(struct capture *capture);

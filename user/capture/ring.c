@@ -58,7 +58,7 @@ static uint32_t await_header(const uint32_t *header)
 void ring_drain(struct ring *ring, void (*handle)(void *context, const struct record *record),
 		void *context)
 {
-	unsigned long end = __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE);
+	unsigned long end = ring_position(ring);
 	unsigned long position = *ring->consumer;
 	unsigned long published = position;
 

@@ -26,3 +26,9 @@ void ring_drain(struct ring *ring, void (*handle)(void *context, const struct re
 		void *context);
 /* Returns at once if a probe has sent a wake-up since the last call. */
 void ring_await_wakeup(const struct ring *ring, uint64_t timeout_ns);
+
+/* It changes with each record that is reserved. */
+static inline unsigned long ring_position(const struct ring *ring)
+{
+	return __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE);
+}

@@ -19,6 +19,7 @@ struct capture {
 
 	struct probes probes;
 	struct ring ring;
+	unsigned long position_at_wait;
 	struct fault_events fault_events;
 	struct probing *probing; /* NULL without --probe */
 

@@ -8,7 +8,6 @@
 #include "capture/procfs.h"
 #include "live/audit.h"
 
-#define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 /* Ctrl-C reaches a launched command too; this is how long its exit is waited for. */
 #define INTERRUPT_GRACE_NS (200 * NS_PER_MS)
 /* If the final report cannot be written, for instance to a pager, this many signals end vmbpf. */
@@ -193,7 +192,7 @@ static void wait_until(const struct session *session, uint64_t due_ns)
 {
 	uint64_t now_ns = capture_clock(session->capture);
 
-	capture_wait(session->capture, due_ns > now_ns ? MIN(due_ns - now_ns, DRAIN_PERIOD_NS) : 0);
+	capture_wait(session->capture, due_ns > now_ns ? due_ns - now_ns : 0);
 	capture_drain(session->capture);
 }
 
