@@ -35,6 +35,8 @@ static int examine(struct input *input, bool rereadable, struct error *error)
 	/* A file in procfs has no size, and changes between reads. */
 	if (S_ISREG(status.st_mode) && status.st_size)
 		input->origin = lseek(input->descriptor, 0, SEEK_CUR);
+	if (input->origin >= 0 && status.st_size > input->origin)
+		input->size = status.st_size - input->origin;
 	return rereadable && input->origin < 0 ? create_copy(input, error) : 0;
 }
 

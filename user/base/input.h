@@ -11,6 +11,7 @@ struct input {
 	int descriptor;
 	int read_error; /* the errno that ended the input early, or 0 */
 	uint64_t consumed;
+	uint64_t size; /* when it was opened; 0 for a pipe */
 
 	uint8_t *buffer;
 	size_t start, end, capacity;

@@ -1,6 +1,7 @@
 #include "capture/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,25 +13,37 @@
 
 #define SIGNAL_STATUS_BASE 128
 
+static void leave_terminal(void)
+{
+	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (isatty(descriptor))
+			dup2(nowhere, descriptor);
+}
+
 /* Returns an errno, negated if it is the identity that could not be had. */
 static int become_command(char *const *command, const struct identity *identity,
-			  bool output_to_stderr)
+			  enum launch_streams streams)
 {
 	if (identity && identity_assume(identity))
 		return -errno;
-	if (output_to_stderr)
+	if (streams == LAUNCH_OUTPUT_TO_STDERR)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (streams == LAUNCH_OFF_TERMINAL)
+		leave_terminal();
 	execvp(command[0], command);
 	return errno;
 }
 
-__attribute__((noreturn)) static void
-run_child(int channel, char *const *command, const struct identity *identity, bool output_to_stderr)
+__attribute__((noreturn)) static void run_child(int channel, char *const *command,
+						const struct identity *identity,
+						enum launch_streams streams)
 {
 	char go;
 
 	if (read(channel, &go, 1) == 1) {
-		int failure = become_command(command, identity, output_to_stderr);
+		int failure = become_command(command, identity, streams);
 
 		send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
 	}
@@ -38,7 +51,7 @@ run_child(int channel, char *const *command, const struct identity *identity, bo
 }
 
 int launch_prepare(struct launch *launch, char *const *command, const char *user,
-		   bool output_to_stderr, struct error *error)
+		   enum launch_streams streams, struct error *error)
 {
 	CLEANUP(identity_clear) struct identity identity = { 0 };
 	int ends[2];
@@ -52,7 +65,7 @@ int launch_prepare(struct launch *launch, char *const *command, const char *user
 
 	if (pid == 0) {
 		close(ends[0]);
-		run_child(ends[1], command, user ? &identity : NULL, output_to_stderr);
+		run_child(ends[1], command, user ? &identity : NULL, streams);
 	}
 	if (pid < 0)
 		error_set_errno(error, "cannot start %s", command[0]);

@@ -9,6 +9,12 @@
 #define LAUNCH_CANNOT_RUN 126
 #define LAUNCH_NOT_FOUND 127
 
+enum launch_streams {
+	LAUNCH_SAME_STREAMS,
+	LAUNCH_OUTPUT_TO_STDERR,
+	LAUNCH_OFF_TERMINAL, /* those that are a terminal become /dev/null */
+};
+
 struct launch {
 	const char *program, *user;
 	pid_t pid;
@@ -19,7 +25,7 @@ struct launch {
 
 /* @user is as for identity_find(), or NULL to stay ourselves. */
 int launch_prepare(struct launch *launch, char *const *command, const char *user,
-		   bool output_to_stderr, struct error *error);
+		   enum launch_streams streams, struct error *error);
 /* Returns when the command has been exec'd. If it cannot be, the status says why. */
 int launch_release(struct launch *launch, struct error *error);
 /* Ends a child that was never released. */

@@ -1,5 +1,6 @@
 #include "cli/message.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "format/screen.h"
@@ -20,4 +21,12 @@ void message(const char *format, ...)
 	screen_put(&screen, text);
 	screen_end_line(&screen);
 	funlockfile(stderr);
+}
+
+void message_remarks(const struct remarks *remarks)
+{
+	for (uint64_t i = 0; i < MIN(remarks->count, REMARKS_KEPT); i++)
+		message("%s", remarks->lines[i].message);
+	if (remarks->count > REMARKS_KEPT)
+		message("and %" PRIu64 " more like these", remarks->count - REMARKS_KEPT);
 }

@@ -1,7 +1,7 @@
 /* What vmbpf tells its user apart from the data: one-line messages and its exit status. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/remarks.h"
 
 enum exit_status {
 	STATUS_FINE = 0,
@@ -16,3 +16,4 @@ enum exit_status {
 
 /* Prints one line on standard error. Names within it cannot command the terminal. */
 void message(const char *format, ...) PRINTF_LIKE(1, 2);
+void message_remarks(const struct remarks *remarks);

@@ -69,6 +69,8 @@ const struct option_spec option_table[] = {
 	  "what folded and pprof measure:", weight_names },
 	{ GROUP_REPORT, 0, FULL, "report", "FILE", INTO(read_text, report_path),
 	  "write the report here, apart from a command's own output", NULL },
+	{ GROUP_REPORT, 0, FULL, "prom", "FILE", INTO(read_text, prom_path),
+	  "also rewrite this file of Prometheus metrics each interval", NULL },
 	{ GROUP_REPORT, 0, BRIEF, "top", "N", INTO(read_top, top),
 	  "rows per table, or all (default: a screenful in text)", NULL },
 	{ GROUP_REPORT, 0, FULL, "count", "all", INTO(read_count_all, count_all),

@@ -56,7 +56,7 @@ struct options {
 	struct probe_request functions;
 
 	struct optional_time interval;
-	const char *report_path;
+	const char *report_path, *prom_path;
 	struct view_list final_views, live_views;
 	bool delta, strict;
 	const struct format *format;

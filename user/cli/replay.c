@@ -1,5 +1,4 @@
 /* The replay command: sends a file's events to the reporter. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -7,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/option_table.h"
 #include "cli/output.h"
+#include "cli/prom_file.h"
 #include "cli/readers.h"
 #include "cli/reporter.h"
 #include "cli/window.h"
@@ -18,6 +18,9 @@ struct replay {
 	struct input input;
 	const struct reader *reader;
 	struct output report;
+	struct prom_file metrics;
+	struct progress progress;
+	uint64_t progress_bytes; /* as last given to the bar */
 	struct window window;
 	struct remarks remarks;
 	struct kallsyms kallsyms;
@@ -47,11 +50,24 @@ static bool begin_pass(struct replay *replay, const struct start_event *start)
 	return replay->status == STATUS_FINE;
 }
 
+/* A pipe has no known end to measure the way to. */
+static void show_progress(struct replay *replay)
+{
+	const struct input *input = &replay->input;
+
+	if (!input->size || input->consumed == replay->progress_bytes)
+		return;
+	replay->progress_bytes = input->consumed;
+	progress_update(&replay->progress, replay->printing ? "Replaying" : "Finding the peak",
+			input->consumed, input->size);
+}
+
 static bool accept_event(void *context, const struct event *event)
 {
 	struct replay *replay = context;
 	struct event resolved;
 
+	show_progress(replay);
 	event = kallsyms_resolve(&replay->kallsyms, event, &resolved);
 	if (event->type == EVENT_START && !begin_pass(replay, &event->start))
 		return false;
@@ -69,6 +85,9 @@ static void make_pass(struct replay *replay, bool printing)
 	replay->remarks = (struct remarks){ 0 };
 	replay->reporter = reporter_create(replay->options, printing ? replay->report.stream : NULL,
 					   replay->reader->default_views);
+	reporter_mind_progress(replay->reporter, &replay->progress);
+	if (printing)
+		prom_file_watch(&replay->metrics, replay->reporter);
 	if (!replay->window.open)
 		reporter_hold(replay->reporter);
 	if (replay->reader->read(&replay->input, &sink, &replay->remarks, &replay->error))
@@ -76,6 +95,7 @@ static void make_pass(struct replay *replay, bool printing)
 	if (replay->kallsyms.wanted)
 		remarks_add(&replay->remarks,
 			    "some functions are bare addresses; name them with --kallsyms FILE");
+	progress_erase(&replay->progress);
 	if (replay->input.read_error) {
 		replay->remarks.damaged = true;
 		remarks_add(&replay->remarks, "cannot read all of %s: %s", replay->input.name,
@@ -121,14 +141,6 @@ static void settle_window(struct replay *replay)
 	}
 }
 
-static void print_remarks(const struct remarks *remarks)
-{
-	for (uint64_t i = 0; i < MIN(remarks->count, REMARKS_KEPT); i++)
-		message("%s", remarks->lines[i].message);
-	if (remarks->count > REMARKS_KEPT)
-		message("and %" PRIu64 " more like these", remarks->count - REMARKS_KEPT);
-}
-
 /* What a recording that was cut off lacks at its end is lost too. */
 static bool fails_strict(const struct replay *replay)
 {
@@ -150,7 +162,7 @@ static int print_report(struct replay *replay)
 		write_error = reporter_finish(replay->reporter, replay->window.time_ns);
 		replay->gave_up = reporter_gave_up(replay->reporter);
 		if (!write_error)
-			print_remarks(&replay->remarks);
+			message_remarks(&replay->remarks);
 		replay->fails_strict = !write_error && fails_strict(replay);
 	}
 	reporter_destroy(replay->reporter);
@@ -170,7 +182,13 @@ static int prepare(struct replay *replay, struct error *error)
 	    output_collides(&replay->report, replay->input.descriptor))
 		return error_set(error, "the report would overwrite %s; choose another name",
 				 replay->input.name);
-	return 0;
+	if (prom_file_open(&replay->metrics, replay->options, error))
+		return -1;
+	/* A pipe may carry a live trace, while the intervals of a file pass in an instant. */
+	replay->metrics.only_at_end = replay->input.size;
+	return prom_file_check_apart(&replay->metrics, replay->input.descriptor, error)
+		       ?: prom_file_check_apart(&replay->metrics, fileno(replay->report.stream),
+						error);
 }
 
 /* They are accepted so that a live run's options can be reused, but one might expect more. */
@@ -204,6 +222,7 @@ static int run_replay(const struct options *options)
 		return STATUS_FAILED;
 	}
 	mention_capture_options(options);
+	progress_begin(&replay.progress);
 	if (prepare(&replay, &replay.error))
 		replay.status = STATUS_FAILED;
 	if (replay.status == STATUS_FINE && window_has_peak(&replay.window))
@@ -212,6 +231,7 @@ static int run_replay(const struct options *options)
 		write_error = print_report(&replay);
 	if (output_close(&replay.report, write_error, &replay.error))
 		replay.status = STATUS_FAILED;
+	replay.gave_up |= !prom_file_close(&replay.metrics);
 	input_close(&replay.input);
 	kallsyms_clear(&replay.kallsyms);
 	if (replay.status == STATUS_FINE && (replay.remarks.damaged || replay.gave_up))

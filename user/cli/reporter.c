@@ -33,6 +33,8 @@ struct reporter {
 	struct model *interval_model; /* with --delta: the same, but reset each interval */
 	struct view_list final_views, live_views; /* without the streaming ones */
 	ARRAY(struct stream) streams;
+	ARRAY(struct watcher) watchers;
+	struct progress *progress; /* a bar on the same terminal as the report, or NULL */
 
 	bool held;
 	uint64_t interval_ns;
@@ -136,6 +138,7 @@ void reporter_destroy(struct reporter *reporter)
 	ARRAY_FOR_EACH(stream, &reporter->streams)
 		report_clear(&stream->batch);
 	ARRAY_FREE(&reporter->streams);
+	ARRAY_FREE(&reporter->watchers);
 	ARRAY_FREE(&reporter->final_views.views);
 	ARRAY_FREE(&reporter->live_views.views);
 	if (reporter->interval_model)
@@ -157,6 +160,17 @@ void reporter_redirect(struct reporter *reporter, FILE *out)
 	reporter->print.out = out;
 }
 
+void reporter_add_watcher(struct reporter *reporter, struct watcher watcher)
+{
+	ARRAY_PUSH(&reporter->watchers, watcher);
+}
+
+void reporter_mind_progress(struct reporter *reporter, struct progress *progress)
+{
+	if (reporter->print.out && isatty(fileno(reporter->print.out)))
+		reporter->progress = progress;
+}
+
 static void flush_output(struct reporter *reporter)
 {
 	FILE *out = reporter->print.out;
@@ -170,6 +184,8 @@ static void print_report(struct reporter *reporter, const struct report *report,
 {
 	if (!reporter->print.out || reporter->write_error)
 		return;
+	if (reporter->progress && report->tables.count)
+		progress_erase(reporter->progress);
 	reporter->options->format->print(reporter->format_state, &reporter->print, report,
 					 occasion);
 	/* The first line of output tells a script that vmbpf has attached, so it waits for that. */
@@ -195,6 +211,15 @@ static struct view_context context_at(const struct reporter *reporter, uint64_t 
 				      .audience = audience_of(reporter->options->format) };
 }
 
+static void show_watchers(const struct reporter *reporter, uint64_t time_ns, bool final)
+{
+	struct view_context context = context_at(reporter, time_ns, final);
+
+	if (!reporter->held)
+		ARRAY_FOR_EACH(watcher, &reporter->watchers)
+			watcher->look(watcher->context, &context);
+}
+
 static void print_views(struct reporter *reporter, const struct view *const *list, size_t count,
 			const struct occasion *occasion)
 {
@@ -203,10 +228,8 @@ static void print_views(struct reporter *reporter, const struct view *const *lis
 
 	if (occasion->interval_ns && reporter->interval_model)
 		context.model = reporter->interval_model;
-	for (size_t i = 0; i < count; i++) {
-		report.view = list[i]->name;
-		list[i]->render(&context, &report);
-	}
+	for (size_t i = 0; i < count; i++)
+		view_render(list[i], &context, &report);
 	print_report(reporter, &report, occasion);
 	report_clear(&report);
 }
@@ -310,6 +333,7 @@ static void handle_tick(struct reporter *reporter, const struct event *event)
 			    reporter->live_views.views.count,
 			    &(struct occasion){ .time_ns = event->time_ns,
 						.interval_ns = reporter->interval_ns });
+	show_watchers(reporter, event->time_ns, false);
 	model_begin_interval(reporter->model);
 	if (reporter->interval_model) {
 		model_reset_activity(reporter->interval_model, event->time_ns);
@@ -324,6 +348,8 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 	model_apply(reporter->model, event);
 	if (reporter->interval_model)
 		model_apply(reporter->interval_model, event);
+	if (event->type == EVENT_READY)
+		show_watchers(reporter, event->time_ns, false);
 	if (event->type == EVENT_START)
 		handle_start(reporter, event);
 	else if (event->type == EVENT_READY)
@@ -379,6 +405,7 @@ int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 {
 	if (model_processes(reporter->model)->oom_kills)
 		add_default_view(reporter, "oom");
+	show_watchers(reporter, time_ns, true);
 	/* Even an empty batch, so that a script finds every table that it asked for. */
 	ARRAY_FOR_EACH(stream, &reporter->streams)
 		if (stream->final || has_news(stream))

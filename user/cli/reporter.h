@@ -4,9 +4,16 @@
  */
 #pragma once
 
+#include "base/progress.h"
 #include "cli/options.h"
 
 struct reporter;
+
+/* Looks at the model once the attach is complete, at the end of each interval, and at the end. */
+struct watcher {
+	void (*look)(void *context, const struct view_context *moment);
+	void *context;
+};
 
 /*
  * Without @out it only keeps the model. @default_views, separated by spaces, stand in for --view;
@@ -20,6 +27,10 @@ const struct model *reporter_model(const struct reporter *reporter);
 
 /* Prints to @out from now on, in the way that suits the stream which it was created with. */
 void reporter_redirect(struct reporter *reporter, FILE *out);
+
+void reporter_add_watcher(struct reporter *reporter, struct watcher watcher);
+/* If the report goes to a terminal, the bar is erased before anything is printed. */
+void reporter_mind_progress(struct reporter *reporter, struct progress *progress);
 
 /* Applies the event and prints what is due. Returns false once the output has failed. */
 bool reporter_accept(struct reporter *reporter, const struct event *event);

@@ -1,4 +1,6 @@
 /* The trace command: sends a live run's events to the log and to the reporter. */
+#include "cli/trace.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -6,14 +8,15 @@
 #include "cli/logbook.h"
 #include "cli/message.h"
 #include "cli/option_table.h"
-#include "cli/reporter.h"
+#include "cli/prom_file.h"
 #include "cli/snapshot.h"
-#include "live/live.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
 struct trace {
 	const struct options *options;
+	const struct spectator *spectator; /* takes the place of the report; or NULL */
+	struct prom_file metrics;
 	struct logbook log;
 	struct output report; /* closed if the log takes its place */
 	struct outlet report_outlet;
@@ -35,13 +38,25 @@ static int open_outputs(struct trace *trace, const struct options *options, stru
 		return -1;
 	trace->log_takes_stdout = output_collides(&trace->log.output, STDOUT_FILENO) ||
 				  (options->log_path && strcmp(options->log_path, "-") == 0);
-	if (!options->report_path && trace->log_takes_stdout)
+	if (trace->spectator || (!options->report_path && trace->log_takes_stdout))
 		return 0;
 	if (output_open(&trace->report, options->report_path ? options->report_path : "-",
 			OUTPUT_REPORT, error))
 		return -1;
 	if (output_collides(&trace->log.output, fileno(trace->report.stream)))
 		return error_set(error, "-o and --report lead to the same file; choose two");
+	return 0;
+}
+
+static int open_metrics(struct trace *trace, struct error *error)
+{
+	FILE *const others[] = { trace->log.output.stream, trace->report.stream };
+
+	if (prom_file_open(&trace->metrics, trace->options, error))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (others[i] && prom_file_check_apart(&trace->metrics, fileno(others[i]), error))
+			return -1;
 	return 0;
 }
 
@@ -95,8 +110,11 @@ static void close_outputs(struct trace *trace)
 		fail(trace, &error);
 	if (logbook_close(&trace->log, &error))
 		fail(trace, &error);
+	trace->failed |= !prom_file_close(&trace->metrics);
 	if (!trace->reporter)
 		return;
+	if (trace->spectator)
+		trace->spectator->linger(trace->spectator->watcher.context);
 	trace->fails_strict = !trace->failed && reporter_fails_strict(trace->reporter);
 	reporter_destroy(trace->reporter);
 }
@@ -129,6 +147,7 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.command = options->launch,
 		.user = options->user,
 		.command_output_to_stderr = trace->log_takes_stdout,
+		.attendant = trace->spectator ? &trace->spectator->attendant : NULL,
 		.interval_ns = options->interval.given ? options->interval.ns : DEFAULT_INTERVAL,
 		.duration_ns = options->duration_ns,
 		.sources = sources_wanted(options),
@@ -143,6 +162,9 @@ static int follow_targets(struct trace *trace, const struct options *options)
 	struct error error;
 
 	trace->reporter = reporter_create(options, trace->report.stream, NULL);
+	prom_file_watch(&trace->metrics, trace->reporter);
+	if (trace->spectator)
+		reporter_add_watcher(trace->reporter, trace->spectator->watcher);
 	if (options->command == &snapshot_command
 		    ? snapshot_send(options, &sink, &error)
 		    : live_run(&live, reporter_model(trace->reporter), &sink, &result, &error))
@@ -154,13 +176,13 @@ static int follow_targets(struct trace *trace, const struct options *options)
 	return result.command_status;
 }
 
-static int run_trace(const struct options *options)
+int trace_for(const struct spectator *spectator, const struct options *options)
 {
-	struct trace trace = { .options = options };
+	struct trace trace = { .options = options, .spectator = spectator };
 	struct error error;
 	int status = STATUS_FINE;
 
-	if (open_outputs(&trace, options, &error))
+	if (open_outputs(&trace, options, &error) || open_metrics(&trace, &error))
 		fail(&trace, &error);
 	else
 		status = follow_targets(&trace, options);
@@ -170,6 +192,11 @@ static int run_trace(const struct options *options)
 	if (!trace.failed || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
 		return status;
 	return options->launch ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
+}
+
+static int run_trace(const struct options *options)
+{
+	return trace_for(NULL, options);
 }
 
 static int check_trace(const struct options *options, struct error *error)

@@ -7,6 +7,12 @@
 #define TRUNCATED_FRAME "[truncated]"
 #define OTHERS_FRAME "[others]"
 
+static const char *keep(struct profile *profile, char *frame)
+{
+	ARRAY_PUSH(&profile->labels, frame);
+	return frame;
+}
+
 static struct sample sample_of_frame(const char *frame)
 {
 	struct sample sample = { .frames = NEW(const char *), .depth = 1 };
@@ -22,10 +28,9 @@ static struct sample sample_of_row(struct profile *profile, const struct weight 
 
 	if (!stack.list_length) {
 		const char *label = weight->label_key ? row_text(row, weight->label_key) : "";
-		char *frame = xasprintf("[no stack%s%s]", *label ? ": " : "", label);
 
-		ARRAY_PUSH(&profile->labels, frame);
-		return sample_of_frame(frame);
+		return sample_of_frame(
+			keep(profile, xasprintf("[no stack%s%s]", *label ? ": " : "", label)));
 	}
 
 	struct sample sample = { .frames = xcalloc(stack.list_length + 1, sizeof(char *)),
@@ -37,27 +42,75 @@ static struct sample sample_of_row(struct profile *profile, const struct weight 
 	return sample;
 }
 
+/* A row of a tree table, which has its rows in depth-first order. */
+struct ancestor {
+	const char *frame;
+	size_t sample; /* its index in the profile */
+};
+
+typedef ARRAY(struct ancestor) ancestry;
+
+/* Makes @path lead from a root to the row, which is about to get a sample. */
+static void descend(struct profile *profile, ancestry *path, struct row row)
+{
+	const char *frame = row_text(row, "name");
+
+	if (*row_text(row, "module"))
+		frame = keep(profile, xasprintf("%s (%s)", frame, row_text(row, "module")));
+	path->count = MIN(path->count, row_number(row, "depth"));
+	ARRAY_PUSH(path, (struct ancestor){ frame, profile->samples.count });
+}
+
+static struct sample sample_of_path(const ancestry *path)
+{
+	struct sample sample = { .frames = xcalloc(path->count, sizeof(char *)),
+				 .depth = path->count };
+
+	for (size_t i = 0; i < path->count; i++)
+		sample.frames[i] = path->items[path->count - 1 - i].frame;
+	return sample;
+}
+
+static void take_from_parent(struct profile *profile, const ancestry *path, size_t weight,
+			     uint64_t value)
+{
+	if (path->count < 2)
+		return;
+
+	uint64_t *rest =
+		&profile->samples.items[path->items[path->count - 2].sample].values[weight];
+
+	*rest -= MIN(*rest, value);
+}
+
 static void add_weight(struct profile *profile, size_t index, const struct table *table,
 		       const struct print_options *options)
 {
 	const struct weight *weight = &weights[index];
-	bool known = !table_row_count(table);
+	bool is_tree = format_has_key(table->schema, "parent");
+	/* Most traces have no calls, and are better off without their weights. */
+	bool known = !table_row_count(table) && !is_tree;
+	ancestry path = { 0 };
 
 	assert(index < PROFILE_MAX_WEIGHTS);
 	TABLE_FOR_EACH_ROW(row, table) {
 		uint64_t value = row_number(row, weight->key);
+		struct sample sample;
 
 		known |= row_knows(row, weight->key);
-		if (!value)
-			continue;
-
-		struct sample sample = options->top && row.index >= options->top
-					       ? sample_of_frame(OTHERS_FRAME)
-					       : sample_of_row(profile, weight, row);
-
+		if (is_tree)
+			descend(profile, &path, row);
+		if (weight->includes_children)
+			take_from_parent(profile, &path, index, value);
+		if (options->top && row.index >= options->top)
+			sample = sample_of_frame(OTHERS_FRAME);
+		else
+			sample = is_tree ? sample_of_path(&path)
+					 : sample_of_row(profile, weight, row);
 		sample.values[index] = value;
 		ARRAY_PUSH(&profile->samples, sample);
 	}
+	ARRAY_FREE(&path);
 	profile->known |= (uint32_t)known << index;
 }
 
@@ -75,6 +128,13 @@ static int outermost_first(const void *left, const void *right)
 	return COMPARE(a->depth, b->depth);
 }
 
+static bool is_weightless(const struct sample *sample)
+{
+	static const uint64_t zeros[PROFILE_MAX_WEIGHTS];
+
+	return memcmp(sample->values, zeros, sizeof(zeros)) == 0;
+}
+
 static void merge_equal_stacks(struct profile *profile)
 {
 	size_t kept = 0;
@@ -83,11 +143,11 @@ static void merge_equal_stacks(struct profile *profile)
 	ARRAY_FOR_EACH(sample, &profile->samples) {
 		struct sample *last = kept ? &profile->samples.items[kept - 1] : NULL;
 
-		if (!last || outermost_first(last, sample) != 0) {
+		if (!is_weightless(sample) && (!last || outermost_first(last, sample) != 0)) {
 			profile->samples.items[kept++] = *sample;
 			continue;
 		}
-		for (size_t i = 0; i < PROFILE_MAX_WEIGHTS; i++)
+		for (size_t i = 0; last && i < PROFILE_MAX_WEIGHTS; i++)
 			last->values[i] += sample->values[i];
 		free(sample->frames);
 	}

@@ -16,7 +16,7 @@ struct profile {
 	ARRAY(struct sample) samples; /* in the order of their frames, from the outermost */
 	uint32_t known;               /* bit n is set if the report has weights[n] */
 	size_t chosen;                /* by --weight, or else the first that is not all zero */
-	ARRAY(char *) labels;         /* the frames that stand in for missing stacks */
+	ARRAY(char *) labels;         /* the frames that no table spells out */
 };
 
 /*

@@ -1,14 +1,16 @@
 /* The figures that tables give by stack, which folded stacks and pprof profiles are made of. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct weight {
 	const char *name;
-	const char *unit; /* as pprof spells it */
-	const char *view, *table;
+	const char *unit;         /* as pprof spells it */
+	const char *view, *table; /* its rows have frames, or are the nodes of a tree */
 	const char *key;
-	const char *label_key; /* the column that tells rows apart where they have no stack */
+	const char *label_key;  /* the column that tells rows apart where they have no stack */
+	bool includes_children; /* in a table that is a tree */
 };
 
 /* In the order in which they serve as the default. The last has no name. */

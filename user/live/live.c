@@ -114,6 +114,13 @@ static int open_capture(struct session *session, struct error *error)
 	return session->capture ? 0 : -1;
 }
 
+static enum launch_streams command_streams(const struct live_options *options)
+{
+	if (options->attendant)
+		return LAUNCH_OFF_TERMINAL;
+	return options->command_output_to_stderr ? LAUNCH_OUTPUT_TO_STDERR : LAUNCH_SAME_STREAMS;
+}
+
 /* All that can fail. A command is forked first, so that it inherits nothing that follows. */
 static int prepare(struct session *session, struct error *error)
 {
@@ -126,7 +133,7 @@ static int prepare(struct session *session, struct error *error)
 		if (procfs_check_target(options->pids[i], error))
 			return -1;
 	if (options->command && launch_prepare(launch, options->command, options->user,
-					       options->command_output_to_stderr, error))
+					       command_streams(options), error))
 		return -1;
 	catch_stop_signals();
 	raise_descriptor_limit();
@@ -175,11 +182,12 @@ static void check(struct session *session, bool last)
 /* Returns false if the trace should go on. */
 static bool should_end(const struct session *session, enum end_reason *reason)
 {
+	const struct live_attendant *attendant = session->options->attendant;
 	uint64_t duration_ns = session->options->duration_ns;
 
 	if (session->sink_is_done)
 		*reason = END_OUTPUT_FAILED;
-	else if (stop_signals)
+	else if (stop_signals || (attendant && !attendant->attend(attendant->context)))
 		*reason = END_SIGNAL;
 	else if (duration_ns && capture_clock(session->capture) >= duration_ns)
 		*reason = END_DURATION;

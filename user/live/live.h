@@ -12,6 +12,13 @@
 #define LIVE_MIN_BUFFER (4 * KIB)
 #define LIVE_MAX_BUFFER GIB
 
+/* Has the terminal during a trace, so a launched command is kept off that. */
+struct live_attendant {
+	/* Called many times a second, between events. Returning false is like a signal to stop. */
+	bool (*attend)(void *context);
+	void *context;
+};
+
 struct live_options {
 	const pid_t *pids;
 	size_t pid_count;
@@ -26,7 +33,8 @@ struct live_options {
 	enum stack_mode stacks;
 	uint64_t buffer_bytes; /* rounded up to a power of two */
 	const struct probe_request *functions;
-	void (*warn)(const char *line); /* of what does not stop the trace */
+	void (*warn)(const char *line);         /* of what does not stop the trace */
+	const struct live_attendant *attendant; /* or NULL */
 	const char *version;
 };
 

@@ -161,6 +161,19 @@ static void say_threads_and_descriptors(const struct restating *restating)
 					    .name = open->generic_name ?: open->file->name });
 }
 
+/* Namesakes are told by a second build id, which need not be the real one. */
+static void say_modules(const struct restating *restating)
+{
+	ARRAY_FOR_EACH(item, &restating->model->modules.modules) {
+		const struct known_module *module = *item;
+
+		SAY(restating, EVENT_MODULE, .module = { module->path, module->build_id });
+		if (module->ambiguous)
+			SAY(restating, EVENT_MODULE,
+			    .module = { module->path, *module->build_id ? "" : "00" });
+	}
+}
+
 static void say_process(struct restating restating, const struct process *process)
 {
 	const struct process *owner = process->space ? process->space->owner : NULL;
@@ -188,6 +201,7 @@ void model_restate(const struct model *model, uint64_t time_ns, const struct eve
 
 	say_trace(&restating);
 	say_devices(&restating);
+	say_modules(&restating);
 	say_cgroups(&restating);
 	say_functions(&restating);
 	/* The owner of an address space is the first of its targets in this list. */

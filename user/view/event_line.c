@@ -18,6 +18,8 @@ static const struct column columns[] = {
 	{ "error", NULL, COLUMN_TEXT },
 	{ "detail", NULL, COLUMN_TEXT },
 	{ "name", NULL, COLUMN_PATH },
+	{ "disk", NULL, COLUMN_TEXT },
+	{ "queue_ns", NULL, COLUMN_DURATION },
 	{ "frames", NULL, COLUMN_LIST },
 	{ NULL, "DETAIL", COLUMN_TEXT },
 };
@@ -69,6 +71,7 @@ void event_line_add(const struct event_stream *stream, struct event_line line)
 		  cell_text(line.event), cell_if(line.has_address, cell_uint(line.address)),
 		  cell_if(line.kind != ACTIVITY_TASK, cell_uint(line.bytes)),
 		  cell_if(line.latency_ns, cell_uint(line.latency_ns)), error,
-		  cell_text(line.detail), cell_text(line.name),
+		  cell_text(line.detail), cell_text(line.name), cell_text(line.disk),
+		  cell_if(line.kind == ACTIVITY_BLOCK, cell_uint(line.queue_ns)),
 		  stack_frames_cell(&stream->scene, event->stack), cell_text(words));
 }

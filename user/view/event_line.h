@@ -19,6 +19,8 @@ struct event_line {
 	bool has_address;
 	uint64_t address, bytes, latency_ns;
 	uint32_t error;
+	const char *disk; /* of a block request */
+	uint64_t queue_ns;
 };
 
 void event_line_add(const struct event_stream *stream, struct event_line line);

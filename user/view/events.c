@@ -55,7 +55,7 @@ static void stream_call(const struct event_stream *stream)
 				       ACTIVITY_MAPPING, map_call_name(call->call), arguments.text,
 				       is_new ? NULL : name_at(stream, call->address, call->length),
 				       call->address || call->length, call->address, call->length,
-				       call->latency_ns, call->error });
+				       call->latency_ns, .error = call->error });
 }
 
 /* A call has a line of its own, so its read-back adds only the name of what it mapped. */
@@ -151,6 +151,9 @@ static void stream_io(const struct event_stream *stream)
 	char detail[64];
 
 	if (event->type == EVENT_BLOCK) {
+		const struct io_device *disk =
+			id_map_get(&io->devices.by_number, event->block.disk);
+
 		snprintf(detail, sizeof(detail), "%s (%s)",
 			 block_operation_name(event->block.operation),
 			 block_reason_name(event->block.reason));
@@ -158,6 +161,8 @@ static void stream_io(const struct event_stream *stream)
 		line.event = "block";
 		line.detail = detail;
 		line.error = event->block.error;
+		line.disk = disk ? disk->name : NULL;
+		line.queue_ns = event->block.queue_ns;
 	} else {
 		snprintf(detail, sizeof(detail), "fd %d", event->io_call.fd);
 		line.kind = ACTIVITY_FILE;

@@ -22,3 +22,9 @@ const struct view *view_find(const char *name)
 			return *view;
 	return NULL;
 }
+
+void view_render(const struct view *view, const struct view_context *context, struct report *report)
+{
+	report->view = view->name;
+	view->render(context, report);
+}

@@ -44,3 +44,6 @@ extern const struct view *const views[];
 extern const struct view meta_view, health_view;
 
 const struct view *view_find(const char *name);
+/* Adds the tables of a view that does not stream, under its name. */
+void view_render(const struct view *view, const struct view_context *context,
+		 struct report *report);
