@@ -3,6 +3,7 @@
 import { addressSpaceSection } from "./address_space.js";
 import { callCharts, latencyCharts, pageCharts, sharingCharts } from "./charts.js";
 import { Report } from "./data.js";
+import { diffSection, giveCausesUnits } from "./diff.js";
 import { el, fill } from "./dom.js";
 import { flameSection } from "./flame.js";
 import { overviewSection, subjectOf } from "./overview.js";
@@ -14,6 +15,7 @@ import { treemapSection } from "./treemap.js";
 /** @type {[id: string, title: string, build: (report: Report) => HTMLElement | null][]} */
 const SECTIONS = [
 	["findings", "Findings", overviewSection],
+	["changes", "Changes", diffSection],
 	["timelines", "Timelines", timelinesSection],
 	["address-space", "Address space", addressSpaceSection],
 	["treemap", "Memory tree", treemapSection],
@@ -44,6 +46,7 @@ function showReport() {
 	const bar = el("header", {}, el("strong", {}, "vmbpf"), links, themeButton());
 	const main = el("main");
 
+	giveCausesUnits(report);
 	for (const [id, title, build] of SECTIONS) {
 		const content = attempt(() => build(report));
 		if (!content) continue;

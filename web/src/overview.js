@@ -1,8 +1,9 @@
 // The opening of the page: what was traced, what was lost, the main figures and the findings.
 
 import { groupBy, sum } from "./data.js";
+import { diffWarnings } from "./diff.js";
 import { el } from "./dom.js";
-import { bytes, count, counted, duration, signed } from "./units.js";
+import { baseName, bytes, count, counted, duration, signed } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {[label: string, value: number | null | undefined, unit: (n: number) => string]} Figure */
@@ -26,7 +27,8 @@ export function subjectOf(report) {
 
 /** @param {Report} report */
 function subjectWithoutProcesses(report) {
-	if (report.tables.some((table) => table.view === "diff")) return "Comparison";
+	const [old, ...others] = report.rows("diff_runs").map((row) => baseName(row.run));
+	if (old) return `${old} → ${others.join(", ")}`;
 	if (report.rows("tree").length) return "Memory tree";
 	if (report.rows("functions").length) return "Function calls";
 	return report.rows("vmas").length ? "Address space" : "Report";
@@ -111,17 +113,15 @@ function layoutFigures(report) {
  * @param {Report} report
  */
 function findings(report) {
-	const said = new Set();
 	const hasCalls = report.rows("functions").length > 0;
-	const views = [...groupBy(report.tables, (table) => table.view)]
-		.filter(([view]) => !QUIET_VIEWS.has(view) && (view !== "calls" || hasCalls))
-		.map(([view, tables]) => ({
-			view,
-			notes: tables
-				.flatMap((table) => table.notes)
-				.filter((note) => !said.has(note) && said.add(note)),
-		}))
-		.filter(({ notes }) => notes.length);
+	const said = new Set();
+	const views = [];
+	for (const [view, tables] of groupBy(report.tables, (table) => table.view)) {
+		if (QUIET_VIEWS.has(view) || (view === "calls" && !hasCalls)) continue;
+		const notes = tables.flatMap((table) => table.notes).filter((note) => !said.has(note));
+		notes.forEach((note) => said.add(note));
+		if (notes.length) views.push({ view, notes });
+	}
 	const each = Math.max(1, Math.floor(MOST_FINDINGS / views.length));
 	return views.slice(0, MOST_FINDINGS).map(({ view, notes }) => [
 		el("dt", {}, el("a", { href: `#view-${view}` }, view)),
@@ -145,6 +145,7 @@ export function overviewSection(report) {
 		el("h1", {}, subjectOf(report)),
 		el("p", { class: "hint" }, circumstances(report).join(" · ")),
 		healthLine(report),
+		diffWarnings(report),
 		tiles.length > 0 && el("dl", { class: "figures" }, tiles),
 		found.length > 0 && el("dl", { class: "findings card" }, found),
 	);

@@ -11,6 +11,8 @@ const FIRST_ROWS = 25;
 const MORE_ROWS = 500;
 /** @type {Record<string, string>} */
 const EXACT_UNITS = { bytes: " bytes", byte_change: " bytes", duration: " ns", time: " ns" };
+/** @type {Record<string, string>} */
+const TYPE_OF_UNIT = { bytes: "bytes", ns: "duration" };
 
 /**
  * "block_read_bytes" is "block read": the cells carry the unit.
@@ -34,10 +36,19 @@ function mainColumns({ columns, rows }) {
 }
 
 /**
+ * In a comparison, each row has a unit of its own.
  * @param {Column} column
+ * @param {Row} row
+ */
+function typeOf({ type }, { unit }) {
+	return (type === "count" && TYPE_OF_UNIT[unit]) || type;
+}
+
+/**
+ * @param {string} type
  * @param {any} cell
  */
-function cellElement({ type }, cell) {
+function cellElement(type, cell) {
 	if (Array.isArray(cell) && cell.length > 2) {
 		const summary = el("summary", {}, `${spell(type, cell.slice(0, 2))} …`);
 		return el(
@@ -170,7 +181,8 @@ export class TableView {
 		const found = this.sought ? this.rows.filter((row) => this.matches(row)) : this.rows;
 		const shown = found.slice(0, this.limit);
 		/** @param {Row} row */
-		const cellsOf = (row) => this.columns.map((column) => cellElement(column, row[column.key]));
+		const cellsOf = (row) =>
+			this.columns.map((column) => cellElement(typeOf(column, row), row[column.key]));
 		const noun = this.sought ? "matching row" : "row";
 
 		fill(

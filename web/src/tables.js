@@ -70,7 +70,7 @@ export function tablesSection(report) {
 			"div",
 			{ id: `view-${view}`, class: "card view" },
 			el("h3", {}, view),
-			[...new Set(notes)].map((note) => hint(note)),
+			notes.map((note) => hint(note)),
 			filled.map((table) => folded(report, table, table === lead)),
 		);
 	});
