@@ -30,8 +30,8 @@ class IoPuppet(Puppet):
         puppet.connect()
         return puppet
 
-    def connect(self) -> None:
-        super().connect()
+    def connect(self, seen_as: int | None = None) -> None:
+        super().connect(seen_as)
         self.buffer = self.mmap(BUFFER_SIZE)
 
     def peek(self, layout: str, offset: int = 0) -> tuple[int, ...]:
