@@ -1,5 +1,6 @@
 # make         build/vmbpf
 # make unit    build and run the unit tests under ASan and UBSan; ONLY=name picks some
+# make install, static and deb are in packaging/build.mk
 
 BUILD   ?= build
 CLANG   ?= clang
@@ -39,5 +40,5 @@ $(BUILD)/user/%.o: user/%.c
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard bpf/build.mk bpf/*/build.mk web/build.mk tests/*/build.mk)
+include $(wildcard bpf/build.mk bpf/*/build.mk web/build.mk packaging/build.mk tests/*/build.mk)
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -168,5 +168,6 @@ def test_an_oom_kill_leaves_a_log_that_names_the_guilty_stack(lab):
     rows = report.rows("oom_growth", pid=hog.pid)
     assert guilty(rows, "leak_sessions") == rows[:1]
     assert 12 * MIB < rows[0]["grown_bytes"] <= 16 * MIB
+    print(*rows, sep="\n")
     [cache] = guilty(rows, "fill_cache")
     assert (cache["grown_bytes"], cache["resident_bytes"]) == (0, 24 * MIB)

@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 
 #include "base/cleanup.h"
+#include "capture/calls/disassembler.h"
 #include "capture/cgroup_files.h"
 #include "capture/host.h"
 #include "capture/requirements.h"
@@ -73,11 +74,15 @@ static bool allows_fentry(void)
 	return link >= 0;
 }
 
-static const char *user_probe_fault(void)
+static const char *user_probe_fault(struct error *error)
 {
 	if (!has_event_source("uprobe"))
 		return "this kernel has no uprobes: use one built with CONFIG_UPROBE_EVENTS=y";
-	return NULL;
+
+	struct disassembler *disassembler = disassembler_open(error);
+
+	disassembler_close(disassembler);
+	return disassembler ? NULL : error->message;
 }
 
 static const char *kernel_probe_fault(void)
@@ -129,11 +134,12 @@ static void check_capabilities(findings *list)
 findings checkup_run(void)
 {
 	findings list = { 0 };
+	struct error error;
 	bool traces = check_sources(&list);
 
 	add(&list, "cgroups", "--cgroup", traces ? cgroup_fault() : NULL);
 	add(&list, "user_probes", "--probe on a program's functions",
-	    traces ? user_probe_fault() : NULL);
+	    traces ? user_probe_fault(&error) : NULL);
 	add(&list, "kernel_probes", "--probe on the kernel's functions",
 	    traces ? kernel_probe_fault() : NULL);
 	for (size_t i = 1; i < list.count; i++)

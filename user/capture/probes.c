@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
-#include <linux/capability.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -133,15 +132,11 @@ static const char *hook_in_use(const struct probes *probes, const struct program
 static int open_object(struct probes *probes, const struct capture_options *options,
 		       const struct btf *btf)
 {
-	/* Without this, libbpf looks into the types of modules, which takes CAP_SYS_ADMIN. */
-	LIBBPF_OPTS(bpf_object_open_opts, open_options,
-		    .btf_custom_path =
-			    requirements_has_capability(CAP_SYS_ADMIN) ? NULL : KERNEL_BTF);
-
 	probes_bpf__destroy(probes->skeleton);
-	probes->skeleton = probes_bpf__open_opts(&open_options);
+	probes->skeleton = probes_bpf__open();
 	if (!probes->skeleton)
 		return errno;
+	requirements_do_without_modules(probes->skeleton->obj);
 	fill_settings(&probes->skeleton->rodata->settings, probes, options);
 	probes->skeleton->rodata->settings.has_direct_loads =
 		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;

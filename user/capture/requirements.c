@@ -1,6 +1,7 @@
 #include "capture/requirements.h"
 
 #include <bpf/btf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 #include "capture/host.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 bool requirements_has_capability(int capability)
 {
@@ -67,6 +70,17 @@ struct btf *requirements_check(struct error *error)
 		return btf;
 	btf__free(btf);
 	return NULL;
+}
+
+/*
+ * libbpf 1.1 looks into modules for whatever the kernel's own types lack, and fails the load if it
+ * may not. It tries only once for each object, so this has it try where a failure does no harm.
+ */
+void requirements_do_without_modules(struct bpf_object *object)
+{
+	if (!requirements_has_capability(CAP_SYS_ADMIN))
+		bpf_program__set_attach_target(bpf_object__next_program(object, NULL), 0,
+					       "no such function");
 }
 
 int requirements_explain(int error_number, const char *step, struct error *error)

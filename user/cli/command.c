@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cli/generate.h"
 #include "cli/help.h"
 #include "cli/message.h"
 
@@ -13,6 +14,8 @@ static int print_information(const struct options *options)
 {
 	if (options->help || options->help_all)
 		help_print(stdout, options->help_all);
+	else if (options->generated)
+		generate(stdout, options->generated);
 	else
 		puts("vmbpf " VMBPF_VERSION);
 	if (fflush(stdout) == 0)

@@ -19,17 +19,6 @@ static const char examples[] =
 	"  vmbpf replay a.vmb --view io    ask the recording, without privileges\n"
 	"  vmbpf snapshot                  see who shares which pages, and where all went\n";
 
-static const struct {
-	enum option_group group;
-	const char *title;
-} sections[] = {
-	{ GROUP_CAPTURE, "What to trace" },
-	{ GROUP_REPORT, "What to print" },
-	{ GROUP_WINDOW, "Replay" },
-	{ GROUP_FILTER, "Which activity to count" },
-	{ GROUP_HELP, "Help" },
-};
-
 static void print_entry(FILE *out, const char *term, int term_width, const char *text)
 {
 	int room = HELP_WIDTH - term_width - 2;
@@ -67,6 +56,10 @@ static void print_brief(FILE *out)
 			print_option(out, spec);
 	fputs("\n", out);
 	print_entry(out, "Views:", (int)strlen("Views:"), names);
+	fputs("Also:   vmbpf ", out);
+	for (const struct command *const *command = commands + 1; *command; command++)
+		fprintf(out, "%s%s", (*command)->name, command[1] ? ", " : "");
+	fputs("; see --help-all or man vmbpf\n", out);
 }
 
 static void print_all(FILE *out)
@@ -74,10 +67,10 @@ static void print_all(FILE *out)
 	fputs("\nUsage\n", out);
 	for (const struct command *const *command = commands; *command; command++)
 		fputs((*command)->synopsis, out);
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		fprintf(out, "\n%s\n", sections[i].title);
+	for (const struct option_section *section = option_sections; section->title; section++) {
+		fprintf(out, "\n%s\n", section->title);
 		for (const struct option_spec *spec = option_table; spec->name; spec++)
-			if (spec->group == sections[i].group)
+			if (spec->group == section->group)
 				print_option(out, spec);
 	}
 	fputs("\nViews\n", out);

@@ -1,5 +1,6 @@
 #include "cli/option_table.h"
 
+#include "cli/generate.h"
 #include "format/weights.h"
 
 #include "cli/call_values.h"
@@ -133,9 +134,20 @@ const struct option_spec option_table[] = {
 
 	{ GROUP_HELP, 'h', FULL, "help", NULL, INTO(read_flag, help), "show the main options",
 	  NULL },
-	{ GROUP_HELP, 0, BRIEF, "help-all", NULL, INTO(read_flag, help_all),
+	{ GROUP_HELP, 0, FULL, "help-all", NULL, INTO(read_flag, help_all),
 	  "show every option, and what each view is for", NULL },
+	{ GROUP_HELP, 0, FULL, "generate", "NAME", INTO(read_generated, generated),
+	  "print the manual, or a shell's completion:", generated_names },
 	{ GROUP_HELP, 'V', FULL, "version", NULL, INTO(read_flag, version), "show the version",
 	  NULL },
+	{ 0 },
+};
+
+const struct option_section option_sections[] = {
+	{ GROUP_CAPTURE, "What to trace" },
+	{ GROUP_REPORT, "What to print" },
+	{ GROUP_WINDOW, "Replay" },
+	{ GROUP_FILTER, "Which activity to count" },
+	{ GROUP_HELP, "Help" },
 	{ 0 },
 };

@@ -27,6 +27,14 @@ struct option_spec {
 /* Ends with an entry that has no name. */
 extern const struct option_spec option_table[];
 
+struct option_section {
+	enum option_group group;
+	const char *title;
+};
+
+/* In the order of --help-all and the manual. Ends with an entry that has no title. */
+extern const struct option_section option_sections[];
+
 static inline bool option_given(const struct options *options, const struct option_spec *spec)
 {
 	ARRAY_FOR_EACH(given, &options->given)

@@ -40,6 +40,7 @@ struct options {
 	char *const *launch;          /* what follows "--", or NULL */
 	ARRAY(const struct option_spec *) given;
 	bool help, help_all, version;
+	const struct generated *generated;
 
 	struct id_list pids;
 	bool follow, all;
@@ -89,5 +90,5 @@ bool view_list_has(const struct view_list *list, const struct view *view);
 
 static inline bool options_ask_for_information(const struct options *options)
 {
-	return options->help || options->help_all || options->version;
+	return options->help || options->help_all || options->version || options->generated;
 }

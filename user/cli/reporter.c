@@ -40,6 +40,7 @@ struct reporter {
 	uint64_t interval_ns;
 	uint64_t ticks_per_interval; /* 0 if there are no intervals */
 	uint64_t intervals_ended;
+	bool joins_late; /* so the first tick says how many have */
 };
 
 static void begin_batch(struct stream *stream)
@@ -302,17 +303,15 @@ static void handle_snapshot(struct reporter *reporter, const struct snapshot_eve
 	ARRAY_PUSH(&list->views, &health_view);
 }
 
-static void handle_start(struct reporter *reporter, const struct event *event)
+static void handle_start(struct reporter *reporter, const struct start_event *start)
 {
-	const struct start_event *start = &event->start;
 	const struct optional_time *asked = &reporter->options->interval;
 	const struct view *meta = &meta_view;
 
 	reporter->interval_ns = asked->given ? asked->ns : start->interval_ns;
 	if (start->tick_ns)
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
-	if (reporter->interval_ns)
-		reporter->intervals_ended = event->time_ns / reporter->interval_ns;
+	reporter->joins_late = start->continued;
 	if (start->sources & SOURCE_CALLS)
 		add_default_view(reporter, "calls");
 	reporter->print.recurs = reporter->ticks_per_interval && reporter->live_views.views.count &&
@@ -324,6 +323,9 @@ static void handle_start(struct reporter *reporter, const struct event *event)
 
 static void handle_tick(struct reporter *reporter, const struct event *event)
 {
+	if (reporter->joins_late && reporter->ticks_per_interval && event->tick.number)
+		reporter->intervals_ended = (event->tick.number - 1) / reporter->ticks_per_interval;
+	reporter->joins_late = false;
 	if (!reporter->ticks_per_interval ||
 	    event->tick.number / reporter->ticks_per_interval <= reporter->intervals_ended)
 		return;
@@ -351,7 +353,7 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 	if (event->type == EVENT_READY)
 		show_watchers(reporter, event->time_ns, false);
 	if (event->type == EVENT_START)
-		handle_start(reporter, event);
+		handle_start(reporter, &event->start);
 	else if (event->type == EVENT_READY)
 		flush_output(reporter);
 	else if (event->type == EVENT_SNAPSHOT)

@@ -11,7 +11,7 @@
 #include "event/task.h"
 #include "event/trace.h"
 
-/* Logs hold these numbers: add to the end. */
+/* Logs hold these numbers: add to the end. One that sets lasting state goes in model/restate.c. */
 enum event_type {
 	EVENT_START,
 	EVENT_READY, /* the state at attach is complete; activity may have begun before */

@@ -2,15 +2,10 @@
 
 #ifdef HTML_PAGE_DIRECTORY
 
-#define EMBED_TEXT(symbol, file)                                                                   \
-	__asm__(".pushsection .rodata\n"                                                           \
-		".globl " symbol "\n" symbol ":\n"                                                 \
-		".incbin \"" HTML_PAGE_DIRECTORY "/" file "\"\n"                                   \
-		".byte 0\n"                                                                        \
-		".popsection")
+#include "base/embed.h"
 
-EMBED_TEXT("html_page_head", "head.html");
-EMBED_TEXT("html_page_tail", "tail.html");
+EMBED_TEXT("html_page_head", HTML_PAGE_DIRECTORY "/head.html");
+EMBED_TEXT("html_page_tail", HTML_PAGE_DIRECTORY "/tail.html");
 
 #else
 

@@ -37,6 +37,7 @@ void segment_add(struct segment *segment, const struct event *event)
 	define_stack_of(segment, event);
 	log_writer_add(segment->writer, event);
 	segment->time_ns = event->time_ns;
+	segment->has_snapshot |= event->type == EVENT_SNAPSHOT;
 	if (event->type != EVENT_READY || segment->ready)
 		return;
 	segment->ready = true;
@@ -65,7 +66,8 @@ bool segment_is_full(struct segment *segment, uint64_t bytes, const struct event
 	struct log_writer *writer = segment->writer;
 
 	/* A read-back stays with the call or the fault that explains it. */
-	if (!segment->ready || next->type == EVENT_VMAS || next->type == EVENT_PAGES)
+	if (!segment->ready || segment->has_snapshot || next->type == EVENT_VMAS ||
+	    next->type == EVENT_PAGES)
 		return false;
 	bytes = MAX(bytes, 2 * segment->head.bytes);
 

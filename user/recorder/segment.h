@@ -9,6 +9,7 @@ struct segment {
 	struct log_writer *writer;
 	uint64_t start_ns, time_ns;
 	bool ready;
+	bool has_snapshot;        /* which ends a trace, and means nothing in parts */
 	struct log_position head; /* where the state ends, once it is ready */
 	uint64_t stacks_defined[(STACK_MAX_ID + 1) / 64];
 };

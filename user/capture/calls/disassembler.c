@@ -7,7 +7,16 @@
 #include "base/cleanup.h"
 #include "symbols/arch.h"
 
-#define FIND(disassembler, name) ((disassembler)->name = dlsym((disassembler)->library, #name))
+/* The static build holds the library. In any other, these are NULL. */
+#pragma weak cs_open
+#pragma weak cs_option
+#pragma weak cs_malloc
+#pragma weak cs_disasm_iter
+#pragma weak cs_free
+#pragma weak cs_close
+
+#define FIND(disassembler, name)                                                                   \
+	((disassembler)->name = (name) ?: dlsym((disassembler)->library, #name))
 
 static bool start(struct disassembler *self)
 {
@@ -26,8 +35,8 @@ struct disassembler *disassembler_open(struct error *error)
 	AUTO_FREE char *name = xasprintf("libcapstone.so.%d", CS_API_MAJOR);
 	struct disassembler *disassembler = NEW(struct disassembler);
 
-	disassembler->library = dlopen(name, RTLD_NOW);
-	if (disassembler->library && start(disassembler))
+	disassembler->library = cs_open ? NULL : dlopen(name, RTLD_NOW);
+	if ((cs_open || disassembler->library) && start(disassembler))
 		return disassembler;
 	error_set(error, "--probe needs %s to read machine code; install the package libcapstone%d",
 		  name, CS_API_MAJOR);
