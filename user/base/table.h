@@ -1,6 +1,7 @@
 /* Typed tables: what every view makes and every format prints. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -132,6 +133,12 @@ static inline struct cell cell_int(int64_t value)
 static inline struct cell cell_real(double value)
 {
 	return (struct cell){ .kind = CELL_REAL, .real_value = value };
+}
+
+/* Unknown if it is not a number, or infinite. */
+static inline struct cell cell_finite(double value)
+{
+	return isfinite(value) ? cell_real(value) : cell_null();
 }
 
 static inline struct cell cell_text(const char *text)

@@ -7,8 +7,10 @@
 #include "cli/help.h"
 #include "cli/message.h"
 
-const struct command *const commands[] = { &trace_command,    &replay_command, &top_command,
-					   &snapshot_command, &doctor_command, NULL };
+const struct command *const commands[] = {
+	&trace_command,    &replay_command, &diff_command, &top_command,
+	&snapshot_command, &doctor_command, NULL
+};
 
 static int print_information(const struct options *options)
 {

@@ -17,8 +17,8 @@ struct command {
 
 /* The trace comes first, and NULL last. */
 extern const struct command *const commands[];
-extern const struct command trace_command, replay_command, top_command, snapshot_command,
-	doctor_command;
+extern const struct command trace_command, replay_command, diff_command, top_command,
+	snapshot_command, doctor_command;
 
 /* Does all that the program does; returns its exit status. */
 int command_main(char *const *argv);

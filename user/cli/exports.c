@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "cli/choices.h"
+#include "cli/command.h"
 #include "format/weights.h"
 
 /* A view names its tables only by making them, so this has it make them of nothing. */
@@ -150,9 +151,12 @@ int exports_settle(struct options *options, struct error *error)
 		return error_set(error, "--table needs --format csv");
 	if (options->weight && !is_profile)
 		return error_set(error, "--weight needs --format folded or pprof");
+	if (options->command == &diff_command)
+		return 0;
 	if (!options->final_views.given && (format == &chrome_format || format == &prom_format))
 		require_default_views(options);
-	options->calls.per_cpu |= format == &html_format;
+	options->calls.per_cpu |= format == &html_format ||
+				  (options->table && !strcasecmp(options->table, "function_cpus"));
 	if (format == &csv_format)
 		return settle_table(options, error);
 	return is_profile ? settle_profile(options, error) : 0;

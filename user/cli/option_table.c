@@ -5,6 +5,7 @@
 
 #include "cli/call_values.h"
 #include "cli/snapshot.h"
+#include "cli/threshold_values.h"
 
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true
@@ -132,6 +133,9 @@ const struct option_spec option_table[] = {
 	{ GROUP_FILTER, 0, FULL, "capacity", "CPU=N,...", INTO(read_capacities, calls.capacity),
 	  "scale a CPU's function times by N/1024; off scales none", NULL },
 
+	{ GROUP_DIFF, 0, FULL, "fail-if", "CONDITION", INTO(read_thresholds, thresholds),
+	  "exit with 3 if, say, 'peak_rss>+10%'. The metrics are", metric_name },
+
 	{ GROUP_HELP, 'h', FULL, "help", NULL, INTO(read_flag, help), "show the main options",
 	  NULL },
 	{ GROUP_HELP, 0, FULL, "help-all", NULL, INTO(read_flag, help_all),
@@ -148,6 +152,7 @@ const struct option_section option_sections[] = {
 	{ GROUP_REPORT, "What to print" },
 	{ GROUP_WINDOW, "Replay" },
 	{ GROUP_FILTER, "Which activity to count" },
+	{ GROUP_DIFF, "Diff" },
 	{ GROUP_HELP, "Help" },
 	{ 0 },
 };

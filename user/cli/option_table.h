@@ -10,6 +10,7 @@ enum option_group {
 	GROUP_WINDOW = 1 << 2,
 	GROUP_FILTER = 1 << 3,
 	GROUP_HELP = 1 << 4,
+	GROUP_DIFF = 1 << 5,
 };
 
 struct option_spec {

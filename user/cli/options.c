@@ -202,6 +202,7 @@ int options_parse(struct options *options, char *const *argv, struct error *erro
 
 void options_clear(struct options *options)
 {
+	thresholds_clear(&options->thresholds);
 	call_options_clear(&options->calls);
 	ARRAY_FREE(&options->operands);
 	probe_request_clear(&options->functions);

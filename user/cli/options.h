@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "capture/calls/request.h"
+#include "diff/threshold.h"
 #include "format/format.h"
 #include "recorder/recorder.h"
 #include "view/view.h"
@@ -79,6 +80,7 @@ struct options {
 	struct id_list tids, cpus; /* the filter points into these */
 	struct filter filter;
 	struct call_options calls;
+	struct thresholds thresholds;
 };
 
 /* @argv lacks the program name. @options points into it, and needs options_clear() even after an

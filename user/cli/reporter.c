@@ -419,6 +419,13 @@ int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 	return reporter->write_error;
 }
 
+int reporter_finish_with(struct reporter *reporter, const struct report *report)
+{
+	print_report(reporter, report, &(struct occasion){ .final = true });
+	finish_document(reporter);
+	return reporter->write_error;
+}
+
 bool reporter_fails_strict(const struct reporter *reporter)
 {
 	uint64_t lost = damage_lost(&model_trace(reporter->model)->damage);

@@ -126,14 +126,11 @@ static void render_calls(const struct view_context *context, struct report *repo
 	struct table *lead = calls_add_functions(&scene);
 
 	calls_add_tree(&scene);
-	if (scene.options->per_cpu) {
+	if (scene.options->per_cpu)
 		scene.by_cpu = call_profile_of(calls, BY_FUNCTION_AND_CPU, context->final);
-		calls_add_cpus(&scene);
-	}
-	if (call_model_has_tags(calls))
-		calls_add_tags(&scene);
-	if (scene.options->reference)
-		calls_add_comparison(&scene);
+	calls_add_cpus(&scene);
+	calls_add_tags(&scene);
+	calls_add_comparison(&scene);
 	add_totals(&scene, lead);
 	call_profile_clear(&scene.by_function);
 	call_profile_clear(&scene.by_cpu);

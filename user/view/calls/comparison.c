@@ -22,12 +22,12 @@ static const struct table_schema schema = { "function_comparison", "Against the 
 
 static struct cell mean_change(const struct distribution *ours, const struct distribution *theirs)
 {
-	return cell_figure(distribution_mean(ours) / distribution_mean(theirs) - 1);
+	return cell_finite(distribution_mean(ours) / distribution_mean(theirs) - 1);
 }
 
 static struct cell median_change(const struct distribution *ours, const struct distribution *theirs)
 {
-	return cell_figure(distribution_percentile(ours, 50) / distribution_percentile(theirs, 50) -
+	return cell_finite(distribution_percentile(ours, 50) / distribution_percentile(theirs, 50) -
 			   1);
 }
 
@@ -38,13 +38,13 @@ static void add_row(struct table *table, const struct call_group *group,
 
 	TABLE_ROW(table, cell_text(group->function->name), cpu_cell(group->cpu),
 		  cell_text(reference->function->name), cell_uint(group->count),
-		  cell_figure(distribution_mean(&group->cum)),
+		  cell_finite(distribution_mean(&group->cum)),
 		  mean_change(&group->cum, &reference->cum),
-		  cell_figure(distribution_percentile(&group->cum, 50)),
-		  median_change(&group->cum, &reference->cum), cell_figure(test.distance),
-		  cell_figure(test.p_value), mean_change(&group->self, &reference->self),
+		  cell_finite(distribution_percentile(&group->cum, 50)),
+		  median_change(&group->cum, &reference->cum), cell_finite(test.distance),
+		  cell_finite(test.p_value), mean_change(&group->self, &reference->self),
 		  median_change(&group->self, &reference->self),
-		  cell_figure(distribution_compare(&group->self, &reference->self).p_value));
+		  cell_finite(distribution_compare(&group->self, &reference->self).p_value));
 }
 
 /* Each group meets the reference's calls on its own CPU, or on all if it stands for all. */
@@ -76,6 +76,10 @@ static const struct function *find_reference(const struct call_scene *scene)
 void calls_add_comparison(const struct call_scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &schema);
+
+	if (!scene->options->reference)
+		return;
+
 	const struct function *reference = find_reference(scene);
 
 	if (!reference) {

@@ -77,19 +77,19 @@ static void add_group(struct table *table, const struct call_group *group,
 		cell_uint(group->count),
 		cell_if(self->count || group->estimated, cell_uint(call_group_self_ns(group))),
 		cell_if(cum->count || group->estimated, cell_uint(call_group_cum_ns(group))),
-		cell_figure(distribution_percentile(cum, 50)),
-		cell_figure(distribution_mean(cum)),
-		cell_figure(margin),
-		cell_figure(distribution_mean(cum) - margin),
-		cell_figure(distribution_mean(cum) + margin),
-		cell_figure(distribution_deviation(cum)),
+		cell_finite(distribution_percentile(cum, 50)),
+		cell_finite(distribution_mean(cum)),
+		cell_finite(margin),
+		cell_finite(distribution_mean(cum) - margin),
+		cell_finite(distribution_mean(cum) + margin),
+		cell_finite(distribution_deviation(cum)),
 		cell_if(ranked, cell_uint(cum->min)),
 		cell_if(ranked, cell_uint(cum->max)),
-		cell_figure(distribution_percentile(self, 50)),
-		cell_figure(distribution_mean(self)),
-		cell_figure(distribution_mean(self) - self_margin),
-		cell_figure(distribution_mean(self) + self_margin),
-		cell_figure(distribution_deviation(self)),
+		cell_finite(distribution_percentile(self, 50)),
+		cell_finite(distribution_mean(self)),
+		cell_finite(distribution_mean(self) - self_margin),
+		cell_finite(distribution_mean(self) + self_margin),
+		cell_finite(distribution_deviation(self)),
 		cell_uint(cum->count),
 		cell_uint(group->invalid),
 		cell_uint(group->folded),
@@ -151,6 +151,10 @@ static void add_tagged_group(struct table *table, const struct call_group *group
 void calls_add_tags(const struct call_scene *scene)
 {
 	struct table *table = report_add_table(scene->report, &tags_schema);
+
+	if (!call_model_has_tags(scene->calls))
+		return;
+
 	struct call_profile profile =
 		call_profile_of(scene->calls, BY_FUNCTION_AND_TAGS, scene->final);
 

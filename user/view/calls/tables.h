@@ -1,8 +1,6 @@
 /* The tables of the calls view. */
 #pragma once
 
-#include <math.h>
-
 #include "model/calls/profile.h"
 #include "view/view.h"
 
@@ -20,11 +18,6 @@ void calls_add_cpus(const struct call_scene *scene);
 void calls_add_tags(const struct call_scene *scene);
 void calls_add_tree(const struct call_scene *scene);
 void calls_add_comparison(const struct call_scene *scene);
-
-static inline struct cell cell_figure(double value)
-{
-	return cell_if(isfinite(value), cell_real(value));
-}
 
 static inline struct cell module_cell(const struct function *function)
 {

@@ -1,0 +1,232 @@
+#include "diff/diff.h"
+
+#include <math.h>
+
+#include "diff/sheet.h"
+
+#define NOTABLE_FRACTION 0.05
+#define NOTABLE_P 0.001
+
+struct diff {
+	const struct run *old;
+	const struct thresholds *thresholds;
+	struct report report;
+};
+
+#define METRIC_COLUMNS(X)                                                                          \
+	X("run", NULL, TEXT)                                                                       \
+	X("metric", "METRIC", TEXT)                                                                \
+	X("unit", NULL, TEXT)                                                                      \
+	X("old", NULL, COUNT)                                                                      \
+	X("new", NULL, COUNT)                                                                      \
+	X("change", NULL, COUNT)                                                                   \
+	X("relative_change", NULL, FRACTION)                                                       \
+	X("notable", NULL, BOOL)                                                                   \
+	X(NULL, "OLD", COUNT)                                                                      \
+	X(NULL, "NEW", COUNT)                                                                      \
+	X(NULL, "CHANGE", COUNT)                                                                   \
+	X(NULL, "%", COUNT)                                                                        \
+	X("p_value", "KS-P", REAL)                                                                 \
+	X(NULL, "", TEXT)
+
+#define THRESHOLD_COLUMNS(X)                                                                       \
+	X("run", NULL, TEXT)                                                                       \
+	X("condition", "FAIL-IF", TEXT)                                                            \
+	X("old", NULL, COUNT)                                                                      \
+	X("new", NULL, COUNT)                                                                      \
+	X(NULL, "OLD", COUNT)                                                                      \
+	X(NULL, "NEW", COUNT)                                                                      \
+	X("crossed", "CROSSED", BOOL)
+
+DEFINE_SHEET(metrics_schema, "diff_metrics", "Changes", TABLE_ALL_ROWS, METRIC_COLUMNS);
+DEFINE_SHEET(thresholds_schema, "diff_thresholds", "Thresholds", TABLE_ALL_ROWS, THRESHOLD_COLUMNS);
+
+static const struct column run_columns[] = {
+	{ "run", NULL, COLUMN_TEXT },
+	{ "baseline", NULL, COLUMN_BOOL },
+	{ "duration_ns", NULL, COLUMN_DURATION },
+	{ "lost_events", NULL, COLUMN_COUNT },
+};
+
+static const struct table_schema runs_schema = { "diff_runs", NULL, TABLE_COLUMNS(run_columns),
+						 TABLE_NOT_IN_TEXT };
+
+static struct table *shared_table(struct report *report, const struct table_schema *schema)
+{
+	return report_find_table(report, schema->name) ?: report_add_table(report, schema);
+}
+
+struct sheet sheet_open(struct report *report, const struct sheet_schema *schema)
+{
+	struct sheet sheet = { .data = shared_table(report, &schema->data) };
+
+	sheet.text = report_add_table(report, &schema->text);
+	return sheet;
+}
+
+struct diff *diff_create(const struct run *old, const struct thresholds *thresholds)
+{
+	struct diff *diff = NEW(struct diff);
+
+	*diff = (struct diff){ old, thresholds, { .view = "diff" } };
+	return diff;
+}
+
+void diff_destroy(struct diff *diff)
+{
+	report_clear(&diff->report);
+	free(diff);
+}
+
+const struct report *diff_report(const struct diff *diff)
+{
+	return &diff->report;
+}
+
+/* NAN for a metric that is no latency. */
+static double p_value_of(const struct comparison *comparison, enum metric metric)
+{
+	if (metric < METRIC_FAULT_LATENCY || metric > METRIC_BLOCK_P99)
+		return NAN;
+	metric -= (metric - METRIC_FAULT_LATENCY) % 2;
+	return distribution_compare(&comparison->old->distributions[metric],
+				    &comparison->new->distributions[metric])
+		.p_value;
+}
+
+/* Address randomisation alone moves sizes by some hundred kilobytes, and counts by dozens. */
+static uint64_t noise_of(enum metric metric)
+{
+	if (metric_unit(metric) == UNIT_BYTES)
+		return MIB;
+	if (metric == METRIC_FILE_TIME)
+		return NS_PER_MS;
+	if (metric == METRIC_PEAK_VMAS || metric == METRIC_FINAL_VMAS)
+		return 16;
+	return metric_unit(metric) == UNIT_COUNT && metric != METRIC_CALLS ? 256 : 1;
+}
+
+bool comparison_is_notable(const struct comparison *comparison, enum metric metric)
+{
+	uint64_t old = comparison->old->figures[metric].value;
+	uint64_t new = comparison->new->figures[metric].value;
+	uint64_t size = MAX(old, new) - MIN(old, new);
+
+	return comparison_has(comparison, metric) && size >= noise_of(metric) &&
+	       (double)size >= NOTABLE_FRACTION * (double)old &&
+	       !(p_value_of(comparison, metric) > NOTABLE_P);
+}
+
+static void add_metric(const struct comparison *comparison, struct sheet *sheet, enum metric metric)
+{
+	struct figure old = comparison->old->figures[metric];
+	struct figure new = comparison->new->figures[metric];
+	enum unit unit = metric_unit(metric);
+	bool both = old.known && new.known;
+	bool notable = comparison_is_notable(comparison, metric);
+	struct cell change = change_cell(old.value, new.value);
+	double p_value = p_value_of(comparison, metric);
+
+	SHEET_ROW(sheet, (old.value || new.value) && metric != METRIC_MINOR_FAULTS,
+		  cell_text(comparison->new->name), cell_text(metric_name(metric)),
+		  cell_text(unit_name(unit)), figure_cell(old), figure_cell(new),
+		  cell_if(both, change),
+		  cell_if(both && (old.value || !new.value),
+			  cell_real((double)change.signed_value / (double)MAX(old.value, 1))),
+		  cell_uint(notable), cell_if(old.known, SPELT(unit_spell(unit, old.value))),
+		  cell_if(new.known, SPELT(unit_spell(unit, new.value))),
+		  cell_if(both, SPELT(unit_spell_change(unit, old.value, new.value))),
+		  cell_if(both, SPELT(unit_spell_percent_change(old.value, new.value))),
+		  cell_finite(p_value), cell_text(notable ? "*" : ""));
+}
+
+static void note_memory(const struct comparison *comparison, struct table *table)
+{
+	bool compared = false;
+
+	for (enum metric metric = 0; metric_is_memory(metric); metric++) {
+		uint64_t old = comparison->old->figures[metric].value;
+		uint64_t new = comparison->new->figures[metric].value;
+
+		compared |= comparison_has(comparison, metric);
+		if (new > old && comparison_is_notable(comparison, metric)) {
+			table_add_note(table, "Memory got worse: %s grew by %s (%s).",
+				       metric_name(metric),
+				       unit_spell(metric_unit(metric), new - old).text,
+				       unit_spell_percent_change(old, new).text);
+			return;
+		}
+	}
+	if (compared)
+		table_add_note(table, "No memory regression.");
+}
+
+static void note_loss(const struct run *run, struct table *table)
+{
+	if (run->lost_events)
+		table_add_note(table, "%s lost %s events, which its causes and latencies miss.",
+			       run->name, units_count(run->lost_events).text);
+}
+
+static void add_metrics(const struct comparison *comparison)
+{
+	struct sheet sheet = sheet_open(comparison->report, &metrics_schema);
+
+	table_add_note(sheet.text, "From %s to %s; * marks a notable change.",
+		       comparison->old->name, comparison->new->name);
+	note_memory(comparison, sheet.text);
+	note_loss(comparison->old, sheet.text);
+	note_loss(comparison->new, sheet.text);
+	for (enum metric metric = 0; metric < METRICS; metric++)
+		if (comparison->old->figures[metric].known ||
+		    comparison->new->figures[metric].known)
+			add_metric(comparison, &sheet, metric);
+}
+
+static void add_thresholds(const struct comparison *comparison)
+{
+	struct sheet sheet = sheet_open(comparison->report, &thresholds_schema);
+
+	ARRAY_FOR_EACH(threshold, &comparison->thresholds->all) {
+		struct verdict verdict =
+			threshold_judge(threshold, comparison->old, comparison->new);
+
+		SHEET_ROW(&sheet, true, cell_text(comparison->new->name),
+			  cell_text(threshold->text), figure_cell(verdict.old),
+			  figure_cell(verdict.new),
+			  cell_if(verdict.old.known,
+				  SPELT(unit_spell(verdict.unit, verdict.old.value))),
+			  cell_if(verdict.new.known,
+				  SPELT(unit_spell(verdict.unit, verdict.new.value))),
+			  cell_if(verdict.decided, cell_uint(verdict.crossed)));
+	}
+}
+
+static void add_run(struct table *table, const struct run *run, bool baseline)
+{
+	TABLE_ROW(table, cell_text(run->name), cell_uint(baseline), cell_uint(run->duration_ns),
+		  cell_uint(run->lost_events));
+}
+
+bool diff_add(struct diff *diff, const struct run *new)
+{
+	const struct comparison comparison = { diff->old, new, diff->thresholds, &diff->report };
+	enum metric common = 0;
+
+	while (common < METRICS && !comparison_has(&comparison, common))
+		common++;
+	if (common == METRICS)
+		return false;
+	add_metrics(&comparison);
+	diff_add_causes(&comparison);
+	diff_add_latencies(&comparison);
+	diff_add_functions(&comparison);
+	add_thresholds(&comparison);
+
+	struct table *runs = shared_table(&diff->report, &runs_schema);
+
+	if (!table_row_count(runs))
+		add_run(runs, diff->old, true);
+	add_run(runs, new, false);
+	return true;
+}

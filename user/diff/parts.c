@@ -1,0 +1,206 @@
+#include "diff/parts.h"
+
+#include <math.h>
+
+#define PATH_BYTES_MAX 1024
+
+static const char *text_in(const struct table *table, size_t row, const char *key)
+{
+	const struct cell *cell = table_cell(table, row, key);
+
+	return cell && cell->kind == CELL_TEXT ? cell->text : "";
+}
+
+struct figure figure_of_cell(const struct cell *cell)
+{
+	if (cell && cell->kind == CELL_UNSIGNED)
+		return (struct figure){ true, cell->unsigned_value };
+	if (cell && cell->kind == CELL_REAL && cell->real_value >= 0 && cell->real_value < 0x1p63)
+		return (struct figure){ true, llround(cell->real_value) };
+	return (struct figure){ 0 };
+}
+
+bool row_is_disk_file(const struct table *table, size_t row)
+{
+	return strcmp(text_in(table, row, "kind"), "disk") == 0;
+}
+
+bool row_is_one_process(const struct table *table, size_t row)
+{
+	return figure_of_cell(table_cell(table, row, "pid")).known;
+}
+
+bool row_sums_processes(const struct table *table, size_t row)
+{
+	return !row_is_one_process(table, row);
+}
+
+static void free_part(void *item)
+{
+	struct part *part = item;
+
+	free(part->name);
+	free(part);
+}
+
+void parts_clear(struct id_map *parts)
+{
+	id_map_clear(parts, free_part);
+}
+
+struct part *parts_add(struct id_map *parts, uint64_t key, const char *name, uint64_t value)
+{
+	struct part *part = id_map_get(parts, key);
+
+	if (!part) {
+		part = NEW(struct part);
+		part->key = key;
+		id_map_put(parts, key, part);
+	}
+	part->value = saturating_add(part->value, value);
+	if (!part->name || value > part->largest) {
+		free(part->name);
+		part->name = xstrdup(name);
+		part->largest = value;
+	}
+	return part;
+}
+
+uint64_t hash_function_name(const char *name, size_t length)
+{
+	static const char *const suffixes[] = { ".isra.",     ".constprop.", ".part.",
+						".lto_priv.", ".llvm.",      " [clone " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *suffix = memmem(name, length, suffixes[i], strlen(suffixes[i]));
+
+		length = suffix ? (size_t)(suffix - name) : length;
+	}
+	return hash_bytes(name, length);
+}
+
+/*
+ * By the functions alone: a new build moves the offsets of nameless frames, and often has a new
+ * file name too.
+ */
+static uint64_t hash_stack(const struct cell *frames)
+{
+	uint64_t hash = 0;
+
+	for (uint32_t i = 0; i < frames->list_length; i++) {
+		const char *frame = frames->list[i];
+		const char *module = strrchr(frame, '(');
+
+		hash = hash_combine(hash, module && module > frame
+						  ? hash_function_name(frame, module - 1 - frame)
+						  : 0);
+	}
+	return hash;
+}
+
+/* The frames as people are shown them: the list that has no key. */
+static const struct cell *shown_frames_of(const struct table *table, size_t row)
+{
+	for (size_t i = 0; i < table->schema->column_count; i++)
+		if (!table->schema->columns[i].key && table->schema->columns[i].type == COLUMN_LIST)
+			return &table_row(table, row)[i];
+	return NULL;
+}
+
+static void add_stack(struct id_map *parts, const struct table *table, size_t row, const char *deed,
+		      uint64_t value)
+{
+	const struct cell *frames = table_cell(table, row, "frames");
+	struct part *part = parts_add(
+		parts, frames->list_length ? hash_stack(frames) : hash_text(deed), deed, value);
+
+	if (value == part->largest) {
+		part->frames = frames;
+		part->shown_frames = shown_frames_of(table, row);
+	}
+}
+
+void parts_add_table(struct id_map *parts, const struct part_source *source,
+		     const struct report *report)
+{
+	const struct table *table = report_find_table(report, source->table);
+
+	for (size_t row = 0; table && row < table_row_count(table); row++) {
+		const char *name = text_in(table, row, source->name_key);
+		uint64_t value =
+			source->value_key
+				? figure_of_cell(table_cell(table, row, source->value_key)).value
+				: 1;
+
+		if (!value || (source->wanted && !source->wanted(table, row)))
+			continue;
+		if (!*name && source->kind == PART_MAPPING)
+			name = "[anon]";
+		if (source->kind == PART_STACK)
+			add_stack(parts, table, row, name, value);
+		else
+			parts_add(parts, hash_text(name), name, value);
+	}
+}
+
+struct open_node {
+	char *path;
+	uint64_t key;
+	uint64_t own_bytes;
+	bool free;
+};
+
+typedef ARRAY(struct open_node) open_nodes;
+
+static uint64_t close_nodes(struct id_map *parts, open_nodes *open, size_t depth)
+{
+	uint64_t sum = 0;
+
+	while (open->count > depth) {
+		struct open_node node = open->items[--open->count];
+
+		if (node.own_bytes && !node.free) {
+			parts_add(parts, node.key, node.path, node.own_bytes);
+			sum = saturating_add(sum, node.own_bytes);
+		}
+		free(node.path);
+	}
+	return sum;
+}
+
+static struct open_node open_node(struct open_node *parent, const char *name, uint64_t bytes,
+				  bool is_memory)
+{
+	const char *above = parent && parent->key ? parent->path : "";
+
+	if (parent)
+		parent->own_bytes -= MIN(bytes, parent->own_bytes);
+	return (struct open_node){
+		.path = xasprintf("%.*s%s%s", PATH_BYTES_MAX, above, *above ? "/" : "", name),
+		.key = parent ? hash_combine(parent->key, hash_text(name)) : 0,
+		.own_bytes = bytes,
+		.free = is_memory && strcmp(name, "free") == 0,
+	};
+}
+
+struct figure parts_add_tree(struct id_map *parts, const struct table *tree)
+{
+	open_nodes open = { 0 };
+	struct figure used = { .known = tree && table_row_count(tree) };
+
+	for (size_t row = 0; used.known && row < table_row_count(tree); row++) {
+		uint64_t depth = figure_of_cell(table_cell(tree, row, "depth")).value;
+
+		used.value = saturating_add(used.value, close_nodes(parts, &open, depth));
+
+		struct open_node node = open_node(
+			open.count ? &open.items[open.count - 1] : NULL, text_in(tree, row, "name"),
+			figure_of_cell(table_cell(tree, row, "bytes")).value,
+			strcmp(text_in(tree, row, "kind"), "process") != 0);
+
+		ARRAY_PUSH(&open, node);
+	}
+	used.value = saturating_add(used.value, close_nodes(parts, &open, 0));
+	ARRAY_FREE(&open);
+	return used;
+}

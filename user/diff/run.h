@@ -1,0 +1,61 @@
+/* What a comparison needs of one log, snapshot or profile. It outlives the model that it came from.
+ */
+#pragma once
+
+#include "base/distribution.h"
+#include "base/id_map.h"
+#include "diff/metric.h"
+#include "view/view.h"
+
+/* The ways to split a metric. The parts of one kind add up to it, as far as they are known. */
+enum part_kind {
+	PART_STACK,
+	PART_MAPPING,
+	PART_PROCESS,
+	PART_FILE,
+	PART_FUNCTION,
+	PART_NODE,
+	PART_KINDS,
+};
+
+/* Its key in a map is a hash of names alone, and so is the same in another run. */
+struct part {
+	uint64_t key;
+	uint64_t value;
+	/* These are of the largest of the rows that it sums. */
+	uint64_t largest;
+	char *name;
+	const struct cell *frames, *shown_frames; /* NULL unless it is a stack */
+};
+
+/* The durations of one function, or of one kind of operation. */
+struct timing {
+	uint64_t key;
+	char *name;
+	uint64_t count;
+	struct figure self_ns, total_ns;
+	struct distribution durations;
+};
+
+/* A zeroed run is empty. */
+struct run {
+	const char *name;
+	uint64_t duration_ns, lost_events;
+	struct figure figures[METRICS];
+	struct id_map parts[METRICS][PART_KINDS];
+	struct distribution distributions[METRICS]; /* of the mean latencies */
+	struct id_map latencies, functions;         /* of struct timing */
+	struct report stacks;                       /* which the parts point into */
+};
+
+void run_clear(struct run *run);
+
+/* Takes all but the peaks of size and VMAs, and the parts of all peaks, from a model that has seen
+ * the whole run. */
+void run_take_final(struct run *run, const struct view_context *context);
+/* Takes the parts of @peak from a model that stands at that moment. */
+void run_take_peak(struct run *run, const struct view_context *context, enum metric peak);
+
+/* NULL if there is none. */
+const struct timing *run_find_function(const struct run *run, const char *name);
+const char *part_kind_name(enum part_kind kind);
