@@ -95,7 +95,8 @@ def test_one_byte_brings_a_huge_page(sparse):
     assert "may be bloat: a bound" in prose(tracer.log, "pages")
 
 
-@pytest.mark.parametrize("by", ["madvise", pytest.param("khugepaged", marks=pytest.mark.guest_only)])
+@pytest.mark.parametrize("by", ["madvise",
+                                pytest.param("khugepaged", marks=pytest.mark.guest_only)])
 def test_growth_without_a_fault_is_put_down_to_collapse(lab, sparse, by):
     puppet, tracer, start, size = sparse
     puppet.write(start, size, HUGE_PAGE)
@@ -107,7 +108,8 @@ def test_growth_without_a_fault_is_put_down_to_collapse(lab, sparse, by):
     wait_for(lambda: puppet.smaps(start, size, "AnonHugePages") == size, "the collapse")
     tracer.settle()
 
-    region, touched = tracer.stop().row("growth_regions", start=hex(start)), size // HUGE_PAGE * PAGE
+    region = tracer.stop().row("growth_regions", start=hex(start))
+    touched = size // HUGE_PAGE * PAGE
     assert (region["main_cause"], region["first_touch_bytes"], region["collapse_bytes"]) == \
         ("collapse", touched, size - touched)
 

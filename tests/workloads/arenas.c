@@ -26,7 +26,7 @@ struct job {
 	pthread_barrier_t done;
 };
 
-__attribute__((noipa)) static struct block *allocate_blocks(long bytes)
+__attribute__((noinline)) static struct block *allocate_blocks(long bytes)
 {
 	struct block *newest = NULL;
 
@@ -47,6 +47,7 @@ static void *fragment(void *argument)
 	struct job *job = argument;
 	struct block *block = allocate_blocks(job->bytes);
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): some blocks are meant to stay */
 	for (long count = 0; block; count++) {
 		struct block *next = block->next;
 

@@ -20,7 +20,7 @@ static char *used(char *memory)
 	return memory;
 }
 
-__attribute__((noipa)) static char *b(size_t size)
+__attribute__((noinline)) static char *b(size_t size)
 {
 	char *memory = malloc(size);
 
@@ -28,7 +28,7 @@ __attribute__((noipa)) static char *b(size_t size)
 	return used(memset(memory, 1, size));
 }
 
-__attribute__((noipa)) static char *a(size_t size)
+__attribute__((noinline)) static char *a(size_t size)
 {
 	return used(b(size));
 }
@@ -36,6 +36,7 @@ __attribute__((noipa)) static char *a(size_t size)
 /* keep SIZE */
 static long keep(const union argument *arguments)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the memory is meant to stay */
 	return (long)used(a(arguments[0].number));
 }
 
