@@ -25,6 +25,7 @@ __attribute__((noinline)) static char *b(size_t size)
 	char *memory = malloc(size);
 
 	REQUIRE(memory);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see through used() */
 	return used(memset(memory, 1, size));
 }
 
@@ -36,7 +37,6 @@ __attribute__((noinline)) static char *a(size_t size)
 /* keep SIZE */
 static long keep(const union argument *arguments)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the memory is meant to stay */
 	return (long)used(a(arguments[0].number));
 }
 

@@ -3,22 +3,14 @@
 #include "view/damage.h"
 
 static const struct column columns[] = {
-	{ "events", NULL, COLUMN_COUNT },
-	{ "lost_events", NULL, COLUMN_COUNT },
-	{ "resyncs", NULL, COLUMN_COUNT },
-	{ "unexplained_rss_bytes", NULL, COLUMN_BYTES },
-	{ "lost_tasks", NULL, COLUMN_COUNT },
-	{ "lost_mappings", NULL, COLUMN_COUNT },
-	{ "lost_faults", NULL, COLUMN_COUNT },
-	{ "lost_files", NULL, COLUMN_COUNT },
-	{ "lost_block", NULL, COLUMN_COUNT },
-	{ "lost_calls", NULL, COLUMN_COUNT },
-	{ "lost_ring_full", NULL, COLUMN_COUNT },
-	{ "lost_log_damaged", NULL, COLUMN_COUNT },
-	{ "first_loss_ns", NULL, COLUMN_TIME },
-	{ "last_loss_ns", NULL, COLUMN_TIME },
-	{ "counted_from_ns", NULL, COLUMN_TIME },
-	{ "end", NULL, COLUMN_TEXT },
+	{ "events", NULL, COLUMN_COUNT },         { "lost_events", NULL, COLUMN_COUNT },
+	{ "resyncs", NULL, COLUMN_COUNT },        { "unexplained_rss_bytes", NULL, COLUMN_BYTES },
+	{ "lost_tasks", NULL, COLUMN_COUNT },     { "lost_mappings", NULL, COLUMN_COUNT },
+	{ "lost_faults", NULL, COLUMN_COUNT },    { "lost_files", NULL, COLUMN_COUNT },
+	{ "lost_block", NULL, COLUMN_COUNT },     { "lost_calls", NULL, COLUMN_COUNT },
+	{ "lost_ring_full", NULL, COLUMN_COUNT }, { "lost_log_damaged", NULL, COLUMN_COUNT },
+	{ "first_loss_ns", NULL, COLUMN_TIME },   { "last_loss_ns", NULL, COLUMN_TIME },
+	{ "counted_from_ns", NULL, COLUMN_TIME }, { "end", NULL, COLUMN_TEXT },
 	{ "unavailable", NULL, COLUMN_LIST },
 };
 

@@ -177,7 +177,8 @@ static void memory_follows_vmas_and_resident_size(void **state)
 	size_t before = __sanitizer_get_current_allocated_bytes();
 
 	for (uint64_t at = GIB; at < GIB + 20000 * PAGE; at += 2 * PAGE) {
-		STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_MMAP, 0, at, PAGE });
+		STORY_SEND(story, EVENT_MAP_CALL,
+			   .map_call = { MAP_CALL_MMAP, .address = at, .length = PAGE });
 		story_vma(story, CAUSE_CALL,
 			  (struct vma_info){
 				  at, at + PAGE, .flags = VMA_FILE | VMA_READ,

@@ -184,7 +184,7 @@ static void limits_name_the_splitter_the_time_left_and_the_failure(void **state)
 
 	toy_mmap(toy, 0, 2000, RW, 0);
 	STORY_SEND(story, EVENT_MAP_CALL,
-		   .map_call = { MAP_CALL_MLOCK, ENOMEM, toy_address(1999), 2 * PAGE });
+		   .map_call = { MAP_CALL_MLOCK, ENOMEM, toy_address(1999), .length = 2 * PAGE });
 	STORY_STACK(story, "splitter (app)");
 	for (size_t page = 1; page < 998; page += 2) {
 		story->now_ns += 100 * NS_PER_MS;
@@ -198,7 +198,7 @@ static void limits_name_the_splitter_the_time_left_and_the_failure(void **state)
 		assert_in_range(number_at(counts, 0, "time_left_ns") / NS_PER_SECOND, 24, 25);
 	}
 	STORY_SEND(story, EVENT_MAP_CALL,
-		   .map_call = { MAP_CALL_MUNMAP, ENOMEM, toy_address(1500), PAGE });
+		   .map_call = { MAP_CALL_MUNMAP, ENOMEM, toy_address(1500), .length = PAGE });
 
 	const struct table *table = story_table(story, "limits", "vma_stacks");
 
@@ -249,7 +249,7 @@ static void check_events(struct filter filter, const char *expected)
 	toy_madvise(toy, 20, 10, MADV_DONTNEED);
 	story->tid = 7;
 	story_fault(story, toy_address(1), 0, 0);
-	STORY_SEND(story, EVENT_EXIT, .exit = { 9 });
+	STORY_SEND(story, EVENT_EXIT, .exit.status = 9);
 	for (size_t row = 0, used = 0; row < table_row_count(story->streamed); row++)
 		used += snprintf(listed + used, sizeof(listed) - used, "%s ",
 				 text_at(story->streamed, row, "event"));
