@@ -17,6 +17,7 @@ TIMERS = ["outer", "middle", "leaf", "recurse", "jumps_nearby", "jumps_to_librar
           "jumps_to_probed", "goes_cold"]
 NAP_NS = 10_000_000
 PAGES = 64
+LOOP_CTL_GET_FREE = 0x4C82
 
 
 def counts(report):
@@ -45,15 +46,20 @@ def shapes(module_lab):
     """One attached trace, with a bystander that runs the same program."""
     target, bystander = module_lab.workload("nested_calls"), module_lab.workload("nested_calls")
     original = code_of(target.pid, "nested_calls")
-    tracer = module_lab.attach(target, "--probe", "shape_*,kernel:read_zero,often")
+    tracer = module_lab.attach(target, "--probe", "shape_*,kernel:vfs_read,read_zero,often",
+                               *["--probe", "kernel:loop_control_ioctl"] * IN_GUEST)
     target.step("shapes", module_lab.file("data", 1 << 16), PAGES)
     target.step("read", 7)
+    if IN_GUEST:
+        target.step("ioctl", target.step("openat", 0, "/dev/loop-control"), LOOP_CTL_GET_FREE)
+    links = subprocess.run(["grep", "-rsh", "link_type", f"/proc/{tracer.process.pid}/fdinfo"],
+                           capture_output=True, text=True).stdout
     bystander.step("read", 5)
     bystander.step("often", 5)
     changed = [code_of(each.pid, "nested_calls") != original for each in (target, bystander)]
     return SimpleNamespace(
         report=tracer.stop(), log=tracer.log, target=target, original=original, changed=changed,
-        inside={name: target.step("inside", i) for i, name in enumerate(TIMERS)},
+        links=links, inside={name: target.step("inside", i) for i, name in enumerate(TIMERS)},
         outside={name: target.step("outside", i) for i, name in enumerate(TIMERS)})
 
 
@@ -114,6 +120,16 @@ def test_kernel_functions_are_timed_or_said_to_be_impossible(shapes):
     else:
         assert not Path("/sys/bus/event_source/devices/kprobe").exists()
         assert "kernel functions" in shapes.report.row("health")["unavailable"][0]
+
+
+@pytest.mark.guest_only
+def test_kernel_functions_nest_and_take_fentry_or_else_kprobes(shapes):
+    inner = shapes.report.row("call_tree", name="read_zero")
+    outer = shapes.report.row("call_tree", id=inner["parent"])
+    assert outer["name"] == "vfs_read" and outer["cum_ns"] > inner["cum_ns"] > 0
+    assert shapes.links.count("tracing") >= 4
+    in_module = shapes.report.row("functions", name="loop_control_ioctl")
+    assert (in_module["count"], in_module["module"], in_module["kind"]) == (1, "loop", "kernel")
 
 
 @pytest.mark.host_only

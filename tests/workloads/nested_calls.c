@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -275,11 +276,18 @@ static long run_again(const union argument *arguments)
 int main(int count, char **arguments)
 {
 	static const struct step steps[] = {
-		{ "shapes", .run = run_shapes },    { "inside", .run = from_inside },
-		{ "outside", .run = from_outside }, { "often", .run = call_often },
-		{ "child", .run = call_in_child },  { "library", .run = call_library },
-		{ "read", .run = read_often },      { "exec", .run = run_again },
-		{ "open", .run = open_library },    { 0 },
+		{ "shapes", .run = run_shapes },
+		{ "inside", .run = from_inside },
+		{ "outside", .run = from_outside },
+		{ "often", .run = call_often },
+		{ "child", .run = call_in_child },
+		{ "library", .run = call_library },
+		{ "read", .run = read_often },
+		{ "exec", .run = run_again },
+		{ "open", .run = open_library },
+		SYSTEM_CALL_STEP(openat),
+		SYSTEM_CALL_STEP(ioctl),
+		{ 0 },
 	};
 
 	REQUIRE(count == 2);

@@ -16,6 +16,7 @@ static bool is_in_group(const cs_insn *decoded, uint8_t group)
 #define VEX_PREFIXES "\xc4\xc5"
 #define EVEX_PREFIX 0x62
 #define NOTRACK_PREFIX 0x3e
+#define LOCK_PREFIX 0xf0
 
 static bool is_one_of(uint8_t byte, const char *set)
 {
@@ -116,6 +117,7 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 		.size = decoded->size,
 		.flow = flow,
 		.is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_ENDBR64,
+		.is_locked = *code == LOCK_PREFIX,
 		.is_unsafe = flow == FLOW_TRAP || is_unsafe(decoded),
 		.moves_frame = moves_frame(decoded),
 	};

@@ -23,6 +23,7 @@ struct instruction {
 	uint8_t size;
 	uint8_t flow;
 	bool is_padding;
+	bool is_locked;   /* by a prefix, which glibc jumps over while it has one thread */
 	bool is_unsafe;   /* kernels refuse a probe on it, or can run it wrongly under one */
 	bool moves_frame; /* it may change the stack pointer or the return address */
 };

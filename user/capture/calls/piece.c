@@ -12,6 +12,13 @@ const struct instruction *piece_find(const struct piece *piece, uint64_t address
 		       sizeof(struct instruction), compare_to_address);
 }
 
+static bool starts_instruction(const struct piece *piece, uint64_t address)
+{
+	const struct instruction *prefixed = piece_find(piece, address - 1);
+
+	return piece_find(piece, address) || (prefixed && prefixed->is_locked);
+}
+
 static const char *check_targets(const struct piece *piece)
 {
 	ARRAY_FOR_EACH(instruction, &piece->instructions) {
@@ -20,7 +27,7 @@ static const char *check_targets(const struct piece *piece)
 		if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_BRANCH) {
 			if (instruction->target != piece->extent.start)
 				return "it may keep data among its instructions";
-		} else if (!piece_find(piece, instruction->target)) {
+		} else if (!starts_instruction(piece, instruction->target)) {
 			return "it jumps into the middle of an instruction";
 		}
 	}
