@@ -189,6 +189,7 @@ void capture_wait(struct capture *capture, uint64_t timeout_ns)
 {
 	uint64_t period_ns = choose_period(capture);
 
+	probing_keep_up(capture); /* a process that waits for its probes is stopped until then */
 	ring_await_wakeup(&capture->ring, MIN(timeout_ns, period_ns));
 	/* Before the drain, so that whatever that misses wakes the next wait. */
 	__atomic_store_n(&capture->probes.shared->reader, READER_ON_TIMER, __ATOMIC_SEQ_CST);

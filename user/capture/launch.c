@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,10 +25,12 @@ static void leave_terminal(void)
 
 /* Returns an errno, negated if it is the identity that could not be had. */
 static int become_command(char *const *command, const struct identity *identity,
-			  enum launch_streams streams)
+			  enum launch_streams streams, bool may_be_stopped)
 {
 	if (identity && identity_assume(identity))
 		return -errno;
+	if (may_be_stopped)
+		prctl(PR_SET_PDEATHSIG, SIGCONT);
 	if (streams == LAUNCH_OUTPUT_TO_STDERR)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (streams == LAUNCH_OFF_TERMINAL)
@@ -40,10 +43,10 @@ __attribute__((noreturn)) static void run_child(int channel, char *const *comman
 						const struct identity *identity,
 						enum launch_streams streams)
 {
-	char go;
+	bool may_be_stopped;
 
-	if (read(channel, &go, 1) == 1) {
-		int failure = become_command(command, identity, streams);
+	if (read(channel, &may_be_stopped, 1) == 1) {
+		int failure = become_command(command, identity, streams, may_be_stopped);
 
 		send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
 	}
@@ -84,7 +87,7 @@ int launch_prepare(struct launch *launch, char *const *command, const char *user
 int launch_release(struct launch *launch, struct error *error)
 {
 	int failure = ESRCH;
-	bool started = send(launch->channel, "", 1, MSG_NOSIGNAL) == 1 &&
+	bool started = send(launch->channel, &launch->may_be_stopped, 1, MSG_NOSIGNAL) == 1 &&
 		       TEMP_FAILURE_RETRY(read(launch->channel, &failure, sizeof(failure))) == 0;
 
 	if (started) {

@@ -21,6 +21,7 @@ struct launch {
 	int channel; /* a byte out lets it go; an errno comes back, or nothing once it has exec'd */
 	int status;  /* as a shell gives it */
 	bool reaped;
+	bool may_be_stopped; /* set before the release: it gets SIGCONT when vmbpf ends or dies */
 };
 
 /* @user is as for identity_find(), or NULL to stay ourselves. */

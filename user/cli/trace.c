@@ -209,6 +209,9 @@ static int check_trace(const struct options *options, struct error *error)
 	if ((options->sources & SOURCE_CALLS || options->functions.hold_everybody) &&
 	    !options->functions.patterns.count)
 		return error_set(error, "say which functions to time, with --probe FUNCTION");
+	if (options->functions.hold_everybody && options->all)
+		return error_set(error, "--probe-wait would stop every new process on the machine; "
+					"give -p, --cgroup or a command in place of --all");
 	if (targets > 1)
 		return error_set(error,
 				 "-p, --cgroup, --all and -- COMMAND conflict; give one of them");

@@ -147,6 +147,7 @@ static int prepare(struct session *session, struct error *error)
 		return -1;
 	if (!options->command)
 		return 0;
+	launch->may_be_stopped = options->functions && options->functions->patterns.count;
 	capture_await_exec(session->capture, launch->pid);
 	return capture_prepare(session->capture, launch->pid, error)
 		       ?: launch_release(launch, error);

@@ -76,7 +76,8 @@ static int place_batch(struct survey *survey, struct placed_file *placed, const 
 	size_t limit = multi ? MAX_SITES_WITH_MULTI_LINKS : MAX_SITES_WITHOUT;
 	uint32_t pid = survey->process->pid;
 
-	if (placer->site_count + batch->sites.count > limit)
+	if (placer->site_count + placer->closer.waiting.descriptors.count + batch->sites.count >
+	    limit)
 		return error_set(
 			survey->error,
 			"%s in process %u needs %zu probes, and the limit is %zu in all%s; "
