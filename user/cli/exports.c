@@ -141,19 +141,25 @@ int exports_settle(struct options *options, struct error *error)
 {
 	const struct format *format = options->format;
 	bool is_profile = format == &folded_format || format == &pprof_format;
+	bool follows_time = format == &chrome_format || format == &prom_format;
 
 	if (format->unavailable)
 		return error_set(error, "--format %s: %s", format->name, format->unavailable);
 	if (format->binary && prints_to_terminal(options))
 		return error_set(error, "--format %s is binary; give --report FILE, or redirect it",
 				 format->name);
+	if (options->command == &snapshot_command && (follows_time || options->prom_path))
+		return error_set(
+			error,
+			"%s is for traces; a snapshot has text, json, csv, html, folded and pprof",
+			follows_time ? format->name : "--prom");
 	if (options->table && format != &csv_format)
 		return error_set(error, "--table needs --format csv");
 	if (options->weight && !is_profile)
 		return error_set(error, "--weight needs --format folded or pprof");
 	if (options->command == &diff_command)
 		return 0;
-	if (!options->final_views.given && (format == &chrome_format || format == &prom_format))
+	if (!options->final_views.given && follows_time)
 		require_default_views(options);
 	options->calls.per_cpu |= format == &html_format ||
 				  (options->table && !strcasecmp(options->table, "function_cpus"));

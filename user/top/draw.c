@@ -178,7 +178,8 @@ static void paint_cell(const struct page *page, const struct listing *listing,
 		paint_field(marked ?: text, width, column->type == COLUMN_PATH ? FIT_END : fit);
 	} else {
 		bool is_sorted = field == &page->kind->fields[page->sort];
-		const char *arrow = page_descends(page, listing) ? "v" : "^";
+		const char *arrow = page_descends(page, listing) ? paint_symbol("▼", "v")
+								 : paint_symbol("▲", "^");
 		AUTO_FREE char *heading = xasprintf("%s%s", field->heading, is_sorted ? arrow : "");
 
 		paint_field(heading, width, fit);

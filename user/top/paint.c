@@ -9,8 +9,6 @@
 #include "format/plain.h"
 #include "format/unicode.h"
 
-#define ELLIPSIS L'\u2026'
-
 struct glyphs {
 	ARRAY(wchar_t) characters;
 	int width;
@@ -45,6 +43,14 @@ static struct glyphs glyphs_of(const char *text)
 	return glyphs;
 }
 
+const char *paint_symbol(const char *symbol, const char *plain)
+{
+	uint32_t character;
+
+	unicode_decode(symbol, &character);
+	return wcwidth((wchar_t)character) == 1 ? symbol : plain;
+}
+
 static void put_spaces(int count)
 {
 	while (count-- > 0)
@@ -53,7 +59,7 @@ static void put_spaces(int count)
 
 static void put_cut_mark(void)
 {
-	addnwstr(wcwidth(ELLIPSIS) == 1 ? (wchar_t[]){ ELLIPSIS } : L"~", 1);
+	addstr(paint_symbol("…", "~"));
 }
 
 /* Returns the columns that it took. */

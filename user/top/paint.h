@@ -12,5 +12,7 @@ enum fit {
  * show comes out as escapes.
  */
 void paint_field(const char *text, int width, enum fit fit);
+/* @symbol if the locale has it, and otherwise @plain. */
+const char *paint_symbol(const char *symbol, const char *plain);
 /* As much as the line has room for, without padding. */
 void paint_text(const char *text);
