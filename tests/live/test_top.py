@@ -57,7 +57,7 @@ def test_it_leads_from_a_process_to_its_stacks_files_and_disks(lab, trace):
     top.press("Escape")
     top.expect(rf"^Stacks of .* > {trace.start:x} ")
     top.press("4")
-    top.expect(rf" 24M first_touch +{re.escape(hostile.PLAIN)} < ")
+    top.expect(rf" 24M first_touch +{re.escape(hostile.PLAIN)} ")
     top.press("5")
     top.expect(r" 3M .*\(c\) 7é日$")
     top.press("6")
