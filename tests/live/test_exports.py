@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import hostile, procfs
-from harness.environment import MIB, PATIENCE, VMBPF, wait_for
+from harness.environment import MIB, PATIENCE, REPOSITORY, VMBPF, wait_for
 from harness.vmbpf import replay, run
 
 pytestmark = pytest.mark.host_only
@@ -88,6 +88,15 @@ def test_csv_has_the_rows_of_the_json(trace, table):
     assert r"\xff" in text, "the table lacks a hostile name"
     assert list(csv.DictReader(io.StringIO(text, newline=""), strict=True)) == [
         {key: csv_field(value) for key, value in row.items()} for row in trace.json.rows(table)]
+
+
+def test_csv_knows_every_documented_table():
+    pages = "".join(page.read_text() for page in (REPOSITORY / "docs").rglob("*.md"))
+    tables = re.findall(r"^##+ `(?!diff`)\w+`: `(\w+)`$", pages, re.MULTILINE)
+    assert len(tables) > 50
+    for table in tables:
+        report = run("replay", "-", "--format", "csv", "--table", table, status=None)
+        assert "is empty" in report.complaint()
 
 
 def test_csv_prints_each_interval(trace):

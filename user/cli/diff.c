@@ -137,8 +137,8 @@ static bool holds_any_table(const struct format *format)
 
 static int check_diff(const struct options *options, struct error *error)
 {
-	static const char *const useless[] = { "view",     "live",    "delta",
-					       "interval", "per-cpu", "reference" };
+	static const char *const useless[] = { "view",    "live",      "delta", "interval",
+					       "per-cpu", "reference", "prom" };
 	size_t files = 0;
 	size_t pipes = 0;
 

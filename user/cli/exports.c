@@ -7,23 +7,36 @@
 #include "cli/command.h"
 #include "format/weights.h"
 
-/* A view names its tables only by making them, so this has it make them of nothing. */
-static void add_blank_tables(struct report *report, const struct view *view)
+struct table_entry {
+	const struct view *view;
+	const char *name;
+};
+
+typedef ARRAY(struct table_entry) catalogue;
+
+/* A view names its tables by making them, so this has it make them of nothing. */
+static void list_tables(catalogue *tables, const struct view *view)
 {
 	const struct event start = { .type = EVENT_START,
 				     .start = { "", "", "", 4 * KIB, .sources = SOURCES_DEFAULT } };
 	const struct model_options options = { 0 };
 	struct model *model = model_create(&options);
+	struct report report = { 0 };
 
 	model_apply(model, &start);
-	report->view = view->name;
 	if (view->render)
-		view->render(&(struct view_context){ .model = model,
-						     .filter = &options.filter,
-						     .final = true },
-			     report);
+		view_render(view,
+			    &(struct view_context){
+				    .model = model, .filter = &options.filter, .final = true },
+			    &report);
 	else
-		report_add_table(report, view->stream_schema);
+		report_add_table(&report, view->stream_schema);
+	ARRAY_FOR_EACH(table, &report.tables)
+		if (format_has_key((*table)->schema, NULL))
+			ARRAY_PUSH(tables, (struct table_entry){ view, (*table)->schema->name });
+	for (const char *const *name = view->occasional_tables; name && *name; name++)
+		ARRAY_PUSH(tables, (struct table_entry){ view, *name });
+	report_clear(&report);
 	model_destroy(model);
 }
 
@@ -41,19 +54,17 @@ static const struct view *first_view(const struct options *options)
 	return options->live_views.views.count ? options->live_views.views.items[0] : NULL;
 }
 
-/* A name of NULL matches any table that has a place in CSV. */
-static const struct table *find_table(const struct report *report, const char *name)
+/* A name of NULL matches any table. */
+static const struct table_entry *find_table(const catalogue *tables, const char *name)
 {
-	ARRAY_FOR_EACH(table, &report->tables)
-		if (format_has_key((*table)->schema, NULL) &&
-		    (!name || strcasecmp((*table)->schema->name, name) == 0))
-			return *table;
+	ARRAY_FOR_EACH(table, tables)
+		if (!name || strcasecmp(table->name, name) == 0)
+			return table;
 	return NULL;
 }
 
 /* Lists the tables of the view that the user seems to have in mind. */
-static int refuse_table(const struct options *options, const struct report *all,
-			struct error *error)
+static int refuse_table(const struct options *options, const catalogue *tables, struct error *error)
 {
 	const struct view *view = view_find(options->table) ?: first_view(options);
 	struct error names = { "" };
@@ -61,20 +72,20 @@ static int refuse_table(const struct options *options, const struct report *all,
 	if (!view)
 		return error_set(error, "--table: unknown table '%.64s'; --json shows their names",
 				 options->table);
-	ARRAY_FOR_EACH(table, &all->tables)
-		if ((*table)->view == view->name && format_has_key((*table)->schema, NULL))
-			error_set(&names, "%s, %s", names.message, (*table)->schema->name);
+	ARRAY_FOR_EACH(table, tables)
+		if (table->view == view)
+			error_set(&names, "%s, %s", names.message, table->name);
 	return error_set(error, "--table: unknown table '%.64s'; the %s view has%s", options->table,
 			 view->name, names.message + 1);
 }
 
-static void take_table(struct options *options, const struct table *table)
+static void take_table(struct options *options, const struct table_entry *table)
 {
-	const struct view *view = view_find(table->view);
+	const struct view *view = view_find(table->view->name); /* NULL for meta and health */
 	bool is_live = options->live_views.given ? view_list_has(&options->live_views, view)
-						 : strcmp(table->schema->name, "summary") == 0;
+						 : strcmp(table->name, "summary") == 0;
 
-	options->table = table->schema->name;
+	options->table = table->name;
 	options->table_is_final = !is_live;
 	if (!is_live || !options->final_views.given)
 		require_view(options, view);
@@ -83,25 +94,25 @@ static void take_table(struct options *options, const struct table *table)
 /* With no view and no table named, the format takes the first table that comes. */
 static int settle_table(struct options *options, struct error *error)
 {
-	struct report candidates = { 0 };
+	catalogue candidates = { 0 };
 	int status = 0;
 
 	if (options->table) {
-		add_blank_tables(&candidates, &meta_view);
-		add_blank_tables(&candidates, &health_view);
+		list_tables(&candidates, &meta_view);
+		list_tables(&candidates, &health_view);
 		for (const struct view *const *view = views; *view; view++)
-			add_blank_tables(&candidates, *view);
+			list_tables(&candidates, *view);
 	} else if (first_view(options)) {
-		add_blank_tables(&candidates, first_view(options));
+		list_tables(&candidates, first_view(options));
 	}
 
-	const struct table *table = find_table(&candidates, options->table);
+	const struct table_entry *table = find_table(&candidates, options->table);
 
 	if (table)
 		take_table(options, table);
 	else if (options->table)
 		status = refuse_table(options, &candidates, error);
-	report_clear(&candidates);
+	ARRAY_FREE(&candidates);
 	return status;
 }
 

@@ -125,8 +125,10 @@ static int finish_csv(void *state, const struct print_options *options, struct e
 {
 	if (((const struct csv_state *)state)->table)
 		return 0;
-	return error_set(error, "the report has no table %s; --json shows those that it has",
-			 options->table ?: "to print");
+	return error_set(
+		error,
+		"this input and these options give no table %s; --json shows those that they give",
+		options->table ?: "to print");
 }
 
 const struct format csv_format = {

@@ -245,5 +245,6 @@ static void render_pages(const struct view_context *context, struct report *repo
 const struct view pages_view = {
 	.name = "pages",
 	.summary = "waste and translation entries at other page sizes",
+	.occasional_tables = (const char *const[]){ "tlb_reach", NULL },
 	.render = render_pages,
 };

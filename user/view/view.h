@@ -27,6 +27,8 @@ struct view {
 	const char *summary; /* a few words for --help */
 	uint32_t sources;    /* the optional ones that asking for this view turns on */
 	bool needs_history;  /* see model_keep_history */
+	/* The tables that only some inputs or options bring, ending with NULL; or NULL. */
+	const char *const *occasional_tables;
 	/* Adds the view's tables. It must not depend on having been called before. */
 	void (*render)(const struct view_context *context, struct report *report);
 	/*

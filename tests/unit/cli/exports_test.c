@@ -27,7 +27,7 @@ static void assert_starts(const char *text, const char *start)
 static void csv_holds_the_table_that_was_meant(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "", "time_ns,final,pid," },
+		{ "-i 1", "time_ns,final,pid," },
 		{ "-i 0", "pid," },
 		{ "--view maps,summary", "pid,start,end," },
 		{ "--live maps", "time_ns,final,pid,start," },
@@ -88,7 +88,14 @@ static void a_format_without_health_tells_of_losses(void **state)
 {
 	assert_refused(RUN("-p 1 --format csv"), 0, "the trace lost");
 	assert_refused(RUN("-p 1 --format folded"), 0, "the trace lost");
-	assert_refused(RUN("-p 1 --format folded --weight physical"), 1, "does not tell");
+}
+
+static void an_input_without_the_figures_is_a_failure(void **state)
+{
+	assert_refused(RUN("replay /proc/self/maps --format folded"), 1, "no stacks");
+	assert_refused(RUN("replay /proc/self/maps --format pprof --weight time"), 1,
+		       "does not tell");
+	assert_refused(RUN("-p 1 --format csv --table tlb_reach"), 1, "no table tlb_reach");
 }
 
 static void replay_exports_what_the_live_run_did(void **state)
@@ -162,6 +169,7 @@ int main(void)
 		IN_SANDBOX(csv_can_hold_any_table_of_json),
 		IN_SANDBOX(mistakes_are_caught_before_the_trace),
 		IN_SANDBOX(a_format_without_health_tells_of_losses),
+		IN_SANDBOX(an_input_without_the_figures_is_a_failure),
 		IN_SANDBOX(replay_exports_what_the_live_run_did),
 		IN_SANDBOX(the_metrics_file_is_readable_and_alone),
 		IN_SANDBOX(the_metrics_file_replaces_nothing_precious),

@@ -22,12 +22,12 @@ static const char *scrape(struct printing *printing, const struct story *story)
 	return printing_print(printing, (struct occasion){ 0 }) + before;
 }
 
-struct history {
+struct scrapes {
 	struct numbering series;
 	uint64_t values[NAMES_ALLOWED + 1];
 };
 
-static uint64_t sum_of_rising_counters(struct history *history, const char *metrics)
+static uint64_t sum_of_rising_counters(struct scrapes *scrapes, const char *metrics)
 {
 	uint64_t sum = 0;
 	size_t count = 0;
@@ -35,14 +35,14 @@ static uint64_t sum_of_rising_counters(struct history *history, const char *metr
 	for (const char *line = metrics; (line = strstr(line, FAULTS)); line++, count++) {
 		const char *end = strchr(line, '}');
 		AUTO_FREE char *name = xasprintf("%.*s", (int)(end - line), line);
-		size_t number = numbering_add(&history->series, name);
+		size_t number = numbering_add(&scrapes->series, name);
 		uint64_t value = strtoull(end + 1, NULL, 10);
 
 		assert_in_range(number, 0, NAMES_ALLOWED);
-		assert_true(value >= history->values[number]);
-		sum += history->values[number] = value;
+		assert_true(value >= scrapes->values[number]);
+		sum += scrapes->values[number] = value;
 	}
-	assert_int_equal(count, history->series.texts.count);
+	assert_int_equal(count, scrapes->series.texts.count);
 	return sum;
 }
 
@@ -50,7 +50,7 @@ static uint64_t sum_of_rising_counters(struct history *history, const char *metr
 static void counters_only_rise_and_add_up_as_processes_come_and_go(void **state)
 {
 	struct story *story = story_begin(NULL, NULL);
-	struct history history = { 0 };
+	struct scrapes scrapes = { 0 };
 	struct printing printing;
 	uint64_t seed = 7, faults = 0;
 
@@ -71,13 +71,13 @@ static void counters_only_rise_and_add_up_as_processes_come_and_go(void **state)
 			faults += more;
 			if (random_below(&seed, 100) == 0 && (round < 1200 || round > 2300))
 				assert_int_equal(
-					sum_of_rising_counters(&history, scrape(&printing, story)),
+					sum_of_rising_counters(&scrapes, scrape(&printing, story)),
 					faults);
 		}
 		STORY_SEND(story, EVENT_EXIT, .exit = { 0 });
 	}
-	assert_int_equal(history.series.texts.count, NAMES_ALLOWED + 1);
-	numbering_clear(&history.series);
+	assert_int_equal(scrapes.series.texts.count, NAMES_ALLOWED + 1);
+	numbering_clear(&scrapes.series);
 	printing_end(&printing);
 	story_end(story);
 }

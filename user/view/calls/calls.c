@@ -139,5 +139,7 @@ static void render_calls(const struct view_context *context, struct report *repo
 const struct view calls_view = {
 	.name = "calls",
 	.summary = "time by function and call path, from --probe or ftrace",
+	.occasional_tables = (const char *const[]){ "function_cpus", "function_tags",
+						    "function_comparison", NULL },
 	.render = render_calls,
 };

@@ -75,5 +75,6 @@ const struct view interfaces_view = {
 	.name = "interfaces",
 	.summary = "packets and bytes on each network interface",
 	.sources = SOURCE_INTERFACES,
+	.occasional_tables = (const char *const[]){ "io_interfaces", NULL },
 	.render = render_interfaces,
 };
