@@ -42,6 +42,7 @@ static void every_layout_reads_alike(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
 		IMPORTED(trace) = import_text(layouts[i], "");
 
+		(void)state;
 		assert_int_equal(trace->status, 0);
 		assert_false(trace->remarks.damaged);
 		assert_int_equal(trace->remarks.count, i == ARRAY_SIZE(layouts) - 1);
@@ -60,6 +61,7 @@ static void a_cut_anywhere_is_no_damage(void **state)
 			IMPORTED(trace) = import_bytes(layouts[i], size, "");
 			int64_t cum_ns = function_figure(&trace->story, "outer", "cum_ns");
 
+			(void)state;
 			assert_false(trace->remarks.damaged);
 			assert_true(cum_ns == -1 || cum_ns == 10000);
 		}
@@ -72,6 +74,7 @@ static void without_durations_calls_are_counted(void **state)
 	IMPORTED(dated) =
 		import_text("5.000010 | 0) f() {\n5.000020 | 0)   g();\n5.000050 | 0) }\n", "");
 
+	(void)state;
 	assert_function(&bare->story, "f.isra.0", 1, -1, -1);
 	assert_function(&bare->story, "g", 2, -1, -1);
 	assert_function(&dated->story, "f", 1, 40000, 40000);
@@ -95,6 +98,7 @@ static void banners_keep_a_stack_for_each_task(void **state)
 	IMPORTED(by_tid) = import_text(text, "--tid 10");
 	IMPORTED(by_name) = import_text(text, "--comm a-b");
 
+	(void)state;
 	assert_tree(&trace->story, "idle:1,sleep:1,tick:1");
 	assert_int_equal(trace->remarks.count, 0);
 	assert_tree(&by_tid->story, "sleep:1");
@@ -107,6 +111,7 @@ static void a_loss_voids_the_calls_open_on_its_cpu(void **state)
 				      "0) 5 us | }\n1) 6 us | }\n",
 				      "");
 
+	(void)state;
 	assert_tree(&trace->story, "b:1,a:0");
 	assert_non_null(strstr(trace->remarks.lines[0].message, "lost 25 events"));
 	assert_int_equal(
@@ -117,6 +122,7 @@ static void a_broken_line_inside_is_damage(void **state)
 {
 	IMPORTED(trace) = import_text("0) 1 us | a();\n0) 1 us | b(\n0) 1 us | c();\n", "");
 
+	(void)state;
 	assert_true(trace->remarks.damaged);
 	assert_non_null(strstr(trace->remarks.lines[0].message, "line 2 is left out"));
 	assert_tree(&trace->story, "a:1,c:1");
@@ -141,6 +147,7 @@ static void nesting_past_the_limit_is_refused(void **state)
 	IMPORTED(deepest) = import_nest(CALL_MAX_DEPTH);
 	IMPORTED(deeper) = import_nest(CALL_MAX_DEPTH + 1);
 
+	(void)state;
 	assert_function(&deepest->story, "f0", 1, 1000, CALL_MAX_DEPTH * 1000);
 	assert_int_equal(deeper->status, -1);
 	assert_non_null(strstr(deeper->error.message, "line 4097: calls nest more than 4096 deep"));
@@ -150,6 +157,7 @@ static void source_code_is_no_trace(void **state)
 {
 	IMPORTED(code) = import_text("#include <x.h>\nint main() {\n  f(a | b);\n  g();\n}\n", "");
 
+	(void)state;
 	assert_int_equal(code->status, -1);
 	assert_non_null(strstr(code->error.message, "nor function_graph text"));
 }
@@ -178,9 +186,27 @@ static void an_address_belongs_to_the_symbol_at_or_below_it(void **state)
 	IMPORTED(hidden) = import_with_symbols("0000000000000000 T first\n");
 	IMPORTED(other) = import_with_symbols("hello\n");
 
+	(void)state;
 	assert_tree(&trace->story, "first:1, add:1, 0x10:1, last:1, second:1");
 	assert_string_equal(text_at(story_table(&trace->story, "calls", "functions"), 3, "module"),
 			    "mod");
 	assert_non_null(strstr(hidden->error.message, "as root"));
 	assert_non_null(strstr(other->error.message, "has no symbols"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_layout_reads_alike),
+		cmocka_unit_test(a_cut_anywhere_is_no_damage),
+		cmocka_unit_test(without_durations_calls_are_counted),
+		cmocka_unit_test(banners_keep_a_stack_for_each_task),
+		cmocka_unit_test(a_loss_voids_the_calls_open_on_its_cpu),
+		cmocka_unit_test(a_broken_line_inside_is_damage),
+		cmocka_unit_test(nesting_past_the_limit_is_refused),
+		cmocka_unit_test(source_code_is_no_trace),
+		cmocka_unit_test(an_address_belongs_to_the_symbol_at_or_below_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
