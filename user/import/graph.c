@@ -8,7 +8,6 @@
 
 #define RECOGNITION_BYTES (256 * KIB)
 #define SURVEY_BYTES MIB
-#define COMM_MAX 64
 
 struct graph_reader {
 	struct call_sender sender;
@@ -84,19 +83,12 @@ static void send_for(struct graph_reader *reader, const struct graph_stack *stac
 	call_sender_send(&reader->sender, event);
 }
 
-static void name_task(struct graph_reader *reader, struct graph_stack *stack,
-		      const struct graph_task *task)
+static void announce_name(struct graph_reader *reader, struct graph_stack *stack)
 {
-	uint64_t hash = hash_bytes(task->comm.at, task->comm.length);
-	char comm[COMM_MAX] = "";
-
-	if (hash == stack->comm_hash)
-		return;
-	stack->comm_hash = hash;
-	memcpy(comm, task->comm.at, MIN(task->comm.length, sizeof(comm) - 1));
-	call_sender_send(
-		&reader->sender,
-		&(struct event){ .type = EVENT_THREAD, .tid = stack->pid, .thread.comm = comm });
+	stack->renamed = false;
+	call_sender_send(&reader->sender, &(struct event){ .type = EVENT_THREAD,
+							   .tid = stack->pid,
+							   .thread.comm = stack->comm });
 }
 
 /* There is a number between those of two depths, for an exit that has no entry. */
@@ -189,8 +181,8 @@ static int take_call(struct graph_reader *reader, const struct graph_line *line)
 	stack->losses = cpu->losses;
 	if (place.after_loss)
 		stack->open.count = 0;
-	if (line->task.known)
-		name_task(reader, stack, &line->task);
+	if (stack->renamed)
+		announce_name(reader, stack);
 	if (line->kind != GRAPH_EXIT && enter_call(reader, stack, cpu, line, &place))
 		return -1;
 	return line->kind == GRAPH_ENTRY ? 0 : leave_call(reader, stack, line, &place);
@@ -212,7 +204,6 @@ static void take_switch(struct graph_reader *reader, const struct graph_line *ba
 
 	graph_stacks_switch(&reader->stacks, cpu, banner);
 	reader->latest = graph_stacks_cpu(&reader->stacks, cpu)->running;
-	name_task(reader, reader->latest, &banner->next_task);
 }
 
 static void take_loss(struct graph_reader *reader, const struct graph_line *line)

@@ -33,19 +33,29 @@ static struct graph_stack *create_stack(struct graph_stacks *stacks)
 	return stack;
 }
 
-/* A task that is new takes over @nameless, if there is one. Each CPU has its own idle task. */
-static struct graph_stack *stack_of_task(struct graph_stacks *stacks, uint32_t cpu, uint32_t pid,
-					 struct graph_stack *nameless)
+static void name_stack(struct graph_stack *stack, struct span comm)
 {
-	uint64_t key = pid ? pid : ((uint64_t)cpu + 1) << 32;
+	comm.length = MIN(comm.length, GRAPH_COMM_MAX);
+	if (span_is(comm, stack->comm))
+		return;
+	*(char *)mempcpy(stack->comm, comm.at, comm.length) = '\0';
+	stack->renamed = true;
+}
+
+/* A task that is new takes over @nameless, if there is one. Each CPU has its own idle task. */
+static struct graph_stack *stack_of_task(struct graph_stacks *stacks, uint32_t cpu,
+					 const struct graph_task *task, struct graph_stack *nameless)
+{
+	uint64_t key = task->pid ? task->pid : ((uint64_t)cpu + 1) << 32;
 	struct graph_stack *stack = id_map_get(&stacks->by_task, key);
 
-	if (stack)
-		return stack;
-	stack = nameless ? nameless : create_stack(stacks);
-	stack->pid = pid;
-	stack->has_task = true;
-	id_map_put(&stacks->by_task, key, stack);
+	if (!stack) {
+		stack = nameless ? nameless : create_stack(stacks);
+		stack->pid = task->pid;
+		stack->has_task = true;
+		id_map_put(&stacks->by_task, key, stack);
+	}
+	name_stack(stack, task->comm);
 	return stack;
 }
 
@@ -53,7 +63,7 @@ struct graph_stack *graph_stacks_find(struct graph_stacks *stacks, struct graph_
 				      const struct graph_line *line)
 {
 	if (line->task.known)
-		cpu->running = stack_of_task(stacks, line->cpu, line->task.pid, NULL);
+		cpu->running = stack_of_task(stacks, line->cpu, &line->task, NULL);
 	else if (!cpu->running)
 		cpu->running = create_stack(stacks);
 	return cpu->running;
@@ -65,7 +75,7 @@ void graph_stacks_foresee(struct graph_stacks *stacks, uint32_t cpu,
 	struct graph_cpu *state = graph_stacks_cpu(stacks, cpu);
 
 	if (!state->running)
-		state->running = stack_of_task(stacks, banner->cpu, banner->task.pid, NULL);
+		state->running = stack_of_task(stacks, banner->cpu, &banner->task, NULL);
 }
 
 void graph_stacks_switch(struct graph_stacks *stacks, uint32_t cpu, const struct graph_line *banner)
@@ -73,6 +83,6 @@ void graph_stacks_switch(struct graph_stacks *stacks, uint32_t cpu, const struct
 	struct graph_cpu *state = graph_stacks_cpu(stacks, cpu);
 
 	if (state->running && !state->running->has_task)
-		stack_of_task(stacks, banner->cpu, banner->task.pid, state->running);
-	state->running = stack_of_task(stacks, banner->cpu, banner->next_task.pid, NULL);
+		stack_of_task(stacks, banner->cpu, &banner->task, state->running);
+	state->running = stack_of_task(stacks, banner->cpu, &banner->next_task, NULL);
 }

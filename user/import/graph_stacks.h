@@ -7,6 +7,8 @@
 #include "base/array.h"
 #include "import/graph_line.h"
 
+#define GRAPH_COMM_MAX 31
+
 struct open_call {
 	uint32_t indent;
 	const struct sent_function *function;
@@ -16,7 +18,8 @@ struct graph_stack {
 	uint64_t context;
 	uint32_t pid; /* 0 if it is unknown, or an idle task's */
 	bool has_task;
-	uint64_t comm_hash;
+	char comm[GRAPH_COMM_MAX + 1];
+	bool renamed; /* since its name was last announced */
 	/* Where it last ran, and how many losses that CPU had by then. */
 	const struct graph_cpu *cpu;
 	uint64_t losses;
