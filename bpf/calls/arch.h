@@ -18,12 +18,11 @@ static __always_inline __u64 return_address_in(const struct registers *registers
 
 #elif defined(ARCH_aarch64)
 
-/* The saved registers begin with x0 to x30. */
-#define REGISTERS_GOROUTINE(registers) (((const __u64 *)(registers))[28])
+#define REGISTERS_GOROUTINE(registers) ((registers)->x[28])
 
 static __always_inline __u64 return_address_in(const struct registers *registers)
 {
-	return ((const __u64 *)registers)[30] & ((1ULL << 48) - 1); /* without its signature */
+	return registers->x[30] & ((1ULL << 48) - 1); /* without its signature */
 }
 
 #endif

@@ -37,8 +37,13 @@ def code_of(pid, name):
         return memory.read(code.end - code.start)
 
 
-def profile(probes, *command, options=(), status=0):
-    return run("--json", "-i", 0, "--probe", probes, *options, "--", *command, status=status)
+def pause(tracer):
+    tracer.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: procfs.stat(tracer.process.pid).state == "T", "vmbpf to stop")
+
+
+def profile(probes, *command, status=0):
+    return run("--json", "-i", 0, "--probe", probes, "--", *command, status=status)
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +142,7 @@ def test_replay_prints_the_same(shapes):
     assert replay(shapes.log).stdout == shapes.report.stdout
 
 
+@pytest.mark.host_only
 def test_exceptions_pass_through_probed_functions():
     report = profile("shop::take,_ZN4shop4wrap*,shop::serve,shop::open", WORKLOADS / "exceptions")
     assert {"shop::take": (15, 5), "shop::wrap[abi:cxx11]": (15, 5), "shop::serve": (20, 0),
@@ -197,11 +203,21 @@ def test_a_library_that_is_overwritten_loses_its_old_probes(lab):
 
 
 @pytest.mark.host_only
+def test_a_held_command_goes_on_if_vmbpf_is_killed(lab):
+    target = lab.channel(Workload)
+    tracer = lab.launch(target, "nested_calls", "--probe", "often")
+    pause(tracer)
+    target.begin("open", "libz.so.1")
+    wait_for(lambda: procfs.stat(target.pid).state == "T", "the command to be held")
+    tracer.process.kill()
+    assert target.finish() == 0
+
+
+@pytest.mark.host_only
 def test_every_entry_and_exit_is_either_seen_or_counted_as_lost(lab):
     target = lab.workload("nested_calls")
     tracer = lab.attach(target, "--probe", "often", "--buffer", "64K", "--events", "mappings")
-    tracer.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: procfs.stat(tracer.process.pid).state == "T", "vmbpf to stop")
+    pause(tracer)
     target.step("often", 5000)
     tracer.process.send_signal(signal.SIGCONT)
     tracer.settle()

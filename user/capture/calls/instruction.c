@@ -13,8 +13,10 @@ static bool is_in_group(const cs_insn *decoded, uint8_t group)
 
 #define LEGACY_PREFIXES "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3"
 #define PREFIXES_REFUSED_BY_KERNEL "\x26\x2e\x36\x3e\xf0"
-#define VEX_PREFIXES "\xc4\xc5"
-#define EVEX_PREFIX 0x62
+#define VECTOR_PREFIXES "\xc5\xc4\x62" /* followed by 1, 2 and 3 bytes of their own */
+#define VECTOR_OPCODES_WITH_IMMEDIATE "\x70\x71\x72\x73\xc2\xc4\xc5\xc6" /* in map 1 */
+#define VZEROUPPER_OPCODE 0x77
+#define MAX_INSTRUCTION_BYTES 15
 #define NOTRACK_PREFIX 0x3e
 #define LOCK_PREFIX 0xf0
 
@@ -32,7 +34,6 @@ static size_t count_prefixes(const uint8_t *code, size_t size)
 	return count;
 }
 
-/* Kernels have taken vector instructions for the jumps that share their opcodes. */
 static bool is_unsafe(const cs_insn *decoded)
 {
 	size_t prefixes = count_prefixes(decoded->bytes, decoded->size);
@@ -40,8 +41,7 @@ static bool is_unsafe(const cs_insn *decoded)
 	for (size_t i = 0; i < prefixes; i++)
 		if (is_one_of(decoded->bytes[i], PREFIXES_REFUSED_BY_KERNEL))
 			return true;
-	return is_one_of(decoded->bytes[prefixes], VEX_PREFIXES) ||
-	       is_in_group(decoded, CS_GRP_INT) || is_in_group(decoded, CS_GRP_PRIVILEGE) ||
+	return is_in_group(decoded, CS_GRP_INT) || is_in_group(decoded, CS_GRP_PRIVILEGE) ||
 	       decoded->id == X86_INS_PUSHFQ || decoded->id == X86_INS_POPFQ ||
 	       decoded->id == X86_INS_XBEGIN || strncmp(decoded->mnemonic, "rep ", 4) == 0;
 }
@@ -98,13 +98,56 @@ static enum flow flow_of(const cs_insn *decoded, unsigned last_sum)
 		       : FLOW_ONWARD;
 }
 
+/* The bytes that a ModRM byte calls for, itself included. */
+static size_t operand_bytes(const uint8_t *modrm)
+{
+	unsigned mode = *modrm >> 6;
+	bool has_index = (*modrm & 7) == 4;
+	bool has_no_base = !mode && (modrm[has_index] & 7) == 5;
+
+	return mode == 3 ? 1 : 1 + has_index + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
+/*
+ * Capstone lacks many VEX and EVEX instructions, and only their length matters: none is a jump. Nor
+ * may one take a probe, since kernels have mistaken them for the jumps that share their opcodes.
+ */
+static bool decode_vector(const uint8_t *code, size_t size, size_t prefixes,
+			  struct instruction *instruction)
+{
+	uint8_t bytes[2 * MAX_INSTRUCTION_BYTES] = { 0 };
+
+	memcpy(bytes, code + prefixes, MIN(size - prefixes, MAX_INSTRUCTION_BYTES));
+
+	size_t extra = strcspn(VECTOR_PREFIXES, (char[]){ (char)bytes[0], 0 }) + 1;
+	unsigned map = extra == 1 ? 1 : bytes[1] & (extra == 2 ? 0x1f : 0x07);
+	const uint8_t *opcode = bytes + 1 + extra;
+	bool has_operands = map != 1 || *opcode != VZEROUPPER_OPCODE;
+	bool has_immediate =
+		map == 3 || (map == 1 && is_one_of(*opcode, VECTOR_OPCODES_WITH_IMMEDIATE));
+	int32_t displacement;
+
+	instruction->size = prefixes + extra + 2 + (has_operands ? operand_bytes(opcode + 1) : 0) +
+			    has_immediate;
+	instruction->is_unsafe = true;
+	memcpy(&displacement, opcode + 2, sizeof(displacement));
+	if (has_operands && (opcode[1] & 0xc7) == 0x05)
+		instruction->target = instruction->address + instruction->size + displacement;
+	return map && map != 4 && map <= 6 && instruction->size <= size;
+}
+
 bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, size_t size,
 			uint64_t address, struct instruction *instruction)
 {
+	size_t prefixes = count_prefixes(code, MIN(size, MAX_INSTRUCTION_BYTES));
+
+	*instruction = (struct instruction){ .address = address };
+	if (is_one_of(code[prefixes], VECTOR_PREFIXES))
+		return decode_vector(code, size, prefixes, instruction);
+
 	const cs_insn *decoded = disassembler_decode(disassembler, code, size, address);
 
-	/* Capstone gets the length of some AVX-512 instructions wrong. */
-	if (!decoded || code[count_prefixes(code, size)] == EVEX_PREFIX)
+	if (!decoded)
 		return false;
 
 	const cs_x86_op *first = &decoded->detail->x86.operands[0];

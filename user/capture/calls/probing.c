@@ -135,6 +135,22 @@ static void warn_of_open_wishes(struct capture *capture)
 	}
 }
 
+static void announce_functions(struct capture *capture)
+{
+	struct probing *probing = capture->probing;
+
+	while (probing->functions_announced < probing->wishes.functions.count) {
+		const struct probed_function *function =
+			&probing->wishes.functions.items[probing->functions_announced++];
+
+		capture_emit(capture,
+			     &(struct event){ .type = EVENT_FUNCTION,
+					      .function = { probing->functions_announced,
+							    function->kernel, function->name,
+							    function->module } });
+	}
+}
+
 void probing_keep_up(struct capture *capture)
 {
 	struct probing *probing = capture->probing;
@@ -143,6 +159,7 @@ void probing_keep_up(struct capture *capture)
 		return;
 	if (probing->for_user_code)
 		followers_keep_up(capture);
+	announce_functions(capture);
 	warn_of_refusals(capture);
 	if (!probing->has_warned && capture->now_ns >= PATIENCE_NS) {
 		probing->has_warned = true;
@@ -179,9 +196,11 @@ static void send_gaps(struct capture *capture)
 	}
 	if (*probing->failure.message)
 		add_gap(&gaps, probing->failure.message);
-	ARRAY_FOR_EACH(wish, &probing->wishes.list)
+	ARRAY_FOR_EACH(wish, &probing->wishes.list) {
+		wish->refusals_told = 0;
 		if ((wish->refusals || is_open(wish)) && wish_explain(wish, &gap))
 			add_gap(&gaps, gap.message);
+	}
 	if (*gaps.message)
 		capture_emit(capture,
 			     &(struct event){ .type = EVENT_UNAVAILABLE,
@@ -210,28 +229,14 @@ int capture_finish_functions(struct capture *capture, struct error *error)
 	return 0;
 }
 
-static uint32_t announce(struct capture *capture, uint32_t number)
-{
-	struct probing *probing = capture->probing;
-	struct probed_function *function = &probing->wishes.functions.items[number - 1];
-
-	if (!function->event_id) {
-		function->event_id = ++probing->functions_announced;
-		capture_emit(capture,
-			     &(struct event){ .type = EVENT_FUNCTION,
-					      .function = { function->event_id, function->kernel,
-							    function->name, function->module } });
-	}
-	return function->event_id;
-}
-
 void decode_function(struct capture *capture, const struct record *header)
 {
 	const struct function_record *record = (const void *)header;
 	struct call_place place = { record->context, record->stack_pointer, record->after_loss };
-	uint32_t id = announce(capture, record->function);
+	uint32_t id = record->function;
 	struct event event;
 
+	announce_functions(capture);
 	event_from_record(&event, record->is_exit ? EVENT_FUNCTION_EXIT : EVENT_FUNCTION_ENTRY,
 			  header);
 	if (record->is_exit)

@@ -33,7 +33,7 @@ uint32_t wishes_add_function(struct wishes *wishes, const char *name, const char
 			     bool kernel)
 {
 	ARRAY_PUSH(&wishes->functions,
-		   (struct probed_function){ xstrdup(name), xstrdup(module), kernel, 0 });
+		   (struct probed_function){ xstrdup(name), xstrdup(module), kernel });
 	return wishes->functions.count;
 }
 

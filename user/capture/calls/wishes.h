@@ -23,7 +23,6 @@ struct wish {
 struct probed_function {
 	char *name, *module;
 	bool kernel;
-	uint32_t event_id; /* 0 until its first call */
 };
 
 struct wishes {
