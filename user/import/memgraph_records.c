@@ -168,9 +168,12 @@ static int add_record(void *context, json_object *object, struct error *error)
 
 	if (record.kind == NODE_KINDS)
 		return -fields.failed;
+
+	const char *name = text_in(&fields, object, "name");
+
 	record.id = xstrdup(text_in(&fields, object, "id"));
 	record.parent = xstrdup(text_in(&fields, object, "parent"));
-	record.name = xstrdup(text_in(&fields, object, "name"));
+	record.name = xstrdup(*name ? name : record.id);
 	if (!*record.id)
 		complain(&fields, "id", "given");
 	if (record.kind == NODE_SYSTEM) {

@@ -23,6 +23,7 @@ struct target {
 	struct proc_status status;
 	char *cmdline, *cgroup;
 	char *problem; /* or NULL */
+	bool unreadable; /* though it is there */
 	struct scanned_space space;
 	struct held_list held;
 };
@@ -143,6 +144,7 @@ static char *read_target(struct scan *scan, struct target *target)
 
 	if (failure == ESRCH)
 		return xstrdup("it exited during the scan");
+	target->unreadable = failure;
 	if (failure)
 		return xasprintf("cannot read its pages: %s", strerror(failure));
 	remember_space(scan, target, place);
@@ -266,7 +268,7 @@ static int check_outcome(const struct scan *scan, struct error *error)
 		return error_set(error,
 				 "the processes share over 16T of memory; choose some with -p");
 	ARRAY_FOR_EACH(target, &scan->targets)
-		if (!scan->spaces.count && target->status.has_memory)
+		if (!scan->spaces.count && target->unreadable)
 			return error_set(error, "no process could be read (pid %u: %s)%s",
 					 target->pid, target->problem,
 					 geteuid() ? "; run as root" : "");

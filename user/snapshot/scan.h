@@ -20,7 +20,7 @@ struct scan_options {
 
 /*
  * Sends the events from EVENT_SNAPSHOT to EVENT_SNAPSHOT_END, whatever @sink answers. It fails,
- * perhaps after it has sent them, only if there were processes and none could be read.
+ * perhaps after it has sent them, only if some processes are unreadable and none was read.
  */
 int snapshot_scan(const struct scan_options *options, const struct event_sink *sink,
 		  struct error *error);
