@@ -23,8 +23,8 @@ KNOWN_ANSWERS = {
     "written_array": (409_600, 409_600, 409_600),
     "half_array": (204_800, 204_800, 204_800),
     "zero_array": (0, 0, 0),
-    "small_array": (100, 100, 100),
 }
+LARGE = ("--detail", "large")  # the rest would take a guest long to print
 
 
 def triple(row):
@@ -40,7 +40,7 @@ def ten(module_lab):
     program, file = copy_of(module_lab, "sharer"), module_lab.file("shared", SHARED_FILE_BYTES)
     sharers = [start_sharer(module_lab, program, file) for _ in range(10)]
     return SimpleNamespace(program=str(program), file=str(file), sharers=sharers,
-                           report=snapshot(sharers))
+                           report=snapshot(sharers, *LARGE))
 
 
 def test_exmaps_table(ten):
@@ -65,6 +65,12 @@ def test_a_symbol_counts_only_its_own_bytes_of_a_page(ten):
     assert (row["vm_bytes"], row["section"]) == (PAGE + 100, ".bss")
     # Its second page is resident only if the linker put something there that is written.
     assert row["resident_bytes"] in (PAGE, PAGE + 100)
+
+
+@pytest.mark.host_only
+def test_small_symbols_have_rows_by_default(ten):
+    row = snapshot(ten.sharers).row("symbols", pid=ten.sharers[0].pid, name="small_array")
+    assert triple(row) == (100, 100, 100)
 
 
 def test_the_pieces_tile_each_process(ten):
@@ -105,7 +111,7 @@ def test_effective_sizes_count_the_snapshot_and_pss_the_machine(ten):
 
 def test_without_frames_it_gives_what_can_be_known(ten):
     sharer = ten.sharers[0]
-    report = snapshot([sharer], program=without_frames())
+    report = snapshot([sharer], *LARGE, program=without_frames())
     for name, (resident, writable, _) in KNOWN_ANSWERS.items():
         row = report.row("symbols", pid=sharer.pid, name=name)
         assert row["pss_bytes"] is None
@@ -224,7 +230,7 @@ def test_a_program_that_was_replaced_and_has_an_odd_name(lab):
     sharer = start_sharer(lab, program, lab.file("shared", PAGE))
     program.unlink()
     program.write_text("something else")
-    report = snapshot([sharer])
+    report = snapshot([sharer], *LARGE)
     assert_half_array_is_found(report)
     assert report.row("symbols", pid=None, name="half_array")["file"] == procfs.json_name(
         f"{program} (deleted)")
@@ -237,7 +243,7 @@ def test_a_program_in_another_mount_namespace(lab):
     script = f'mount -t tmpfs none {inside} && cp "$0" {inside}/sharer && exec {inside}/sharer "$@"'
     sharer = start_sharer(lab, copy_of(lab, "sharer"), lab.file("shared", PAGE),
                           prefix=["unshare", "--mount", "sh", "-c", script])
-    assert_half_array_is_found(snapshot([sharer]))
+    assert_half_array_is_found(snapshot([sharer], *LARGE))
 
 
 def section_headers(program):

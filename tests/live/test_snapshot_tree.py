@@ -73,7 +73,7 @@ def test_the_whole_system_adds_up_to_memtotal(lab):
     assert tree["physmem"]["bytes"] == meminfo("MemTotal")
     assert sum(children(report, "physmem").values()) == meminfo("MemTotal")
     # The remainder makes any tree add up, so it must be small too.
-    assert tree["unknown"]["bytes"] < 0.03 * meminfo("MemTotal")
+    assert tree["unknown"]["bytes"] < 64 * MIB
     assert tree[f"p/{puppet.pid}"]["parent"] == "cgroup/snapshot/inner"
     assert tree["cgroup/snapshot/inner"]["parent"] == "cgroup/snapshot"
     assert tree["cgroup/snapshot"]["bytes"] == pytest.approx(96 * MIB, abs=MIB)

@@ -112,6 +112,11 @@ static char *path_in_hierarchy(uint32_t pid, bool unified)
 	return NULL;
 }
 
+char *cgroup_holding(uint32_t pid)
+{
+	return path_in_hierarchy(pid, false) ?: path_in_hierarchy(pid, true);
+}
+
 char *cgroup_of_process(const struct cgroup_mounts *mounts, uint32_t pid)
 {
 	char *path = path_in_hierarchy(pid, !mounts->memory.directory);

@@ -22,6 +22,8 @@ typedef ARRAY(uint32_t) pid_list;
 void cgroup_mounts_find(struct cgroup_mounts *mounts);
 void cgroup_mounts_clear(struct cgroup_mounts *mounts);
 
+/* The cgroup that @pid is in, of version 1's memory controller or else version 2; to be freed. */
+char *cgroup_holding(uint32_t pid);
 /* The cgroup that @pid's memory is charged to, or NULL. The caller frees it. */
 char *cgroup_of_process(const struct cgroup_mounts *mounts, uint32_t pid);
 /* Fills in the figures for @usage->path. False if they cannot be read. */

@@ -39,6 +39,7 @@ enum memory_counter {
 	MEMORY_PER_CPU,
 	MEMORY_ZSWAP,
 	MEMORY_HUGETLB,
+	MEMORY_PER_CPU_FREE, /* from /proc/zoneinfo: MemFree leaves these pages out */
 	MEMORY_COUNTERS,
 };
 

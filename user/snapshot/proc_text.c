@@ -63,6 +63,16 @@ static uint64_t number_of(const char *line, const char *key)
 	return value ? strtoull(value, NULL, 10) : 0;
 }
 
+static uint64_t read_per_cpu_free_bytes(void)
+{
+	AUTO_TEXT text = { .file = fopen("/proc/zoneinfo", "re") };
+	uint64_t pages = 0;
+
+	while (next_line(&text))
+		pages += number_of(text.line + strspn(text.line, " "), "count");
+	return pages * getpagesize();
+}
+
 void proc_read_meminfo(uint64_t counters[MEMORY_COUNTERS])
 {
 	static const char *const keys[MEMORY_COUNTERS] = {
@@ -87,7 +97,9 @@ void proc_read_meminfo(uint64_t counters[MEMORY_COUNTERS])
 	memset(counters, 0, MEMORY_COUNTERS * sizeof(*counters));
 	while (next_line(&text))
 		for (enum memory_counter counter = 0; counter < MEMORY_COUNTERS; counter++)
-			counters[counter] += number_of(text.line, keys[counter]) * KIB;
+			if (keys[counter])
+				counters[counter] += number_of(text.line, keys[counter]) * KIB;
+	counters[MEMORY_PER_CPU_FREE] = read_per_cpu_free_bytes();
 }
 
 static bool read_thread_status(uint32_t thread, struct proc_status *status)

@@ -22,7 +22,7 @@ struct target {
 	uint32_t pid;
 	struct proc_status status;
 	char *cmdline, *cgroup;
-	char *problem; /* or NULL */
+	char *problem;   /* or NULL */
 	bool unreadable; /* though it is there */
 	struct scanned_space space;
 	struct held_list held;
@@ -31,7 +31,6 @@ struct target {
 struct scan {
 	const struct scan_options *options;
 	const struct event_sink *sink;
-	struct cgroup_mounts mounts;
 	struct frames frames;
 	struct catalog catalog;
 	struct space_scanner scanner;
@@ -148,7 +147,7 @@ static char *read_target(struct scan *scan, struct target *target)
 	if (failure)
 		return xasprintf("cannot read its pages: %s", strerror(failure));
 	remember_space(scan, target, place);
-	target->cgroup = cgroup_of_process(&scan->mounts, status->thread);
+	target->cgroup = cgroup_holding(status->thread);
 	target->cmdline = scan->options->cmdlines ? proc_read_cmdline(status->thread) : NULL;
 	if (scan->options->held_files)
 		catalog_list_held(&scan->catalog, status->thread, &target->held);
@@ -250,7 +249,6 @@ static void begin(struct scan *scan)
 	for (enum memory_counter counter = 0; counter < MEMORY_COUNTERS; counter++)
 		emit(scan, (struct event){ .type = EVENT_SNAPSHOT_COUNTER,
 					   .snapshot_counter = { counter, counters[counter] } });
-	cgroup_mounts_find(&scan->mounts);
 	catalog_init(&scan->catalog, &request);
 	scan->scanner = (struct space_scanner){
 		.catalog = &scan->catalog,
@@ -297,7 +295,6 @@ int snapshot_scan(const struct scan_options *options, const struct event_sink *s
 	ARRAY_FREE(&scan.targets);
 	ARRAY_FREE(&scan.spaces);
 	catalog_deinit(&scan.catalog);
-	cgroup_mounts_clear(&scan.mounts);
 	frames_close(&scan.frames);
 	return status;
 }

@@ -10,7 +10,8 @@
 /* In these texts ' stands for ". */
 #define MACHINE                                                                                    \
 	"[{'id': 'kernel/physmem', 'type': 'kernel', 'parent': '', 'size_bytes': 100000},\n"       \
-	" {'id': 'kernel/vmo', 'type': 'kernel', 'parent': 'kernel/physmem', 'size_bytes': 9000},\n" \
+	" {'id': 'kernel/vmo', 'type': 'kernel', 'parent': 'kernel/physmem', 'size_bytes': "       \
+	"9000},\n"                                                                                 \
 	" {'id': 'j/1', 'type': 'j', 'parent': 'kernel/vmo', 'name': 'root'},\n"
 
 static const char example[] = MACHINE
@@ -109,8 +110,8 @@ static void assert_reads_as_example(const void *bytes, size_t size)
 
 	const struct table *tree = snapshot_rig_table(&rig, "tree");
 
-	assert_int_not_equal(row_with(tree, "name", "caf\xc3\xa9", 2), SIZE_MAX);
-	assert_int_not_equal(row_with(tree, "name", "restricted_state_vmo[2]", 2), SIZE_MAX);
+	assert_int_not_equal(row_of_pid(tree, "name", "caf\xc3\xa9", 2), SIZE_MAX);
+	assert_int_not_equal(row_of_pid(tree, "name", "restricted_state_vmo[2]", 2), SIZE_MAX);
 	snapshot_rig_deinit(&rig);
 }
 
@@ -118,7 +119,8 @@ static void each_rule_of_charging_holds_however_the_file_was_saved(void **state)
 {
 	static const char *const wrappings[][2] = { { "", "" },
 						    { "\xef\xbb\xbf", "\x1a" },
-						    { "$ memgraph -v\r\n```json\n\xc2\xa0 ", "```\n$ " } };
+						    { "$ memgraph -v\r\n```json\n\xc2\xa0 ",
+						      "```\n$ " } };
 	AUTO_FREE char *json = with_quotes(example);
 	AUTO_FREE uint16_t *wide = xcalloc(sizeof(example), sizeof(*wide));
 	size_t units = 0;
@@ -161,7 +163,8 @@ static void what_is_no_tree_is_refused_by_name(void **state)
 		       "cycle");
 	assert_refused(MACHINE "{'id': 'p/2', 'type': 'p', 'parent': 'j/9'}]",
 		       "'p/2' has a missing parent, 'j/9'");
-	assert_refused(MACHINE "{'id': 'j/2', 'type': 'j'}]", "two roots, 'j/2' and 'kernel/physmem'");
+	assert_refused(MACHINE "{'id': 'j/2', 'type': 'j'}]",
+		       "two roots, 'j/2' and 'kernel/physmem'");
 	assert_refused(MACHINE "{'id': 'j/1', 'type': 'j', 'parent': 'j/1'}]", "have the id 'j/1'");
 	assert_refused("[]", "no memgraph record");
 }
@@ -178,7 +181,8 @@ static void malformed_json_is_refused_by_line(void **state)
 	assert_refused(MACHINE "{'id': 'k', 'type': 'kernel', 'size_bytes': -1}]",
 		       "line 4: in record 'k', \"size_bytes\" must be a number");
 	assert_refused(MACHINE "{'id': 'k', 'type': 'kernel'}]", "\"size_bytes\" must be given");
-	assert_refused(MACHINE "{'id': 'k', 'type': 'p', 'vmo_refs': [3]}]", "\"vmo_koid\" must be");
+	assert_refused(MACHINE "{'id': 'k', 'type': 'p', 'vmo_refs': [3]}]",
+		       "\"vmo_koid\" must be");
 	assert_refused(vast, "larger than the limit of 16M");
 	assert_refused("[  12.5] a kernel message", "not recognised");
 }
@@ -237,13 +241,18 @@ static void the_public_samples_give_their_known_answers(void **state)
 		    { "j/1000", 12288 },
 		    { "kernel/vmo/unknown", 20480 } } },
 		{ "shared_aspace",
-		  { { "p/3000", 4096 }, { "p/3001", 4096 }, { "p/3002", 4096 }, { "j/1000", 12288 } } },
+		  { { "p/3000", 4096 },
+		    { "p/3001", 4096 },
+		    { "p/3002", 4096 },
+		    { "j/1000", 12288 } } },
 		{ "grouping",
 		  { { "p/4000", 16384 },
 		    { "p/4000/<unnamed>", 8192 },
 		    { "p/4000/restricted_state_vmo", 8192 } } },
 		{ "skew",
-		  { { "kernel/vmo/unknown", 0 }, { "kernel/vmo", 20480 }, { "kernel/physmem", 28672 } } },
+		  { { "kernel/vmo/unknown", 0 },
+		    { "kernel/vmo", 20480 },
+		    { "kernel/physmem", 28672 } } },
 	};
 
 	(void)state;
@@ -256,7 +265,8 @@ static void the_public_samples_give_their_known_answers(void **state)
 		snprintf(path, sizeof(path), "%s/memgraph_%s.json",
 			 getenv("VMBPF_SAMPLES") ?: "../shared/samples", samples[i].name);
 		if (input_open(&input, path, false, &error)) {
-			print_message("%s; set VMBPF_SAMPLES to the folder that has it\n", error.message);
+			print_message("%s; set VMBPF_SAMPLES to the folder that has it\n",
+				      error.message);
 			skip();
 		}
 		assert_int_equal(read_input(&rig, &input, &error), 0);

@@ -180,6 +180,8 @@ struct tree memory_tree_of(const struct snapshot *snapshot)
 
 	add_system(&builder, TREE_ROOT, "physmem", "physical memory", bytes[MEMORY_TOTAL]);
 	add_system(&builder, TREE_ROOT, "free", "free", bytes[MEMORY_FREE]);
+	add_system(&builder, TREE_ROOT, "per_cpu_free", "free in per-CPU lists",
+		   bytes[MEMORY_PER_CPU_FREE]);
 	add_kernel(&builder);
 	builder.processes = add_system(&builder, TREE_ROOT, "processes", "processes", 0);
 	ARRAY_FOR_EACH(process, &snapshot->processes)

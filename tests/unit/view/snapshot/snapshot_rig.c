@@ -73,7 +73,7 @@ const struct table *snapshot_rig_table(const struct snapshot_rig *rig, const cha
 	return table;
 }
 
-double number_at(const struct table *table, size_t row, const char *key)
+double figure_at(const struct table *table, size_t row, const char *key)
 {
 	const struct cell *cell = table_cell(table, row, key);
 
@@ -90,11 +90,11 @@ static bool has_text(const struct table *table, size_t row, const char *key, con
 	return cell->kind == CELL_TEXT && strcmp(cell->text, text) == 0;
 }
 
-size_t row_with(const struct table *table, const char *key, const char *text, uint32_t pid)
+size_t row_of_pid(const struct table *table, const char *key, const char *text, uint32_t pid)
 {
 	for (size_t row = 0; row < table_row_count(table); row++)
-		if (has_text(table, row, key, text) &&
-		    (pid ? number_at(table, row, "pid") == pid : isnan(number_at(table, row, "pid"))))
+		if (has_text(table, row, key, text) && (pid ? figure_at(table, row, "pid") == pid
+							    : isnan(figure_at(table, row, "pid"))))
 			return row;
 	return SIZE_MAX;
 }
@@ -107,12 +107,4 @@ uint64_t node_bytes(const struct snapshot_rig *rig, const char *id)
 		if (has_text(tree, row, "id", id))
 			return table_cell(tree, row, "bytes")->unsigned_value;
 	return 0;
-}
-
-bool has_note(const struct table *table, const char *phrase)
-{
-	ARRAY_FOR_EACH(note, &table->notes)
-		if (strstr(*note, phrase))
-			return true;
-	return false;
 }

@@ -3,6 +3,7 @@
 
 #include "base/input.h"
 #include "log/rules.h"
+#include "model/story.h"
 #include "view/snapshot/views.h"
 
 struct snapshot_rig {
@@ -24,9 +25,8 @@ void snapshot_rig_render(struct snapshot_rig *rig);
 const struct table *snapshot_rig_table(const struct snapshot_rig *rig, const char *name);
 
 /* The number in a cell, whole or not; NAN for null. */
-double number_at(const struct table *table, size_t row, const char *key);
+double figure_at(const struct table *table, size_t row, const char *key);
 /* The first row whose @key is @text, and whose pid is @pid, or null for 0; or SIZE_MAX. */
-size_t row_with(const struct table *table, const char *key, const char *text, uint32_t pid);
+size_t row_of_pid(const struct table *table, const char *key, const char *text, uint32_t pid);
 /* 0 if the tree has no such node. */
 uint64_t node_bytes(const struct snapshot_rig *rig, const char *id);
-bool has_note(const struct table *table, const char *phrase);

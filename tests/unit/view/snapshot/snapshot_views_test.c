@@ -21,8 +21,10 @@
 static void begin(struct snapshot_rig *rig, enum snapshot_scope scope)
 {
 	snapshot_rig_init(rig);
-	snapshot_rig_accept(rig, &(struct event){ .type = EVENT_START, .start = { "", "", "", PAGE } });
-	snapshot_rig_accept(rig, &(struct event){ .type = EVENT_SNAPSHOT, .snapshot = { scope, true } });
+	snapshot_rig_accept(rig,
+			    &(struct event){ .type = EVENT_START, .start = { "", "", "", PAGE } });
+	snapshot_rig_accept(rig,
+			    &(struct event){ .type = EVENT_SNAPSHOT, .snapshot = { scope, true } });
 }
 
 static void end(struct snapshot_rig *rig)
@@ -79,20 +81,17 @@ static void send_random_image(struct snapshot_rig *rig, struct random_image *ima
 			run->sharers = random_below(seed, 4);
 			run->map_count = run->sharers + random_below(seed, 2) * 4;
 			if (run->sharers)
-				SEND(rig, pid, RUN, run, start, start + PAGE, run->flags, run->sharers,
-				     run->map_count);
+				SEND(rig, pid, RUN, run, start, start + PAGE, run->flags,
+				     run->sharers, run->map_count);
 		}
 	}
 }
 
-static const char *const keys[] = { "vm_bytes",
-				    "mapped_bytes",
-				    "effective_mapped_bytes",
-				    "sole_mapped_bytes",
-				    "resident_bytes",
-				    "effective_resident_bytes",
-				    "writable_bytes",
-				    "pss_bytes" };
+static const char *const keys[] = {
+	"vm_bytes",          "mapped_bytes",   "effective_mapped_bytes",
+	"sole_mapped_bytes", "resident_bytes", "effective_resident_bytes",
+	"writable_bytes",    "pss_bytes"
+};
 
 /* The definitions, word for word: @b of the page's bytes are in the range. */
 static void add_page(double sums[], double b, const struct snapshot_run_event *page, uint32_t vma)
@@ -117,7 +116,7 @@ static void add_page(double sums[], double b, const struct snapshot_run_event *p
 static void check_symbol(const struct table *table, const struct random_image *image,
 			 unsigned symbol, uint32_t pid)
 {
-	size_t row = row_with(table, "name", image->names[symbol], pid);
+	size_t row = row_of_pid(table, "name", image->names[symbol], pid);
 	double sums[ARRAY_SIZE(keys)] = { 0 };
 
 	for (uint32_t each = pid ?: 1; each <= (pid ?: PROCESSES); each++) {
@@ -126,12 +125,12 @@ static void check_symbol(const struct table *table, const struct random_image *i
 			uint64_t stop = MIN(image->ends[symbol], (page + 1) * PAGE);
 
 			if (start < stop)
-				add_page(sums, (double)(stop - start), &image->pages[each - 1][page],
-					 image->vma_flags[each - 1]);
+				add_page(sums, (double)(stop - start),
+					 &image->pages[each - 1][page], image->vma_flags[each - 1]);
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		assert_true(fabs(number_at(table, row, keys[i]) - sums[i]) < 0.001);
+		assert_true(fabs(figure_at(table, row, keys[i]) - sums[i]) < 0.001);
 }
 
 static void symbols_agree_with_a_sum_over_pages(void **state)
@@ -147,7 +146,8 @@ static void symbols_agree_with_a_sum_over_pages(void **state)
 		end(&rig);
 		for (unsigned symbol = 0; symbol < SYMBOLS; symbol++)
 			for (uint32_t pid = 0; pid <= PROCESSES; pid++)
-				check_symbol(snapshot_rig_table(&rig, "symbols"), &image, symbol, pid);
+				check_symbol(snapshot_rig_table(&rig, "symbols"), &image, symbol,
+					     pid);
 		snapshot_rig_deinit(&rig);
 	}
 }
@@ -163,7 +163,8 @@ static void send_pair(struct snapshot_rig *rig)
 	SEND(rig, 0, FILE, file, 2, 8, 10, false, "/lib/y.so", "");
 	for (uint32_t pid = 1; pid <= 2; pid++) {
 		add_process(rig, pid, "/a/b");
-		add_mapping(rig, pid, 1, 0, PAGE, (struct snapshot_run_event){ 0, 0, RUN_FILE, 2, 4 });
+		add_mapping(rig, pid, 1, 0, PAGE,
+			    (struct snapshot_run_event){ 0, 0, RUN_FILE, 2, 4 });
 		add_mapping(rig, pid, 1, PAGE, PAGE, own_pages);
 	}
 	add_mapping(rig, 2, 2, MIB, 4 * PAGE, own_pages);
@@ -188,15 +189,15 @@ static void drilling_down_narrows_the_rows_and_keeps_the_shares(void **state)
 
 	rig.drill_down = (struct drill_down){ .brief = true, .section = ".te*" };
 	assert_int_equal(rows_of(&rig, "symbols"), 1);
-	assert_int_equal(row_with(snapshot_rig_table(&rig, "symbols"), "name", "main", 0), 0);
+	assert_int_equal(row_of_pid(snapshot_rig_table(&rig, "symbols"), "name", "main", 0), 0);
 
 	rig.drill_down = (struct drill_down){ .brief = true, .detail = DETAIL_LARGE };
 	assert_int_equal(rows_of(&rig, "symbols"), 1);
-	assert_int_equal(row_with(snapshot_rig_table(&rig, "symbols"), "name", "table", 0), 0);
+	assert_int_equal(row_of_pid(snapshot_rig_table(&rig, "symbols"), "name", "table", 0), 0);
 
 	rig.drill_down = (struct drill_down){ (uint32_t[]){ 1 }, 1, .brief = true };
 	assert_int_equal(rows_of(&rig, "files"), 1);
-	assert_true(number_at(snapshot_rig_table(&rig, "files"), 0, "effective_resident_bytes") ==
+	assert_true(figure_at(snapshot_rig_table(&rig, "files"), 0, "effective_resident_bytes") ==
 		    1.5 * PAGE);
 
 	rig.drill_down = (struct drill_down){ .brief = true, .no_cmdline = true };
@@ -205,8 +206,8 @@ static void drilling_down_narrows_the_rows_and_keeps_the_shares(void **state)
 
 	const struct table *processes = snapshot_rig_table(&rig, "processes");
 
-	assert_true(number_at(processes, 0, "pid") == 2);
-	assert_true(number_at(processes, 0, "resident_bytes") == 4 * PAGE);
+	assert_true(figure_at(processes, 0, "pid") == 2);
+	assert_true(figure_at(processes, 0, "resident_bytes") == 4 * PAGE);
 	assert_int_equal(table_cell(processes, 0, "cmdline")->kind, CELL_NULL);
 	snapshot_rig_deinit(&rig);
 }
@@ -250,7 +251,8 @@ static void send_machine(struct snapshot_rig *rig, uint64_t total)
 	add_process(rig, 1, "/a/b");
 	add_mapping(rig, 1, 1, 0, 10 * MIB, own_pages);
 	add_mapping(rig, 1, 1, GIB, 20 * MIB, own_pages);
-	add_mapping(rig, 1, 2, 2 * GIB, 8 * MIB, (struct snapshot_run_event){ 0, 0, RUN_FILE, 1, 2 });
+	add_mapping(rig, 1, 2, 2 * GIB, 8 * MIB,
+		    (struct snapshot_run_event){ 0, 0, RUN_FILE, 1, 2 });
 	SEND(rig, 1, HELD, held, 3, 6 * MIB);
 	add_process(rig, 2, "/a");
 	SEND(rig, 2, HELD, held, 2, 8 * MIB);
@@ -264,11 +266,13 @@ static void the_tree_counts_each_byte_once(void **state)
 	static const struct {
 		const char *id;
 		uint64_t mib;
-	} expected[] = { { "physmem", 200 },         { "free", 100 },       { "kernel", 4 },
-			 { "processes", 40 },        { "cgroup/a", 40 },    { "cgroup/a/b", 37 },
-			 { "cgroup/empty", 0 },      { "p/1/[anon]", 30 },  { "p/1//memfd:mapped", 4 },
-			 { "p/1//memfd:held", 3 },   { "p/2", 3 },          { "cache", 34 },
-			 { "cache/shmem", 10 },      { "cache/files", 24 }, { "unknown", 22 } };
+	} expected[] = {
+		{ "physmem", 200 },       { "free", 100 },       { "kernel", 4 },
+		{ "processes", 40 },      { "cgroup/a", 40 },    { "cgroup/a/b", 37 },
+		{ "cgroup/empty", 0 },    { "p/1/[anon]", 30 },  { "p/1//memfd:mapped", 4 },
+		{ "p/1//memfd:held", 3 }, { "p/2", 3 },          { "cache", 34 },
+		{ "cache/shmem", 10 },    { "cache/files", 24 }, { "unknown", 22 }
+	};
 	struct snapshot_rig rig;
 
 	(void)state;
@@ -278,10 +282,10 @@ static void the_tree_counts_each_byte_once(void **state)
 		assert_int_equal(node_bytes(&rig, expected[i].id), expected[i].mib * MIB);
 
 	const struct table *tree = snapshot_rig_table(&rig, "tree");
-	size_t merged = row_with(tree, "name", "[anon][2]", 1);
+	size_t merged = row_of_pid(tree, "name", "[anon][2]", 1);
 
-	assert_true(number_at(tree, merged, "parent_fraction") == 30.0 / 37);
-	assert_true(number_at(tree, merged, "total_fraction") == 30.0 / 200);
+	assert_true(figure_at(tree, merged, "parent_fraction") == 30.0 / 37);
+	assert_true(figure_at(tree, merged, "total_fraction") == 30.0 / 200);
 	snapshot_rig_deinit(&rig);
 
 	begin(&rig, SNAPSHOT_ALL);
@@ -301,11 +305,11 @@ static void text_folds_the_smallest_nodes_into_a_row(void **state)
 	send_machine(&rig, 200);
 
 	const struct table *tree = snapshot_rig_table(&rig, "tree");
-	size_t last_shown = row_with(tree, "name", "[anon][2]", 1);
+	size_t last_shown = row_of_pid(tree, "name", "[anon][2]", 1);
 	const struct cell *label = &table_row(tree, last_shown + 1)[tree->schema->column_count - 1];
 
 	assert_string_equal(label->text, "          … 2 more (--top)");
-	assert_true(number_at(tree, last_shown + 1, "bytes") == 7 * MIB);
+	assert_true(figure_at(tree, last_shown + 1, "bytes") == 7 * MIB);
 	assert_int_equal(node_bytes(&rig, "p/2"), 0);
 	assert_int_equal(node_bytes(&rig, "kernel/stacks"), MIB);
 	snapshot_rig_deinit(&rig);
@@ -336,9 +340,11 @@ static struct event senseless_event(uint64_t *seed)
 	else if (event.type == EVENT_SNAPSHOT_RANGE)
 		event.snapshot_range = (struct snapshot_range_event){ a, b, x, y, s };
 	else if (event.type == EVENT_SNAPSHOT_PROCESS)
-		event.snapshot_process = (struct snapshot_process_event){ a, x, s, t, s, b ? "" : t };
+		event.snapshot_process =
+			(struct snapshot_process_event){ a, x, s, t, s, b ? "" : t };
 	else if (event.type == EVENT_SNAPSHOT_MAPPING)
-		event.snapshot_mapping = (struct snapshot_mapping_event){ x, y, 37 * c, a, b, z, c };
+		event.snapshot_mapping =
+			(struct snapshot_mapping_event){ x, y, 37 * c, a, b, z, c };
 	else if (event.type == EVENT_SNAPSHOT_RUN)
 		event.snapshot_run = (struct snapshot_run_event){ x, y, a, b, z };
 	else if (event.type == EVENT_SNAPSHOT_HELD)
@@ -386,19 +392,20 @@ static void a_saved_snapshot_still_opens(void **state)
 	(void)state;
 	snapshot_rig_init(&rig);
 	assert_int_equal(input_open(&input, "tests/golden/snapshot-v1.vmb", false, &error), 0);
-	assert_int_equal(
-		log_read(&input, &(struct event_sink){ snapshot_rig_accept, &rig }, &remarks, &error), 0);
+	assert_int_equal(log_read(&input, &(struct event_sink){ snapshot_rig_accept, &rig },
+				  &remarks, &error),
+			 0);
 	input_close(&input);
 	assert_int_equal(remarks.count, 0);
 	assert_int_equal(rows_of(&rig, "processes"), 10 + 1);
 
 	const struct table *symbols = snapshot_rig_table(&rig, "symbols");
-	size_t read = row_with(symbols, "name", "read_array", 0);
-	size_t half = row_with(symbols, "name", "half_array", 0);
+	size_t read = row_of_pid(symbols, "name", "read_array", 0);
+	size_t half = row_of_pid(symbols, "name", "half_array", 0);
 
-	assert_true(number_at(symbols, read, "resident_bytes") == 4096000);
-	assert_true(number_at(symbols, read, "effective_resident_bytes") == 409600);
-	assert_true(number_at(symbols, half, "writable_bytes") == 2048000);
+	assert_true(figure_at(symbols, read, "resident_bytes") == 4096000);
+	assert_true(figure_at(symbols, read, "effective_resident_bytes") == 409600);
+	assert_true(figure_at(symbols, half, "writable_bytes") == 2048000);
 	assert_int_equal(node_bytes(&rig, "physmem"), 24681184 * KIB);
 	snapshot_rig_deinit(&rig);
 }
