@@ -2,6 +2,7 @@
 /* Sampling user stacks: the probes copy registers and stack memory, and the reader unwinds them. */
 #pragma once
 
+#include "bpf/ring.h"
 #include "bpf/thread.h"
 
 /* When the next sample of each kind would be due at the steady rate. */
@@ -23,6 +24,7 @@ static __always_inline __u32 sample_stack(struct thread *thread, const enum stac
 	__u32 weight = ++thread->without_stack[kind];
 
 	if (stack_due_ns[kind] > now_ns + settings.stack_rates[kind].burst_ns ||
+	    (kind == STACK_OF_MINOR_FAULT && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||
 	    !send_stack(thread))
 		return 0;
 	stack_due_ns[kind] = MAX(stack_due_ns[kind], now_ns) + settings.stack_rates[kind].period_ns;

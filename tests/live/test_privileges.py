@@ -69,6 +69,16 @@ def test_capabilities_are_enough_to_trace_roots_process(lab, more):
 
 
 @pytest.mark.host_only
+@pytest.mark.parametrize("more", [(), ("checkpoint_restore",)], ids=["without", "with"])
+def test_names_in_a_deleted_program_take_checkpoint_restore(lab, more):
+    puppet, program = lab.private_puppet()
+    program.unlink()
+    report = trace_as(lab, with_capabilities(lab, *LEAST, *FOR_SYMBOLS, *more), puppet,
+                      lambda: puppet.region(MIB))
+    assert names_functions(report) == bool(more)
+
+
+@pytest.mark.host_only
 @pytest.mark.parametrize("only", LEAST)
 def test_neither_is_enough_alone(lab, only):
     report = run("-p", lab.puppet().pid, program=with_capabilities(lab, only), status=1)

@@ -12,7 +12,7 @@ from harness import procfs
 from harness.environment import KIB, MIB, PAGE, wait_for
 from harness.lab import INTERVAL
 from harness.puppet import Puppet
-from harness.vmbpf import replay
+from harness.vmbpf import replay, run
 
 
 def record(lab, target, *options):
@@ -163,11 +163,11 @@ def test_an_oom_kill_leaves_a_log_that_names_the_guilty_stack(lab):
     assert live.row("oom_kills")["pid"] == hog.pid
     log, reason = written(tracer, 1)
     assert f"{hog.pid} (hog) was killed" in reason
+    assert b"The OOM killer ended %d (hog)" % hog.pid in run("replay", log).stdout
     report = replay(log)
     assert report.row("oom_kills")["rss_bytes"] > 36 * MIB
     rows = report.rows("oom_growth", pid=hog.pid)
     assert guilty(rows, "leak_sessions") == rows[:1]
     assert 12 * MIB < rows[0]["grown_bytes"] <= 16 * MIB
-    print(*rows, sep="\n")
     [cache] = guilty(rows, "fill_cache")
     assert (cache["grown_bytes"], cache["resident_bytes"]) == (0, 24 * MIB)
