@@ -62,7 +62,9 @@ def shapes(module_lab):
     bystander.step("read", 5)
     bystander.step("often", 5)
     changed = [code_of(each.pid, "nested_calls") != original for each in (target, bystander)]
+    tracer.settle()
     return SimpleNamespace(
+        maps=procfs.maps(target.pid),
         report=tracer.stop(), log=tracer.log, target=target, original=original, changed=changed,
         links=links, inside={name: target.step("inside", i) for i, name in enumerate(TIMERS)},
         outside={name: target.step("outside", i) for i, name in enumerate(TIMERS)})
@@ -113,6 +115,12 @@ def test_other_processes_are_left_alone_and_the_code_is_restored(shapes):
     assert "often" not in counts(shapes.report)
     wait_for(lambda: code_of(shapes.target.pid, "nested_calls") == shapes.original,
              "the breakpoints to go")
+
+
+def test_the_mirror_has_the_page_that_the_kernel_maps_for_probes(shapes):
+    assert "[uprobes]" in [vma.name for vma in shapes.maps]
+    assert shapes.report.maps(shapes.target.pid) == shapes.maps
+    assert shapes.report.row("health")["resyncs"] == 0
 
 
 def test_a_function_that_is_unsafe_to_probe_is_refused_with_the_reason(shapes):

@@ -30,10 +30,24 @@ void followers_note_change(struct capture *capture, const struct code_record *re
 		placer_release(&probing->placer, process);
 	if (record->change == CODE_EXECUTED)
 		id_map_clear(&process->mapped, NULL);
+	if (record->change != CODE_MAPPED)
+		memset(process->has_hit, 0, sizeof(process->has_hit));
 	if (record->held)
 		process->held_thread = record->header.tid;
 	process->has_new_code |= !record->held;
 	process->needs_survey = true;
+}
+
+/* At the first probe that it must step over, the kernel maps a page, with no call to tell of it. */
+void followers_note_call(struct capture *capture, const struct function_record *record)
+{
+	struct probed_process *process =
+		id_map_get(&capture->probing->processes, record->header.pid);
+
+	if (!process || !record->stack_pointer || process->has_hit[record->is_exit])
+		return;
+	process->has_hit[record->is_exit] = true;
+	capture->doubts |= DOUBT_VMAS | DOUBT_PAGES;
 }
 
 /* The signal can still be on its way, and one that came after the SIGCONT would never be undone. */
@@ -81,7 +95,8 @@ static bool has_left(const struct capture *capture, const struct probed_process 
 {
 	const struct traced_process *traced = processes_find(capture, process->pid);
 
-	return !traced || (process->start_time && process->start_time != traced->start_time);
+	return !traced || traced->hidden ||
+	       (process->start_time && process->start_time != traced->start_time);
 }
 
 static void forget(struct probing *probing, struct probed_process *process)

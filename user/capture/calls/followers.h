@@ -7,6 +7,7 @@
 struct probed_process *followers_get(struct probing *probing, uint32_t pid);
 
 void followers_note_change(struct capture *capture, const struct code_record *record);
+void followers_note_call(struct capture *capture, const struct function_record *record);
 void followers_keep_up(struct capture *capture);
 
 /* Lets every held process go on, and holds no more. */

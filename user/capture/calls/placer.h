@@ -8,6 +8,7 @@ struct probed_process {
 	uint32_t pid;
 	uint64_t start_time; /* 0 until it has joined the trace */
 	bool needs_survey;
+	bool has_hit[2];      /* an entry, an exit */
 	bool has_new_code;    /* which it got during the trace, and may be running */
 	uint32_t held_thread; /* that stopped the process, or 0 */
 	struct id_map mapped; /* a mapping's device and inode to its struct probed_file */

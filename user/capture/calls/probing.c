@@ -237,6 +237,7 @@ void decode_function(struct capture *capture, const struct record *header)
 	struct event event;
 
 	announce_functions(capture);
+	followers_note_call(capture, record);
 	event_from_record(&event, record->is_exit ? EVENT_FUNCTION_EXIT : EVENT_FUNCTION_ENTRY,
 			  header);
 	if (record->is_exit)
