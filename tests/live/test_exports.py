@@ -171,6 +171,11 @@ def test_call_profiles_export_too(lab):
     assert pprof_total(lab, calls("pprof"), "calls", "count") == 3
 
 
+def test_a_function_profile_is_flat():
+    profile = json.dumps({0: {"f": {"hits": 2, "time": 9.0, "avg": 4.5, "s_2": 0.0}}}).encode()
+    assert run("replay", "-", "--format", "folded", stdin=profile).stdout == b"f 9000\n"
+
+
 def check_slices_nest(slices):
     open_ends = []
     for event in sorted(slices, key=lambda each: (each["ts"], -each["dur"])):

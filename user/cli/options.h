@@ -61,9 +61,9 @@ struct options {
 	const char *report_path, *prom_path;
 	struct view_list final_views, live_views;
 	bool delta, strict;
+	bool table_is_final; /* that of CSV is known not to come each interval */
 	const struct format *format;
 	const char *table;
-	bool table_is_final; /* it is known not to come each interval */
 	const struct weight *weight;
 	size_t top;
 	bool count_all;

@@ -84,20 +84,20 @@ static void take_from_parent(struct profile *profile, const ancestry *path, size
 }
 
 static void add_weight(struct profile *profile, size_t index, const struct table *table,
-		       const struct print_options *options)
+		       const char *key, const struct print_options *options)
 {
 	const struct weight *weight = &weights[index];
-	bool is_tree = format_has_key(table->schema, "parent");
+	bool is_tree = !format_has_key(table->schema, "frames");
 	/* Most traces have no calls, and are better off without their weights. */
 	bool known = !table_row_count(table) && !is_tree;
 	ancestry path = { 0 };
 
 	assert(index < PROFILE_MAX_WEIGHTS);
 	TABLE_FOR_EACH_ROW(row, table) {
-		uint64_t value = row_number(row, weight->key);
+		uint64_t value = row_number(row, key);
 		struct sample sample;
 
-		known |= row_knows(row, weight->key);
+		known |= row_knows(row, key);
 		if (is_tree)
 			descend(profile, &path, row);
 		if (weight->includes_children)
@@ -166,12 +166,16 @@ static size_t default_weight(const struct profile *profile)
 int profile_gather(struct profile *profile, const struct report *report,
 		   const struct print_options *options, struct error *error)
 {
+	const struct table *functions = report_find_table(report, "functions");
+
 	*profile = (struct profile){ 0 };
 	for (size_t i = 0; weights[i].name; i++) {
 		const struct table *table = report_find_table(report, weights[i].table);
 
-		if (table)
-			add_weight(profile, i, table, options);
+		if (functions && weights[i].flat_key && !(table && table_row_count(table)))
+			add_weight(profile, i, functions, weights[i].flat_key, options);
+		else if (table)
+			add_weight(profile, i, table, weights[i].key, options);
 	}
 	if (options->weight && !profile_knows(profile, options->weight - weights))
 		return error_set(error, "the input does not tell '%s'; choose another --weight",

@@ -1,16 +1,17 @@
 #include "format/weights.h"
 
 const struct weight weights[] = {
-	{ "time", "nanoseconds", "calls", "call_tree", "self_ns", NULL, false },
-	{ "calls", "count", "calls", "call_tree", "count", NULL, false },
-	{ "resident", "bytes", "growth", "stacks", "resident_bytes", "made_by", false },
-	{ "mapped", "bytes", "growth", "stacks", "mapped_bytes", "made_by", false },
-	{ "faults", "count", "growth", "fault_stacks", "faults", "kind", false },
-	{ "faulted", "bytes", "growth", "fault_stacks", "bytes", "kind", false },
-	{ "released", "bytes", "churn", "release_stacks", "released_bytes", "released_by", false },
-	{ "refaults", "count", "churn", "refault_stacks", "refaults", NULL, false },
-	{ "vmas", "count", "limits", "vma_stacks", "vmas_added", "call", false },
-	{ "physical", "bytes", "tree", "tree", "bytes", NULL, true },
+	{ "time", "nanoseconds", "calls", "call_tree", "self_ns", .flat_key = "cum_ns" },
+	{ "calls", "count", "calls", "call_tree", "count", .flat_key = "count" },
+	{ "resident", "bytes", "growth", "stacks", "resident_bytes", .label_key = "made_by" },
+	{ "mapped", "bytes", "growth", "stacks", "mapped_bytes", .label_key = "made_by" },
+	{ "faults", "count", "growth", "fault_stacks", "faults", .label_key = "kind" },
+	{ "faulted", "bytes", "growth", "fault_stacks", "bytes", .label_key = "kind" },
+	{ "released", "bytes", "churn", "release_stacks", "released_bytes",
+	  .label_key = "released_by" },
+	{ "refaults", "count", "churn", "refault_stacks", .key = "refaults" },
+	{ "vmas", "count", "limits", "vma_stacks", "vmas_added", .label_key = "call" },
+	{ "physical", "bytes", "tree", "tree", "bytes", .includes_children = true },
 	{ 0 },
 };
 

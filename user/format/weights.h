@@ -10,6 +10,7 @@ struct weight {
 	const char *view, *table; /* its rows have frames, or are the nodes of a tree */
 	const char *key;
 	const char *label_key;  /* the column that tells rows apart where they have no stack */
+	const char *flat_key;   /* in the table of functions, for a profile that knows no callers */
 	bool includes_children; /* in a table that is a tree */
 };
 

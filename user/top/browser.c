@@ -32,20 +32,11 @@ void browser_refresh(struct browser *browser, struct still *still)
 int browser_screen_number(const struct browser *browser)
 {
 	for (size_t depth = browser->depth; depth; depth--)
-		for (int number = 0; numbered_screens[number]; number++)
+		for (int number = 0; number < NUMBERED_SCREENS; number++)
 			if (browser->pages[depth].kind == numbered_screens[number] ||
 			    browser->pages[depth].kind == numbered_screens[number]->of_process)
 				return number;
 	return 0;
-}
-
-static int screen_count(void)
-{
-	int count = 0;
-
-	while (numbered_screens[count])
-		count++;
-	return count;
 }
 
 /* A process that was opened stays in focus, until the user is back at the list of them. */
@@ -98,14 +89,12 @@ static void go_back(struct browser *browser)
 /* Returns false for a key that does not lead to another table. */
 static bool navigate(struct browser *browser, int key)
 {
-	int count = screen_count();
+	int step = key == '\t' ? 1 : NUMBERED_SCREENS - 1;
 
-	if (key >= '1' && key < '1' + count)
+	if (key >= '1' && key < '1' + NUMBERED_SCREENS)
 		go_to_screen(browser, key - '1');
 	else if (key == '\t' || key == KEY_BTAB)
-		go_to_screen(browser,
-			     (browser_screen_number(browser) + (key == '\t' ? 1 : count - 1)) %
-				     count);
+		go_to_screen(browser, (browser_screen_number(browser) + step) % NUMBERED_SCREENS);
 	else if (key == '\r' || key == '\n' || key == KEY_ENTER)
 		open_selected(browser);
 	else if (key == KEY_ESCAPE || key == KEY_BACKSPACE || key == KEY_DELETE || key == '\b')

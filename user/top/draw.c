@@ -109,7 +109,7 @@ static void paint_totals(const struct report *overview)
 static void paint_screens(const struct browser *browser)
 {
 	begin_line(LINE_SCREENS, A_NORMAL);
-	for (int number = 0; numbered_screens[number]; number++) {
+	for (int number = 0; number < NUMBERED_SCREENS; number++) {
 		bool is_current = number == browser_screen_number(browser);
 
 		attrset(is_current ? A_BOLD : A_NORMAL);

@@ -115,12 +115,15 @@ static const struct screen_kind disks = {
 	.of_process = &disk_causes,
 };
 
-const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks, &faults,
-						       &files,     &disks,    NULL };
+const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,
+						       &faults,    &files,    &disks };
 
 void screens_make_all(const struct view_context *context, struct report *report)
 {
-	for (const struct screen_kind *const *kind = numbered_screens; *kind; kind++)
-		if ((*kind)->make && !report_find_table(report, (*kind)->table))
-			(*kind)->make(context, EVERY_FOCUS, report);
+	for (int number = 0; number < NUMBERED_SCREENS; number++) {
+		const struct screen_kind *kind = numbered_screens[number];
+
+		if (kind->make && !report_find_table(report, kind->table))
+			kind->make(context, EVERY_FOCUS, report);
+	}
 }

@@ -19,8 +19,9 @@ struct screen_kind {
 	const struct screen_kind *opens;      /* what Enter leads to */
 };
 
-/* Those that have a number, ending with NULL. The first is where top starts. */
-extern const struct screen_kind *const numbered_screens[];
+#define NUMBERED_SCREENS 6
+/* The first is where top starts. */
+extern const struct screen_kind *const numbered_screens[NUMBERED_SCREENS];
 
 /* Adds the tables of all screens that could be asked for later and would have changed by then. */
 void screens_make_all(const struct view_context *context, struct report *report);
