@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "base/probability.h"
 
 void distribution_clear(struct distribution *distribution)
@@ -128,14 +129,57 @@ static int smallest_first(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static uint64_t *sorted_values(const struct distribution *distribution)
+static uint64_t *copy_values(const struct distribution *distribution)
 {
 	size_t count = distribution->values.count;
-	uint64_t *values = xcalloc(count, sizeof(*values));
 
-	memcpy(values, distribution->values.items, count * sizeof(*values));
-	qsort(values, count, sizeof(*values), smallest_first);
+	return memcpy(xreallocarray(NULL, count, sizeof(uint64_t)), distribution->values.items,
+		      count * sizeof(uint64_t));
+}
+
+static uint64_t *sorted_values(const struct distribution *distribution)
+{
+	uint64_t *values = copy_values(distribution);
+
+	qsort(values, distribution->values.count, sizeof(*values), smallest_first);
 	return values;
+}
+
+/* Moves the values up to @bound to the front, with no branch to mispredict; returns how many. */
+static size_t partition(uint64_t *values, size_t count, uint64_t bound)
+{
+	size_t front = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value = values[i];
+
+		values[i] = values[front];
+		values[front] = value;
+		front += value <= bound;
+	}
+	return front;
+}
+
+/* Quickselect: puts the value of @rank in its place, with none smaller after it. */
+static void select_rank(uint64_t *values, size_t count, size_t rank)
+{
+	while (count > 1) {
+		uint64_t pivot = values[hash_u64(count) % count];
+		size_t front = partition(values, count, pivot);
+
+		if (front == count) {
+			front = pivot ? partition(values, count, pivot - 1) : 0;
+			if (rank >= front)
+				return;
+		}
+		if (rank < front) {
+			count = front;
+		} else {
+			values += front;
+			count -= front;
+			rank -= front;
+		}
+	}
 }
 
 double distribution_percentile(const struct distribution *distribution, double percent)
@@ -145,11 +189,15 @@ double distribution_percentile(const struct distribution *distribution, double p
 	if (distribution->sketch)
 		return (double)histogram_percentile(distribution->sketch, percent);
 
-	AUTO_FREE uint64_t *values = sorted_values(distribution);
-	double rank = percent / 100 * (double)(distribution->count - 1);
-	uint64_t below = values[(size_t)rank];
+	AUTO_FREE uint64_t *values = copy_values(distribution);
+	double position = percent / 100 * (double)(distribution->count - 1);
+	size_t rank = (size_t)position;
+	uint64_t next = distribution->max;
 
-	return (double)below + (double)(values[(size_t)ceil(rank)] - below) * (rank - floor(rank));
+	select_rank(values, distribution->count, rank);
+	for (size_t i = rank + 1; i < distribution->count; i++)
+		next = MIN(next, values[i]);
+	return (double)values[rank] + (double)(next - values[rank]) * (position - (double)rank);
 }
 
 /* In steps of 1 / (a->count * b->count), so that it is exact. */

@@ -19,19 +19,17 @@ void call_sender_begin(struct call_sender *sender, const struct event_sink *sink
 	call_sender_send(sender, &(struct event){ .type = EVENT_READY });
 }
 
-static void free_function(void *item)
-{
-	struct sent_function *function = item;
-
-	free(function->name);
-	free(function->module);
-	free(function);
-}
-
 void call_sender_end(struct call_sender *sender)
 {
 	call_sender_send(sender, &(struct event){ .type = EVENT_END, .end.reason = END_DURATION });
-	id_map_clear(&sender->functions, free_function);
+	id_map_clear(&sender->functions, free);
+}
+
+static struct span copy_into(char *text, struct span span)
+{
+	if (span.length)
+		memcpy(text, span.at, span.length);
+	return (struct span){ text, span.length };
 }
 
 static struct sent_function *intern(struct call_sender *sender, const struct function_name *name)
@@ -42,11 +40,12 @@ static struct sent_function *intern(struct call_sender *sender, const struct fun
 	if (name->module.length)
 		key += hash_u64(hash_bytes(name->module.at, name->module.length));
 	for (; (function = id_map_get(&sender->functions, key)); key++)
-		if (span_is(name->name, function->name) && span_is(name->module, function->module))
+		if (spans_equal(name->name, function->spelling.name) &&
+		    spans_equal(name->module, function->spelling.module))
 			return function;
-	function = NEW(struct sent_function);
-	function->name = span_copy(name->name);
-	function->module = span_copy(name->module);
+	function = xcalloc(1, sizeof(*function) + name->name.length + name->module.length + 2);
+	function->spelling.name = copy_into(function->text, name->name);
+	function->spelling.module = copy_into(function->text + name->name.length + 1, name->module);
 	id_map_put(&sender->functions, key, function);
 	return function;
 }
@@ -65,12 +64,13 @@ const struct sent_function *call_sender_function(struct call_sender *sender,
 	}
 	function->id = ++sender->last_id;
 	function->interrupt = interrupt;
-	call_sender_send(sender, &(struct event){ .type = EVENT_FUNCTION,
-						  .function = { .id = function->id,
-								.kernel = true,
-								.name = function->name,
-								.module = function->module,
-								.interrupt = interrupt } });
+	call_sender_send(sender,
+			 &(struct event){ .type = EVENT_FUNCTION,
+					  .function = { .id = function->id,
+							.kernel = true,
+							.name = function->spelling.name.at,
+							.module = function->spelling.module.at,
+							.interrupt = interrupt } });
 	return function;
 }
 

@@ -17,7 +17,8 @@ struct function_name {
 struct sent_function {
 	uint32_t id;
 	bool interrupt;
-	char *name, *module;
+	struct function_name spelling; /* within the text */
+	char text[];                   /* the name and the module, each terminated */
 };
 
 struct call_sender {

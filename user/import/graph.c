@@ -149,7 +149,7 @@ static int leave_call(struct graph_reader *reader, struct graph_stack *stack,
 
 	exit.place.stack_pointer = stack_pointer_at(stack->open.count) + !entry;
 	if (line->kind == GRAPH_EXIT && entry && line->function.name.length &&
-	    !span_is(line->function.name, entry->function->name)) {
+	    !spans_equal(line->function.name, entry->function->spelling.name)) {
 		const struct sent_function *other = call_sender_function(
 			&reader->sender, &line->function, false, reader->error);
 

@@ -18,9 +18,14 @@ static inline struct span span_between(const char *start, const char *end)
 	return (struct span){ start, end - start };
 }
 
+static inline bool spans_equal(struct span a, struct span b)
+{
+	return a.length == b.length && (!a.length || memcmp(a.at, b.at, a.length) == 0);
+}
+
 static inline bool span_is(struct span span, const char *text)
 {
-	return strlen(text) == span.length && (!span.length || !memcmp(span.at, text, span.length));
+	return spans_equal(span, (struct span){ text, strlen(text) });
 }
 
 /* The caller frees the result. */

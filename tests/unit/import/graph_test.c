@@ -68,6 +68,27 @@ static void a_cut_anywhere_is_no_damage(void **state)
 	}
 }
 
+static void mangled_text_is_read_safely(void **state)
+{
+	static const char bytes[] = " |(){};/*=-[]:#.09u\n\t";
+	uint64_t seed = 1;
+
+	(void)state;
+	for (int round = 0; round < 1000; round++) {
+		AUTO_FREE char *text = xstrdup(layouts[round % ARRAY_SIZE(layouts)]);
+		size_t size = strlen(text);
+
+		for (int i = 0; i < 4; i++)
+			text[random_below(&seed, size)] = bytes[random_below(&seed, sizeof(bytes))];
+
+		IMPORTED(trace) = import_bytes(text, size, "");
+
+		assert_in_range(
+			column_sum(story_table(&trace->story, "calls", "functions"), "count"), 0,
+			2);
+	}
+}
+
 static void without_durations_calls_are_counted(void **state)
 {
 	IMPORTED(bare) = import_text("f.isra.0() {\n  g();\n  g();\n}\n", "");
@@ -199,6 +220,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_layout_reads_alike),
 		cmocka_unit_test(a_cut_anywhere_is_no_damage),
+		cmocka_unit_test(mangled_text_is_read_safely),
 		cmocka_unit_test(without_durations_calls_are_counted),
 		cmocka_unit_test(banners_keep_a_stack_for_each_task),
 		cmocka_unit_test(a_loss_voids_the_calls_open_on_its_cpu),

@@ -1,12 +1,7 @@
 #include "model/calls/frames.h"
 
-#include "base/cleanup.h"
+#include "model/calls/records.h"
 #include "model/process.h"
-
-static struct call_record *record_of(const struct call_stack *stack, const struct call_frame *frame)
-{
-	return &stack->records.items[frame->record];
-}
 
 /* The call that the frame at @depth is a part of: itself, unless it has been folded. */
 static uint32_t unfolded(const struct call_frame *frames, uint32_t depth)
@@ -68,65 +63,9 @@ struct call_frame *frames_push(struct call_model *calls, struct call_stack *stac
 	return frames_top(stack);
 }
 
-void frames_visit_records(const struct call_model *calls, const struct call_stack *stack,
-			  record_visitor *visit, void *context)
-{
-	const struct call_record *records = stack->records.items;
-	AUTO_FREE uint32_t *handed_down = xcalloc(stack->records.count, sizeof(*handed_down));
-
-	for (size_t i = 0; i < stack->records.count; i++) {
-		const struct call_record *record = &records[i];
-		uint32_t above = record->caller == NO_CALLER ? 0 : handed_down[record->caller];
-
-		handed_down[i] = tags_union(calls->tags, above, record->own_tags);
-		if (record->outcome == CALL_UNCOUNTED)
-			continue;
-
-		uint32_t tags =
-			tags_of_call(calls->tags, record->own_tags, above, record->tags_below);
-
-		if (tags_satisfy(calls->tags, tags, &calls->options->calls.tags))
-			visit(context, record, tag_table_set(calls->tags, tags));
-	}
-}
-
-static void count_record(void *context, const struct call_record *record,
-			 const struct tag_set *tags)
-{
-	struct call_model *calls = context;
-
-	if (record->outcome == CALL_OPEN)
-		return;
-
-	struct call_group *group =
-		group_table_row(&calls->groups, record->function, record->cpu, tags);
-
-	/* The limit is for the function, however many CPUs and tags divide it. */
-	if (record->outcome == CALL_TIMED &&
-	    ++record->function->timed_calls > DISTRIBUTION_EXACT_VALUES) {
-		distribution_coarsen(&group->self);
-		distribution_coarsen(&group->cum);
-	}
-	call_group_add(group, record);
-}
-
-static void keep_open_records(struct call_stack *stack)
-{
-	for (uint32_t depth = 0; depth < stack->frames.count; depth++) {
-		struct call_frame *frame = &stack->frames.items[depth];
-		struct call_record record = *record_of(stack, frame);
-
-		if (record.caller != NO_CALLER)
-			record.caller = depth - 1;
-		frame->record = depth;
-		*record_of(stack, frame) = record;
-	}
-	stack->records.count = stack->frames.count;
-}
-
 void frames_reset_activity(struct call_model *calls, struct call_stack *stack)
 {
-	keep_open_records(stack);
+	records_drop_ended(stack);
 	ARRAY_FOR_EACH(frame, &stack->frames) {
 		call_tree_drop(&calls->tree, &frame->branches);
 		frame->pruned_ns = 0;
@@ -223,8 +162,6 @@ void frames_pop(struct call_model *calls, struct call_stack *stack, enum call_ou
 		finish_call(calls, stack, frame, outcome, duration_ns);
 	if (caller)
 		caller->busy_until_ns = now_ns;
-	if (!caller || stack->records.count >= 2 * stack->frames.count + calls->records_held) {
-		frames_visit_records(calls, stack, count_record, calls);
-		keep_open_records(stack);
-	}
+	if (!caller || stack->records.count >= 2 * stack->frames.count + calls->records_held)
+		records_count_ended(calls, stack);
 }

@@ -16,11 +16,5 @@ struct call_frame *frames_push(struct call_model *calls, struct call_stack *stac
 void frames_pop(struct call_model *calls, struct call_stack *stack, enum call_outcome outcome,
 		uint64_t duration_ns, uint64_t now_ns);
 
-typedef void record_visitor(void *context, const struct call_record *record,
-			    const struct tag_set *tags);
-
-/* Visits the records that count and pass the tag filter, with their tags as they now stand. */
-void frames_visit_records(const struct call_model *calls, const struct call_stack *stack,
-			  record_visitor *visit, void *context);
 /* Forgets the calls that have ended. */
 void frames_reset_activity(struct call_model *calls, struct call_stack *stack);

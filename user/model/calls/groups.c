@@ -17,12 +17,13 @@ void group_table_clear(struct group_table *table)
 struct call_group *group_table_row(struct group_table *table, const struct function *function,
 				   uint32_t cpu, const struct tag_set *tags)
 {
-	uint64_t key = hash_u64((uint64_t)tags->id << FUNCTION_INDEX_BITS | function->index) + cpu;
-	struct call_group *group;
+	/* No machine has a CPU whose number loses bits here. */
+	uint64_t key =
+		((uint64_t)cpu << TAG_SET_BITS | tags->id) << FUNCTION_INDEX_BITS | function->index;
+	struct call_group *group = id_map_get(&table->by_key, key);
 
-	for (; (group = id_map_get(&table->by_key, key)); key++)
-		if (group->function == function && group->cpu == cpu && group->tags == tags)
-			return group;
+	if (group)
+		return group;
 	group = NEW(struct call_group);
 	*group = (struct call_group){ .function = function, .cpu = cpu, .tags = tags };
 	id_map_put(&table->by_key, key, group);

@@ -1,6 +1,6 @@
 /* Joins the finished tree and the branches of open calls into one, under the filters. */
 #include "model/calls/profile.h"
-#include "model/calls/state.h"
+#include "model/calls/records.h"
 
 struct branch {
 	struct call_path path;
@@ -16,7 +16,7 @@ struct position {
 };
 
 struct visit {
-	const struct id_map *nodes;
+	const struct call_branches *nodes;
 	struct position position;
 };
 
@@ -65,14 +65,14 @@ static struct position place(struct builder *builder, struct position at,
 	return at;
 }
 
-static void add_nodes(struct builder *builder, const struct id_map *nodes, struct position at)
+static void add_nodes(struct builder *builder, const struct call_branches *nodes,
+		      struct position at)
 {
 	ARRAY_PUSH(&builder->visits, (struct visit){ nodes, at });
 	while (builder->visits.count) {
 		struct visit visit = builder->visits.items[--builder->visits.count];
-		size_t position = 0;
 
-		for (const struct call_node *node; (node = id_map_next(visit.nodes, &position));)
+		ARRAY_FOR_EACH(node, visit.nodes)
 			ARRAY_PUSH(&builder->visits,
 				   (struct visit){ &node->children,
 						   place(builder, visit.position, node) });
@@ -85,7 +85,7 @@ static void add_open_calls(struct builder *builder, const struct call_stack *sta
 	struct position at = root;
 
 	ARRAY_FOR_EACH(frame, &stack->frames) {
-		const struct call_record *record = &stack->records.items[frame->record];
+		const struct call_record *record = record_of(stack, frame);
 		const struct call_node node = { .function = frame->function,
 						.own_tags = record->own_tags,
 						.tags_below = record->tags_below,

@@ -1,6 +1,6 @@
 #include "model/calls/profile.h"
 
-#include "model/calls/frames.h"
+#include "model/calls/records.h"
 
 struct regrouping {
 	const struct call_model *calls;
@@ -53,7 +53,7 @@ struct call_profile call_profile_of(const struct call_model *calls, enum call_gr
 				 group);
 	position = 0;
 	for (const struct call_stack *stack; (stack = id_map_next(&calls->stacks, &position));)
-		frames_visit_records(calls, stack, add_record, &regrouping);
+		records_visit(calls, stack, add_record, &regrouping);
 	position = 0;
 	while ((group = id_map_next(&profile.table.by_key, &position)))
 		ARRAY_PUSH(&profile.groups, group);

@@ -2,6 +2,7 @@
 
 #include "model/calls/frames.h"
 #include "model/calls/leaves.h"
+#include "model/calls/records.h"
 #include "model/process.h"
 
 static uint64_t key_of(const struct event *event, uint64_t context)
@@ -201,7 +202,7 @@ void call_stacks_tag(struct call_model *calls, const struct event *event)
 	if (!stack)
 		return;
 
-	struct call_record *record = &stack->records.items[frames_top(stack)->record];
+	struct call_record *record = record_of(stack, frames_top(stack));
 
 	record->own_tags =
 		tags_add(calls->tags, record->own_tags, event->tag.key, event->tag.value);

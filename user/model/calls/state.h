@@ -19,7 +19,7 @@ struct call_frame {
 	uint32_t folded_into; /* the depth of a call nearer to the start of its recursion */
 	bool folded, preempts, tail_call;
 	bool admitted; /* by the filter */
-	struct id_map branches;
+	struct call_branches branches;
 };
 
 /* A child of the innermost open call that ran in the kernel. */

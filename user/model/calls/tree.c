@@ -2,6 +2,9 @@
 
 #include "model/calls/tags.h"
 
+#define MOST_SCANNED 16
+#define FIRST_CAPACITY 4
+
 void call_sums_add(struct call_sums *into, const struct call_sums *from)
 {
 	into->count += from->count;
@@ -17,78 +20,118 @@ static uint64_t key_of(const struct call_node *node)
 	return (tags << FUNCTION_INDEX_BITS | node->function->index) << 1 | node->preempts;
 }
 
-static void absorb(struct call_tree *tree, struct call_node *twin, const struct call_node *node)
+/* The position of the sibling that stands for the same calls as @node, or their count. */
+static uint32_t find_twin(const struct call_branches *siblings, const struct call_node *node)
 {
-	call_sums_add(&twin->sums, &node->sums);
-	if (node->children.count)
-		ARRAY_PUSH(&tree->pending, (struct graft){ &twin->children, node->children });
+	uint32_t position = 0;
+
+	if (siblings->index)
+		return ((uintptr_t)id_map_get(siblings->index, key_of(node))
+				?: siblings->count + 1) -
+		       1;
+	for (; position < siblings->count; position++) {
+		const struct call_node *other = &siblings->items[position];
+
+		if (other->function == node->function && other->own_tags == node->own_tags &&
+		    other->tags_below == node->tags_below && other->preempts == node->preempts)
+			break;
+	}
+	return position;
+}
+
+static void append(struct call_branches *siblings, const struct call_node *node)
+{
+	if (siblings->count == siblings->capacity) {
+		siblings->capacity = MAX(2 * siblings->capacity, FIRST_CAPACITY);
+		siblings->items = xreallocarray(siblings->items, siblings->capacity, sizeof(*node));
+	}
+	siblings->items[siblings->count++] = *node;
+	if (siblings->count <= MOST_SCANNED)
+		return;
+	if (!siblings->index)
+		siblings->index = NEW(struct id_map);
+	for (uintptr_t i = siblings->index->count; i < siblings->count; i++)
+		id_map_put(siblings->index, key_of(&siblings->items[i]), (void *)(i + 1));
+}
+
+static void free_branches(const struct call_branches *branches)
+{
+	if (branches->index)
+		id_map_clear(branches->index, NULL);
+	free(branches->index);
+	free(branches->items);
+}
+
+/* Where there is a twin, the node's children are left pending. */
+static void add_node(struct call_tree *tree, struct call_branches *siblings,
+		     const struct call_node *node)
+{
+	uint32_t position = find_twin(siblings, node);
+
+	if (position == siblings->count) {
+		append(siblings, node);
+		return;
+	}
+	call_sums_add(&siblings->items[position].sums, &node->sums);
+	tree->nodes--;
+	if (!node->children.count)
+		return;
+	__builtin_prefetch(siblings->items[position].children.items);
+	ARRAY_PUSH(&tree->pending, (struct graft){ siblings, position, node->children });
 }
 
 /* Always moving the fewer branches keeps the total cost near linear. */
-static void apply_graft(struct call_tree *tree, struct graft graft)
+static void add_branches(struct call_tree *tree, struct call_branches *into,
+			 struct call_branches from)
 {
-	size_t position = 0;
+	if (from.count > into->count) {
+		struct call_branches fewer = *into;
 
-	if (graft.from.count > graft.into->count) {
-		struct id_map fewer = *graft.into;
-
-		*graft.into = graft.from;
-		graft.from = fewer;
+		*into = from;
+		from = fewer;
 	}
-	for (struct call_node *node; (node = id_map_next(&graft.from, &position));) {
-		struct call_node *twin = id_map_get(graft.into, key_of(node));
-
-		if (!twin) {
-			id_map_put(graft.into, key_of(node), node);
-			continue;
-		}
-		absorb(tree, twin, node);
-		free(node);
-		tree->nodes--;
-	}
-	id_map_clear(&graft.from, NULL);
+	ARRAY_FOR_EACH(node, &from)
+		add_node(tree, into, node);
+	free_branches(&from);
 }
 
+/* Level by level, which gives each prefetch time to arrive. */
 static void apply_pending(struct call_tree *tree)
 {
-	while (tree->pending.count)
-		apply_graft(tree, tree->pending.items[--tree->pending.count]);
-}
+	for (size_t i = 0; i < tree->pending.count; i++) {
+		struct graft graft = tree->pending.items[i];
 
-void call_tree_add(struct call_tree *tree, struct id_map *siblings, const struct call_node *node)
-{
-	struct call_node *twin = id_map_get(siblings, key_of(node));
-
-	if (twin) {
-		absorb(tree, twin, node);
-		apply_pending(tree);
-		return;
+		add_branches(tree, &graft.siblings->items[graft.position].children, graft.from);
 	}
-	twin = xreallocarray(NULL, 1, sizeof(*twin));
-	*twin = *node;
-	id_map_put(siblings, key_of(node), twin);
-	tree->nodes++;
+	tree->pending.count = 0;
 }
 
-void call_tree_merge(struct call_tree *tree, struct id_map *into, struct id_map *from)
+void call_tree_add(struct call_tree *tree, struct call_branches *siblings,
+		   const struct call_node *node)
 {
-	apply_graft(tree, (struct graft){ into, *from });
+	tree->nodes++;
+	add_node(tree, siblings, node);
 	apply_pending(tree);
-	*from = (struct id_map){ 0 };
 }
 
-void call_tree_drop(struct call_tree *tree, struct id_map *branches)
+void call_tree_merge(struct call_tree *tree, struct call_branches *into, struct call_branches *from)
+{
+	add_branches(tree, into, *from);
+	apply_pending(tree);
+	*from = (struct call_branches){ 0 };
+}
+
+void call_tree_drop(struct call_tree *tree, struct call_branches *branches)
 {
 	ARRAY_PUSH(&tree->pending, (struct graft){ .from = *branches });
-	*branches = (struct id_map){ 0 };
+	*branches = (struct call_branches){ 0 };
 	while (tree->pending.count) {
-		struct id_map doomed = tree->pending.items[--tree->pending.count].from;
-		size_t position = 0;
+		struct call_branches doomed = tree->pending.items[--tree->pending.count].from;
 
-		for (const struct call_node *node; (node = id_map_next(&doomed, &position));)
+		ARRAY_FOR_EACH(node, &doomed)
 			ARRAY_PUSH(&tree->pending, (struct graft){ .from = node->children });
 		tree->nodes -= doomed.count;
-		id_map_clear(&doomed, free);
+		free_branches(&doomed);
 	}
 }
 

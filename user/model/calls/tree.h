@@ -17,23 +17,31 @@ struct call_sums {
 	uint64_t self_ns;
 };
 
-struct call_node {
-	const struct function *function;
-	uint32_t own_tags, tags_below;
-	bool preempts;
-	struct call_sums sums;
-	struct id_map children;
+/* Siblings lie side by side, so that a step down the tree costs one cache miss. Zeroed, none. */
+struct call_branches {
+	struct call_node *items;
+	uint32_t count, capacity;
+	struct id_map *index; /* their positions plus one, once there are too many to scan */
 };
 
-/* Branches on their way into others. */
+struct call_node {
+	const struct function *function;
+	uint32_t own_tags, tags_below : 31;
+	bool preempts : 1;
+	struct call_sums sums;
+	struct call_branches children;
+};
+
+/* Branches on their way into the children of a node, which may still move within its siblings. */
 struct graft {
-	struct id_map *into;
-	struct id_map from;
+	struct call_branches *siblings;
+	uint32_t position;
+	struct call_branches from;
 };
 
 /* A zeroed tree is empty. */
 struct call_tree {
-	struct id_map roots;
+	struct call_branches roots;
 	size_t nodes; /* with those that open calls keep */
 	ARRAY(struct graft) pending;
 };
@@ -41,9 +49,11 @@ struct call_tree {
 void call_tree_deinit(struct call_tree *tree);
 
 /* Adds a copy of @node to @siblings, and takes its children. */
-void call_tree_add(struct call_tree *tree, struct id_map *siblings, const struct call_node *node);
-/* Both leave the last map empty. */
-void call_tree_merge(struct call_tree *tree, struct id_map *into, struct id_map *from);
-void call_tree_drop(struct call_tree *tree, struct id_map *branches);
+void call_tree_add(struct call_tree *tree, struct call_branches *siblings,
+		   const struct call_node *node);
+/* Both leave their last argument empty. */
+void call_tree_merge(struct call_tree *tree, struct call_branches *into,
+		     struct call_branches *from);
+void call_tree_drop(struct call_tree *tree, struct call_branches *branches);
 
 void call_sums_add(struct call_sums *into, const struct call_sums *from);

@@ -121,6 +121,7 @@ static void render_calls(const struct view_context *context, struct report *repo
 		.options = &call_model_options(calls)->calls,
 		.report = report,
 		.final = context->final,
+		.audience = context->audience,
 		.by_function = call_profile_of(calls, BY_FUNCTION, context->final),
 	};
 	struct table *lead = calls_add_functions(&scene);

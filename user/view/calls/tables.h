@@ -9,6 +9,7 @@ struct call_scene {
 	const struct call_options *options;
 	struct report *report;
 	bool final;
+	enum audience audience;
 	struct call_profile by_function, by_cpu; /* the second only with --per-cpu */
 };
 

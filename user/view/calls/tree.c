@@ -93,19 +93,25 @@ static void add_outline(const struct call_scene *scene, const call_paths *paths)
 	ARRAY_FREE(&shown);
 }
 
-void calls_add_tree(const struct call_scene *scene)
+static void add_paths(struct table *table, const call_paths *paths)
 {
-	struct table *table = report_add_table(scene->report, &tree_schema);
-	call_paths paths = call_paths_of(scene->calls, scene->final);
-
-	ARRAY_FOR_EACH(path, &paths)
-		TABLE_ROW(table, cell_uint(path - paths.items + 1),
+	ARRAY_FOR_EACH(path, paths)
+		TABLE_ROW(table, cell_uint(path - paths->items + 1),
 			  cell_if(path->parent, cell_uint(path->parent)),
 			  cell_text(path->function->name), cell_uint(path->sums.count),
 			  self_cell(path), cum_cell(path), cell_uint(path->depth),
 			  cell_uint(path->sums.invalid), cell_uint(path->preempts),
 			  module_cell(path->function),
 			  cell_text(function_kind_name(path->function->kind)));
+}
+
+void calls_add_tree(const struct call_scene *scene)
+{
+	struct table *table = report_add_table(scene->report, &tree_schema);
+	call_paths paths = call_paths_of(scene->calls, scene->final);
+
+	if (scene->audience != AUDIENCE_PEOPLE)
+		add_paths(table, &paths);
 	add_outline(scene, &paths);
 	ARRAY_FREE(&paths);
 }
