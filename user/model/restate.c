@@ -71,8 +71,10 @@ static void say_functions(const struct restating *restating)
 
 		if (function)
 			SAY(restating, EVENT_FUNCTION,
-			    .function = { by_id->slots[i].key, function->kind == FUNCTION_KERNEL,
-					  function->name, function->module });
+			    .function = { .id = by_id->slots[i].key,
+					  .kernel = function->kind == FUNCTION_KERNEL,
+					  .name = function->name,
+					  .module = function->module });
 	}
 }
 
