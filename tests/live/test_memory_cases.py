@@ -153,7 +153,8 @@ def test_children_copy_what_they_write(lab):
     parent = lab.puppet()
     start = parent.region(size)
     parent.write(start, size)
-    tracer = lab.attach(parent, "-f", "--view", "growth,maps")
+    # Stacks are dropped if the ring fills while a slow guest reads its first symbols.
+    tracer = lab.attach(parent, "-f", "--view", "growth,maps", "--buffer", "64M")
     children = [parent.spawn("fork", lab.channel(Puppet)) for _ in range(4)]
     for child in children:
         child.write(start, written)

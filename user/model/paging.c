@@ -125,8 +125,10 @@ static enum growth_cause cause_of_arrival(const struct change *change, const str
 		return vma->flags & VMA_FILE && by_fault == GROWTH_FIRST_TOUCH ? GROWTH_FILE
 									       : by_fault;
 	case CAUSE_CALL:
-		return call && call_advises(&call->event, MADV_COLLAPSE) ? GROWTH_COLLAPSE
-									 : GROWTH_POPULATE;
+		/* khugepaged can be quicker than the read-back after some other call. */
+		if (arrival->collapsed || (call && call_advises(&call->event, MADV_COLLAPSE)))
+			return GROWTH_COLLAPSE;
+		return GROWTH_POPULATE;
 	default:
 		if (trace->doubtful || trace_unavailable(trace, SOURCE_FAULTS))
 			return GROWTH_UNSEEN;

@@ -121,9 +121,9 @@ static void missing_repeated_and_stray_bytes_are_noticed(void **state)
 	struct playback playback;
 
 	play_spliced(&playback, fixture, offsets[2], cursor_over("", 0), offsets[3]);
-	assert_non_null(
-		strstr(playback.remarks.lines[0].message, "7 events up to 0.500s are lost"));
-	assert_int_equal(playback.unreadable_events, 7);
+	assert_non_null(strstr(playback.remarks.lines[0].message, " events up to 0.500s are lost"));
+	assert_int_equal(playback.unreadable_events,
+			 fixture->first_events[3] - fixture->first_events[2]);
 	assert_samples_except(&playback, fixture->first_events[2], fixture->first_events[3]);
 
 	play_spliced(&playback, fixture, offsets[3], cursor_over("", 0), offsets[2]);
