@@ -106,7 +106,7 @@ int audit(struct bpf_iter__task *context)
 	const struct task_struct *task = NULL;
 
 	/* The copy is a plain number to the verifier, and so can be passed to global functions. */
-	bpf_probe_read_kernel(&task, sizeof(trusted), &trusted);
+	bpf_probe_read_kernel(&task, sizeof(void *), &trusted);
 	if (!task || PEEK(task, flags) & PF_KTHREAD)
 		return NEXT_TASK;
 

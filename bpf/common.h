@@ -67,7 +67,7 @@ static __always_inline __u64 peek(const void *address, const __u32 size)
 }
 
 #define PEEK(object, field)                                                                        \
-	((typeof((object)->field))peek(&(object)->field, sizeof((object)->field)))
+	((typeof((object)->field))peek(&(object)->field, sizeof(typeof((object)->field))))
 
 static __always_inline __u64 peek_word(__u64 address)
 {
