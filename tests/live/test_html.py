@@ -4,6 +4,7 @@ import os
 import re
 import signal
 from mmap import MADV_DONTNEED
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -258,3 +259,20 @@ def test_calls_have_a_flame_graph_and_bars_for_each_cpu(show, lab):
     assert page.text("#frame-detail") == "inner 30 µs, 20.0%"
     assert [row[:2] for row in page.cells("[data-chart='inner, by CPU']")] == [
         ["0", "30 µs"], ["1", "50 µs"]]
+
+
+def test_a_diff_shows_what_grew_and_why(show, lab):
+    puppet = lab.puppet()
+    start = puppet.region(32 * MIB)
+    old, new = lab.path("old"), lab.path("new")
+    old.write_text(Path(f"/proc/{puppet.pid}/smaps").read_text())
+    puppet.write(start, 24 * MIB)
+    new.write_text(Path(f"/proc/{puppet.pid}/smaps").read_text())
+
+    page = show("diff", old, new)
+    assert "Memory got worse" in page.text(".findings dd")
+    metrics = {row[0]: row for row in page.cells(".metrics")}
+    assert sizes_in(metrics["final rss *"][2]) == shown(sum(procfs.smaps(puppet.pid).values()))
+    page.click(".metrics button", "final rss")
+    assert page.text(".causes h3") == "What accounts for final rss"
+    assert page.cells(".causes")[0][3] == "+24 MiB"

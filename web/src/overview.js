@@ -63,6 +63,7 @@ function healthLine(report) {
 		{ id: "health", class: troubled ? "warning" : "hint" },
 		troubled && el("strong", {}, health.lost_events ? "Events were lost. " : "Incomplete. "),
 		notes.join(" "),
+		health.end === null && " This stops short of the end of the recording.",
 	);
 }
 

@@ -19,7 +19,10 @@ const TYPE_OF_UNIT = { bytes: "bytes", ns: "duration" };
  * @param {string} key
  */
 export function humanise(key) {
-	return key.replace(/_(bytes|ns)$/, "").replaceAll("_", " ");
+	return key
+		.replace(/_(bytes|ns)$/, "")
+		.replace(/^io_/, "I/O ")
+		.replaceAll("_", " ");
 }
 
 /**
@@ -28,19 +31,20 @@ export function humanise(key) {
  */
 function mainColumns({ columns, rows }) {
 	const hasHeadings = columns.some(({ heading }) => heading);
-	return columns.filter(
-		({ key, heading, type }) =>
-			(heading || !hasHeadings || type === "list" || type === "path") &&
-			rows.some((row) => row[key] != null),
-	);
+	return columns.filter(({ key, heading, type }) => {
+		if (key === "scaled") return rows.some((row) => row.scaled);
+		const isMain = heading || !hasHeadings || type === "list" || type === "path";
+		return isMain && rows.some((row) => row[key] != null);
+	});
 }
 
 /**
- * In a comparison, each row has a unit of its own.
+ * In a comparison, each row has a unit of its own. Estimates are marked as in the text report.
  * @param {Column} column
  * @param {Row} row
  */
-function typeOf({ type }, { unit }) {
+function typeOf({ key, type }, { unit }) {
+	if (key === "scaled") return "estimate";
 	return (type === "count" && TYPE_OF_UNIT[unit]) || type;
 }
 

@@ -90,6 +90,7 @@ export const baseName = (name) => (name.startsWith("/") && name.split("/").at(-1
 /** @type {Record<string, Unit>} */
 const UNIT_OF_TYPE = {
 	bool: (value) => (value ? "yes" : "no"),
+	estimate: (value) => (value ? "~" : ""),
 	id: (value) => String(BigInt(value)),
 	count,
 	bytes,
