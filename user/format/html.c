@@ -106,8 +106,8 @@ static void clear_html(void *state)
 }
 
 static const char *const default_views[] = {
-	"summary", "growth", "churn",    "calls",  "io",      "latency", "stalls",
-	"pages",   "limits", "timeline", "layout", "history", "maps",    NULL,
+	"summary", "growth",   "churn",  "calls",   "io",   "latency", "stalls", "pages",
+	"limits",  "timeline", "layout", "history", "maps", "oom",     NULL,
 };
 
 const struct format html_format = {

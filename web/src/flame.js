@@ -149,7 +149,7 @@ class FlameView {
 				class: `frame ${this.toneOf(frame)}`,
 				style: `top: ${row * ROW}px; left: ${100 * left}%; width: ${100 * width}%`,
 				title: `${frame.name}\n${this.describe(frame.value)}`,
-				onmouseenter: () => this.select(frame),
+				onmousemove: () => this.select(frame),
 				onclick: () => this.zoom(frame),
 			},
 			width > 0.02 && frame.name,

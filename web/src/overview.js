@@ -10,8 +10,8 @@ import { baseName, bytes, count, counted, duration, signed } from "./units.js";
 
 const NAMES_IN_TITLE = 3;
 const MOST_FINDINGS = 7;
-/** Their notes are caveats about the report, and not findings about what was traced. */
-const QUIET_VIEWS = new Set(["meta", "health", "history", "maps", "latency"]);
+/** Their notes are caveats about the report, or have a place of their own. */
+const QUIET_VIEWS = new Set(["meta", "health", "history", "maps", "latency", "oom"]);
 
 /** @param {Report} report */
 export function subjectOf(report) {
@@ -65,6 +65,12 @@ function healthLine(report) {
 		notes.join(" "),
 		health.end === null && " This stops short of the end of the recording.",
 	);
+}
+
+/** @param {Report} report */
+function killWarning(report) {
+	const kills = report.tables.find((table) => table.view === "oom");
+	return kills?.rows.length ? el("p", { class: "warning" }, kills.notes.join(" ")) : null;
 }
 
 /**
@@ -146,6 +152,7 @@ export function overviewSection(report) {
 		el("h1", {}, subjectOf(report)),
 		el("p", { class: "hint" }, circumstances(report).join(" · ")),
 		healthLine(report),
+		killWarning(report),
 		diffWarnings(report),
 		tiles.length > 0 && el("dl", { class: "figures" }, tiles),
 		found.length > 0 && el("dl", { class: "findings card" }, found),

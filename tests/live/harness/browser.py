@@ -122,7 +122,8 @@ class Browser:
             self.mouse(action, selector, text)
 
     def drag(self, selector: str, start: float, end: float) -> None:
-        for action, across in ("Moved", start), ("Pressed", start), ("Moved", end), ("Released", end):
+        steps = ("Moved", start), ("Pressed", start), ("Moved", end), ("Released", end)
+        for action, across in steps:
             self.mouse(action, selector, across=across)
 
     def focus(self, selector: str, text: str = "") -> None:
