@@ -7,8 +7,22 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "import/lines.h"
+#include "import/scan.h"
 
 #define PREVIEW_BYTES (16 * KIB)
+
+/* Gives a comment line or a Markdown fence as an empty line. */
+static bool next_piece(struct lines *lines)
+{
+	bool starts_line = !lines->continues;
+
+	if (!lines_next(lines))
+		return false;
+	if (starts_line && (scan_literal(lines->text, "```") || scan_literal(lines->text, "//") ||
+			    scan_literal(lines->text, "#")))
+		lines->text[0] = '\0';
+	return true;
+}
 
 void json_document_start(struct input *input, char *text, size_t size)
 {
@@ -16,7 +30,7 @@ void json_document_start(struct input *input, char *text, size_t size)
 	size_t length = 0;
 
 	lines_init_preview(&lines, input, PREVIEW_BYTES);
-	while (length + 1 < size && lines_next(&lines))
+	while (length + 1 < size && next_piece(&lines))
 		for (const char *at = lines.text; *at && length + 1 < size; at++)
 			if (!isspace((unsigned char)*at))
 				text[length++] = *at;
@@ -36,7 +50,7 @@ static char *read_text(struct input *input, struct error *error)
 	}
 	lines_init(&lines, input);
 	lines.in_pieces = true;
-	while (ftell(stream) <= (long)JSON_DOCUMENT_MAX_BYTES && lines_next(&lines))
+	while (ftell(stream) <= (long)JSON_DOCUMENT_MAX_BYTES && next_piece(&lines))
 		fprintf(stream, "%s%s", lines.text, lines.continues ? "" : "\n");
 	if (fclose(stream) == 0 && length <= JSON_DOCUMENT_MAX_BYTES)
 		return text;

@@ -16,10 +16,10 @@ static const char *scan_address(const char *text, uint64_t *address)
 }
 
 /* "ffffffff81000000 T name [module]". Absolute and undefined symbols are no places. */
-static void take_line(struct kallsyms *table, const struct lines *lines)
+static void take_line(struct kallsyms *table, struct lines *lines)
 {
 	struct kernel_symbol symbol = { .line = lines->number };
-	const char *end = scan_address(lines->text, &symbol.address);
+	const char *end = scan_address(soften_spaces(lines->text), &symbol.address);
 	const char *type = end && is_blank(*end) ? skip_blanks(end) : "";
 	struct function_name name;
 

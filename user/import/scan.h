@@ -58,6 +58,22 @@ static inline const char *skip_word(const char *text)
 	return text;
 }
 
+/* Text that has been through a web page or a chat has no-break spaces in its padding. */
+static inline char *soften_spaces(char *text)
+{
+	char *out = strchr(text, '\xc2');
+
+	for (const char *at = out; at; at++) {
+		bool hard = at[0] == '\xc2' && at[1] == '\xa0';
+
+		*out++ = hard ? ' ' : *at;
+		at += hard;
+		if (!*at)
+			break;
+	}
+	return text;
+}
+
 /* Moves @end back over blanks. */
 static inline const char *trim_end(const char *start, const char *end)
 {

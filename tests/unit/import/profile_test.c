@@ -34,6 +34,9 @@ static void cpus_are_pooled_as_their_calls_would_be(void **state)
 		int64_t busier_cpu;
 	} cases[] = {
 		{ json, 1 },
+		{ "```json\n// by CPU\n{\"7\": {\"schedule\": {\"hits\": 5, \"time\": 36, \"s_2\": "
+		  "63.7}}}\n```\n",
+		  7 },
 		{ HEADING FIRST_ROW HEADING SECOND_ROW, 1 },
 		{ "==> trace_stat/function2 <==\n" HEADING FIRST_ROW
 		  "\n==> function10 <==\n" HEADING SECOND_ROW,
