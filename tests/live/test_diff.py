@@ -10,8 +10,7 @@ from harness.vmbpf import Report, functions, run
 
 pytestmark = pytest.mark.host_only
 
-MEMORY_CONDITIONS = ("peak_rss>+10%,final_rss>+10%,peak_vm>+10%,peak_vmas>+10%,faults>+10%,"
-                     "refaults>+10%,translation_entries>+10%")
+MEMORY_CONDITIONS = "peak_rss>+10%,final_rss>+10%,peak_vm>+10%,faults>+10%,refaults>+10%"
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,9 @@
 #include "diff/sheet.h"
 
 #define CAUSES_OF_A_KIND 10
-#define SHOWN_OF_A_KIND 2
+#define SHOWN_OF_A_KIND 3
 #define SHOWN_SHARE 0.1
+#define ENOUGH_SHARE 0.9
 
 #define CAUSE_COLUMNS(X)                                                                           \
 	X("run", NULL, TEXT)                                                                       \
@@ -84,6 +85,7 @@ static void add_causes(struct lister *lister, enum metric metric, enum part_kind
 	const struct run *new = lister->comparison->new;
 	double total = (double)new->figures[metric].value - (double)old->figures[metric].value;
 	bool in_text = deserves_text(lister->comparison, metric);
+	double explained = 0;
 	causes found = { 0 };
 
 	gather(&found, &new->parts[metric][kind], &old->parts[metric][kind], true, total);
@@ -92,9 +94,11 @@ static void add_causes(struct lister *lister, enum metric metric, enum part_kind
 	for (size_t i = 0; i < MIN(found.count, CAUSES_OF_A_KIND); i++) {
 		const struct cause *cause = &found.items[i];
 		double share = cause->rank / fabs(total);
-		bool shown = in_text && i < SHOWN_OF_A_KIND && share >= SHOWN_SHARE &&
+		bool shown = in_text && i < SHOWN_OF_A_KIND && explained < ENOUGH_SHARE &&
+			     share >= SHOWN_SHARE &&
 			     !id_map_put(&lister->shown, cause->part->key + kind, lister);
 
+		explained += share;
 		SHEET_ROW(&lister->sheet, shown, cell_text(new->name),
 			  cell_text(metric_name(metric)), cell_uint(cause->old),
 			  cell_uint(cause->new), change_cell(cause->old, cause->new),

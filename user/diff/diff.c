@@ -95,8 +95,11 @@ static double p_value_of(const struct comparison *comparison, enum metric metric
 }
 
 /* Address randomisation alone moves sizes by some hundred kilobytes, and counts by dozens. */
-static uint64_t noise_of(enum metric metric)
+static uint64_t noise_of(const struct comparison *comparison, enum metric metric)
 {
+	/* Where a VMA lands decides whether one entry or 512 cover 2 MiB of it. */
+	if (metric == METRIC_TRANSLATION_ENTRIES)
+		return 512 * MAX(comparison->old->huge_vmas, comparison->new->huge_vmas) + 256;
 	if (metric_unit(metric) == UNIT_BYTES)
 		return MIB;
 	if (metric == METRIC_FILE_TIME)
@@ -112,7 +115,7 @@ bool comparison_is_notable(const struct comparison *comparison, enum metric metr
 	uint64_t new = comparison->new->figures[metric].value;
 	uint64_t size = MAX(old, new) - MIN(old, new);
 
-	return comparison_has(comparison, metric) && size >= noise_of(metric) &&
+	return comparison_has(comparison, metric) && size >= noise_of(comparison, metric) &&
 	       (double)size >= NOTABLE_FRACTION * (double)old &&
 	       !(p_value_of(comparison, metric) > NOTABLE_P);
 }

@@ -107,6 +107,15 @@ static void add_column(struct figure *figure, const struct table *table, const c
 	}
 }
 
+static uint64_t count_huge_vmas(const struct table *vmas)
+{
+	uint64_t count = 0;
+
+	for (size_t row = 0; vmas && row < table_row_count(vmas); row++)
+		count += figure_of_cell(table_cell(vmas, row, "size_bytes")).value >= 2 * MIB;
+	return count;
+}
+
 static void take_trace(struct run *run, const struct view_context *context)
 {
 	static const char *const needed[] = { "summary", "growth", "maps", "churn", "io" };
@@ -121,6 +130,7 @@ static void take_trace(struct run *run, const struct view_context *context)
 	for (size_t i = 0; i < ARRAY_SIZE(trace_parts); i++)
 		parts_add_table(&run->parts[trace_parts[i].metric][trace_parts[i].kind],
 				&trace_parts[i], &report);
+	run->huge_vmas = count_huge_vmas(report_find_table(&report, "vmas"));
 	dispose_of(run, &report);
 }
 

@@ -41,6 +41,7 @@ struct timing {
 struct run {
 	const char *name;
 	uint64_t duration_ns, lost_events;
+	uint64_t huge_vmas; /* those that could hold a 2 MiB entry */
 	struct figure figures[METRICS];
 	struct id_map parts[METRICS][PART_KINDS];
 	struct distribution distributions[METRICS]; /* of the mean latencies */

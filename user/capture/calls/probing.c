@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "capture/calls/capacity.h"
 #include "capture/calls/disassembler.h"
 #include "capture/calls/followers.h"
 
@@ -135,10 +136,20 @@ static void warn_of_open_wishes(struct capture *capture)
 	}
 }
 
+static bool emit(void *capture, const struct event *event)
+{
+	struct event copy = *event;
+
+	capture_emit(capture, &copy);
+	return true;
+}
+
 static void announce_functions(struct capture *capture)
 {
 	struct probing *probing = capture->probing;
 
+	if (!probing->functions_announced && probing->wishes.functions.count)
+		capacity_announce(CPU_DIRECTORY, &(struct event_sink){ emit, capture });
 	while (probing->functions_announced < probing->wishes.functions.count) {
 		const struct probed_function *function =
 			&probing->wishes.functions.items[probing->functions_announced++];
