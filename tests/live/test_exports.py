@@ -92,7 +92,7 @@ def test_csv_has_the_rows_of_the_json(trace, table):
 
 def test_csv_knows_every_documented_table():
     pages = "".join(page.read_text() for page in (REPOSITORY / "docs").rglob("*.md"))
-    tables = re.findall(r"^##+ `(?!diff`)\w+`: `(\w+)`$", pages, re.MULTILINE)
+    tables = re.findall(r"^##+ `(?!diff`|doctor`)\w+`: `(\w+)`$", pages, re.MULTILINE)
     assert len(tables) > 50
     for table in tables:
         report = run("replay", "-", "--format", "csv", "--table", table, status=None)

@@ -104,6 +104,7 @@ def test_links_that_another_user_could_plant_are_refused(lab):
     for path in theirs / "directory/file", theirs / "file", theirs / "hard", ours / "new":
         for option in "-o", "--report":
             assert " link" in run(option, path, "--", "true", status=125).complaint()
+    assert " link" in run("--prom", ours / "file", "--", "true", status=125).complaint()
     assert "link" in run("-o", ours / "a", "--keep", 1, "--", "true", status=125).complaint()
     assert [(file.name, file.read_text()) for file in precious.iterdir()] == [("file", "keep")]
 

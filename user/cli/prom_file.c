@@ -6,29 +6,27 @@
 #include <sys/random.h>
 
 #include "base/cleanup.h"
+#include "base/safe_path.h"
 #include "cli/message.h"
 #include "log/framing.h"
 
 #define SUFFIX ".prom"
 /* Whatever the umask: the collector runs as another user, and the directory's mode can hide it. */
 #define READABLE_MODE 0644
-
-struct draft {
-	char name[32];
-	int descriptor;
-};
+/* Figures that would wait behind such a write are out of date by then. */
+#define SKIP_AFTER_NS NS_PER_SECOND
 
 /* Under a name that cannot be guessed and that no collector reads. */
 static struct draft create_draft(const struct prom_file *file)
 {
 	struct draft draft = { .descriptor = -1 };
-	uint32_t salt;
+	uint32_t salt = 0;
 
-	if (getrandom(&salt, sizeof(salt), GRND_INSECURE) != sizeof(salt))
-		return draft;
+	TEMP_FAILURE_RETRY(getrandom(&salt, sizeof(salt), GRND_INSECURE));
 	snprintf(draft.name, sizeof(draft.name), ".vmbpf-%08x.tmp", salt);
 	draft.descriptor = openat(file->directory, draft.name,
 				  O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, READABLE_MODE);
+	draft.failure = draft.descriptor < 0 ? errno : 0;
 	return draft;
 }
 
@@ -86,15 +84,14 @@ int prom_file_open(struct prom_file *file, const struct options *options, struct
 		return 0;
 
 	const char *name = basename(path);
-	AUTO_FREE char *directory = xasprintf("%.*s.", (int)(name - path), path);
 
 	*file = (struct prom_file){ .options = options,
 				    .name = name,
 				    .label = label_for(name),
 				    .format_state = xcalloc(1, prom_format.state_size) };
-	file->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	file->directory = safe_path_open_parent(path, error);
 	if (file->directory < 0)
-		return error_set_errno(error, "cannot open the directory of %s", path);
+		return -1;
 	return check_replaceable(file, path, error) ?: check_writable(file, path, error);
 }
 
@@ -109,66 +106,88 @@ int prom_file_check_apart(const struct prom_file *file, int descriptor, struct e
 			 file->options->prom_path);
 }
 
-/* Takes @descriptor over. Returns 0 or an errno. */
-static int write_metrics(const struct prom_file *file, int descriptor, const struct report *report,
-			 const struct occasion *occasion)
+static int add_to_draft(void *context, const void *bytes, size_t size)
 {
-	const struct print_options print = { .out = fdopen(descriptor, "w"),
-					     .top = file->options->top,
-					     .trace = file->label };
-	int failure = errno;
+	struct prom_file *file = context;
+	struct draft *draft = &file->draft;
 
-	if (!print.out) {
-		close(descriptor);
-		return failure;
-	}
-	fchmod(descriptor, READABLE_MODE); /* a filesystem without modes refuses, and needs none */
-	prom_format.print(file->format_state, &print, report, occasion);
-	failure = fflush(print.out) || ferror(print.out) ? (errno ?: EIO) : 0;
-	return fclose(print.out) && !failure ? errno : failure;
+	if (!*draft->name)
+		*draft = create_draft(file);
+	draft->failure = draft->failure ?: spool_write_all(draft->descriptor, bytes, size);
+	return 0;
 }
 
 /* A rename replaces a link that has been put in the file's place; it does not follow it. */
-static int replace(const struct prom_file *file, const struct report *report,
-		   const struct occasion *occasion)
+static int replace(const struct prom_file *file, const struct draft *draft)
 {
-	struct draft draft = create_draft(file);
+	int failure = draft->failure;
 
-	if (draft.descriptor < 0)
-		return errno;
-
-	int failure = write_metrics(file, draft.descriptor, report, occasion);
-
-	if (!failure && renameat(file->directory, draft.name, file->directory, file->name))
+	if (draft->descriptor < 0)
+		return failure;
+	fchmod(draft->descriptor, READABLE_MODE); /* a filesystem without modes needs none */
+	if (close(draft->descriptor) && !failure)
+		failure = errno;
+	if (!failure && renameat(file->directory, draft->name, file->directory, file->name))
 		failure = errno;
 	if (failure)
-		unlinkat(file->directory, draft.name, 0);
+		unlinkat(file->directory, draft->name, 0);
 	return failure;
 }
 
 /* A full disk is no reason to end a long trace, and may pass. */
+static int publish_draft(void *context, const char *outlook)
+{
+	struct prom_file *file = context;
+
+	add_to_draft(file, "", 0);
+
+	int failure = replace(file, &file->draft);
+
+	if (failure && failure != file->failure)
+		message("cannot update %s: %s%s", file->options->prom_path, strerror(failure),
+			outlook);
+	file->failure = failure;
+	file->draft = (struct draft){ 0 };
+	return 0;
+}
+
+static bool can_take_update(struct prom_file *file, bool final)
+{
+	const struct spool_target target = { add_to_draft, publish_draft, file };
+	struct error error;
+
+	if (!file->outlet.spool &&
+	    outlet_start(&file->outlet, &target, file->options->prom_path, 0, &error)) {
+		if (!file->failure)
+			message("%s", error.message);
+		file->failure = EAGAIN;
+		return false;
+	}
+	outlet_watch(&file->outlet);
+	return final || spool_stuck_ns(file->outlet.spool) < SKIP_AFTER_NS;
+}
+
 static void update(void *context, const struct view_context *moment)
 {
 	struct prom_file *file = context;
 	struct view_context totals = *moment;
 	struct report report = { 0 };
 
-	if (file->only_at_end && !moment->final)
+	if ((file->only_at_end && !moment->final) || !can_take_update(file, moment->final))
 		return;
+
+	const struct print_options print = { .out = spool_stream(file->outlet.spool),
+					     .top = file->options->top,
+					     .trace = file->label };
+
 	totals.final = true;
 	view_render(&meta_view, &totals, &report);
 	for (const char *const *name = prom_format.default_views; *name; name++)
 		view_render(view_find(*name), &totals, &report);
 	view_render(&health_view, &totals, &report);
-
-	int failure =
-		replace(file, &report,
-			&(struct occasion){ .time_ns = moment->time_ns, .final = moment->final });
-
-	if (failure && failure != file->failure)
-		message("cannot update %s: %s%s", file->options->prom_path, strerror(failure),
-			moment->final ? "" : "; trying again each interval");
-	file->failure = failure;
+	prom_format.print(file->format_state, &print, &report,
+			  &(struct occasion){ .time_ns = moment->time_ns, .final = moment->final });
+	spool_mark(file->outlet.spool, moment->final ? "" : "; trying again each interval");
 	report_clear(&report);
 }
 
@@ -182,6 +201,7 @@ bool prom_file_close(struct prom_file *file)
 {
 	if (!file->options)
 		return true;
+	outlet_finish(&file->outlet);
 	cleanup_descriptor(&file->directory);
 	prom_format.clear(file->format_state);
 	free(file->format_state);

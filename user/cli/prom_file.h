@@ -3,7 +3,14 @@
 
 #include <sys/stat.h>
 
+#include "cli/outlet.h"
 #include "cli/reporter.h"
+
+struct draft {
+	char name[32];
+	int descriptor;
+	int failure; /* an errno, or 0 */
+};
 
 /* Without --prom, or zeroed, it does nothing. */
 struct prom_file {
@@ -14,7 +21,9 @@ struct prom_file {
 	struct stat original; /* zeroed if there was no file */
 	bool only_at_end;
 	void *format_state;
-	int failure; /* the errno of the latest update, or 0 */
+	struct outlet outlet; /* whose thread has the rest to itself */
+	struct draft draft;   /* zeroed between updates */
+	int failure;          /* the errno of the latest update, or 0 */
 };
 
 /* Changes no file. Needs prom_file_close() even after an error. */

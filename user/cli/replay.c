@@ -256,8 +256,8 @@ static int check_replay(const struct options *options, struct error *error)
 
 const struct command replay_command = {
 	.name = "replay",
-	.synopsis = "  vmbpf replay FILE [OPTION...]   a log, maps or ftrace file; - is standard "
-		    "input\n",
+	.synopsis = "  vmbpf replay FILE [OPTION...]   a log, maps or ftrace file; - is "
+		    "stdin\n",
 	.groups = GROUP_CAPTURE | GROUP_REPORT | GROUP_WINDOW | GROUP_FILTER,
 	.check = check_replay,
 	.run = run_replay,

@@ -53,7 +53,7 @@ static void each_mistake_is_named_with_its_fix(void **state)
 		char *const *argv;
 		const char *advice;
 	} mistakes[] = {
-		{ ARGUMENTS("--json"), "give -p PID or -- COMMAND" },
+		{ ARGUMENTS("--json"), "give -p PID, --cgroup PATH or -- COMMAND" },
 		{ ARGUMENTS("ls"), "unknown command 'ls'" },
 		{ ARGUMENTS("--"), "a command must follow" },
 		{ ARGUMENTS("-p", ""), "the list is empty" },
