@@ -13,7 +13,7 @@
 
 #include "support/steps.h"
 
-#define PROBED __attribute__((noipa))
+#define PROBED __attribute__((noipa)) /* NOLINT(clang-diagnostic-unknown-attributes) */
 #define NAP_US 10000
 #define THREADS 4
 #define CALLS_PER_THREAD 50

@@ -52,12 +52,12 @@ static void check_piece(struct planner *planner, const struct id_map *listed, ui
 
 	assert_null(piece_decode(&piece, planner->disassembler, code, extent));
 	ARRAY_FOR_EACH(instruction, &piece.instructions) {
-		const char *text = id_map_get(listed, instruction->address);
+		const char *text = id_map_get(listed, instruction->address) ?: "";
 
 		/* objdump joins an fwait to the instruction after it. */
-		if (!text && code[instruction->address - extent.start - 1] == 0x9b)
+		if (!*text && code[instruction->address - extent.start - 1] == 0x9b)
 			continue;
-		assert_non_null(text);
+		assert_true(*text);
 		assert_int_equal(instruction->flow == FLOW_RETURN,
 				 !strncmp(text, "ret", 3) || !strncmp(text, "repz ret", 8));
 	}

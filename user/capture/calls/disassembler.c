@@ -16,7 +16,7 @@
 #pragma weak cs_close
 
 #define FIND(disassembler, name)                                                                   \
-	((disassembler)->name = (name) ?: dlsym((disassembler)->library, #name))
+	((disassembler)->name = (name) ?: (__typeof__(name) *)dlsym((disassembler)->library, #name))
 
 static bool start(struct disassembler *self)
 {

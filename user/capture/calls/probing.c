@@ -156,9 +156,10 @@ static void announce_functions(struct capture *capture)
 
 		capture_emit(capture,
 			     &(struct event){ .type = EVENT_FUNCTION,
-					      .function = { probing->functions_announced,
-							    function->kernel, function->name,
-							    function->module } });
+					      .function = { .id = probing->functions_announced,
+							    .kernel = function->kernel,
+							    .name = function->name,
+							    .module = function->module } });
 	}
 }
 
