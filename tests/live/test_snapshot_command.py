@@ -108,7 +108,8 @@ def test_what_an_nginx_worker_costs(lab):
 
     def idle_workers():
         return [pid for pid in children_of(master.pid)
-                if b"worker" in procfs.read(pid, "cmdline") and b"poll" in procfs.read(pid, "wchan")]
+                if b"worker" in procfs.read(pid, "cmdline")
+                and b"poll" in procfs.read(pid, "wchan")]
 
     wait_for(lambda: len(idle_workers()) == 4, "the workers")
     report = snapshot([master], "-f")
@@ -116,7 +117,8 @@ def test_what_an_nginx_worker_costs(lab):
     costs = sorted(smaps_total(pid, "Private_Dirty")
                    + report.row("processes", pid=pid)["page_table_bytes"] for pid in idle_workers())
     assert pool["cost_bytes"] == costs[2] < pool["resident_bytes"] / 2
-    text, bss = (report.row("sections", pid=None, name=name, file=nginx) for name in (".text", ".bss"))
+    text, bss = (report.row("sections", pid=None, name=name, file=nginx)
+                 for name in (".text", ".bss"))
     assert text["own_bytes"] == 0 < bss["own_bytes"]
     printed = b" ".join(run("snapshot", "-p", master.pid, "-f").stdout.split())
     assert b"One more nginx worker would cost" in printed and b".bss of nginx" in printed

@@ -12,8 +12,8 @@ import pytest
 from harness import procfs
 from harness.environment import GIB, MIB, PAGE, REPOSITORY, wait_for
 from harness.puppet import ANONYMOUS, MAP_NORESERVE, PROT_NONE, Puppet
-from harness.snapshots import (ARRAY_BYTES, SHARED_FILE_BYTES, copy_of, fork, smaps_total, snapshot,
-                               start_sharer, without_frames)
+from harness.snapshots import (ARRAY_BYTES, SHARED_FILE_BYTES, copy_of, fork, pss_of, smaps_total,
+                               snapshot, start_sharer, without_frames)
 
 MEASURES = [f"{name}_bytes" for name in ("vm", "mapped", "effective_mapped", "sole_mapped",
                                          "resident", "effective_resident", "writable", "pss")]
@@ -96,9 +96,8 @@ def test_resident_is_rss(ten):
 def test_pss_is_that_of_smaps(ten):
     report = snapshot(ten.sharers, "--detail", "files")
     for sharer in ten.sharers:
-        rollup = procfs.read(sharer.pid, "smaps_rollup").split(b"Pss:")[1].split()[0]
-        assert report.row("processes", pid=sharer.pid)["pss_bytes"] == pytest.approx(
-            int(rollup) * 1024, rel=0.002)
+        pss = report.row("processes", pid=sharer.pid)["pss_bytes"]
+        assert pss == pytest.approx(pss_of(sharer.pid), rel=0.002)
 
 
 def test_effective_sizes_count_the_snapshot_and_pss_the_machine(ten):
@@ -167,7 +166,8 @@ def test_a_child_of_vfork_is_not_counted_twice(lab):
     parent = lab.puppet()
     child = parent.spawn("vfork", lab.channel(Puppet))
     report = snapshot([parent, child], "--detail", "files")
-    assert f"address space of process {parent.pid}" in report.row("skipped", pid=child.pid)["reason"]
+    reason = report.row("skipped", pid=child.pid)["reason"]
+    assert f"address space of process {parent.pid}" in reason
     assert report.row("files", pid=None, name="[stack]")["sole_mapped_bytes"] > 0
 
 
@@ -222,7 +222,8 @@ if platform.machine() == "x86_64":
         wait_for(lambda: procfs.stat(process.pid).state == "S", "it to pause")
         report = snapshot([process])
         assert_half_array_is_found(report)
-        assert report.row("processes", pid=None)["resident_bytes"] == smaps_total(process.pid, "Rss")
+        resident = report.row("processes", pid=None)["resident_bytes"]
+        assert resident == smaps_total(process.pid, "Rss")
 
 
 def test_a_program_that_was_replaced_and_has_an_odd_name(lab):

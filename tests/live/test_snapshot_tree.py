@@ -9,7 +9,8 @@ import pytest
 
 from harness.environment import MIB, PAGE, wait_for
 from harness.puppet import ANONYMOUS, HUGE_PAGE, MADV_PAGEOUT, MAP_HUGETLB
-from harness.snapshots import children, fork, meminfo, nodes, smaps_total, snapshot, without_frames
+from harness.snapshots import (children, fork, meminfo, nodes, pss_of, smaps_total, snapshot,
+                               without_frames)
 from harness.vmbpf import run
 
 BRIEFLY = ("--detail", "files")
@@ -26,7 +27,7 @@ def assert_matches_smaps(report, *puppets):
         row = report.row("processes", pid=puppet.pid)
         assert row["resident_bytes"] == smaps_total(puppet.pid, "Rss")
         assert row["swapped_bytes"] == smaps_total(puppet.pid, "Swap")
-        assert row["pss_bytes"] == pytest.approx(smaps_total(puppet.pid, "Pss"), rel=0.005, abs=16384)
+        assert row["pss_bytes"] == pytest.approx(pss_of(puppet.pid), rel=0.005)
 
 
 def test_objects_held_mapped_and_merged(lab):
@@ -54,7 +55,8 @@ def test_objects_held_mapped_and_merged(lab):
     pss = report.row("processes", pid=parent.pid)["pss_bytes"]
     assert tree[f"p/{parent.pid}"]["bytes"] == pytest.approx(pss + 5 * MIB, abs=len(parents))
     cgroup = report.row("processes", pid=parent.pid)["cgroup"]
-    assert tree[f"p/{parent.pid}"]["parent"] == ("processes" if cgroup == "/" else f"cgroup{cgroup}")
+    above = "processes" if cgroup == "/" else f"cgroup{cgroup}"
+    assert tree[f"p/{parent.pid}"]["parent"] == above
 
 
 @pytest.mark.guest_only

@@ -118,7 +118,7 @@ static void add_bytes(uint64_t *sum, uint64_t bytes)
 /* What the jobs under @vmo do not explain of it. */
 static uint64_t unknown_bytes(const struct layout *layout, const struct place *vmo)
 {
-	for (struct place *place = layout->last; place->parent; place = place->previous) {
+	for (struct place *place = layout->last; place && place->parent; place = place->previous) {
 		const struct memgraph_record *record = place->record;
 
 		ARRAY_FOR_EACH(object, &record->objects)

@@ -29,6 +29,11 @@ def smaps_total(pid: int, field: str) -> int:
     return sum(procfs.smaps(pid, field).values())
 
 
+def pss_of(pid: int) -> int:
+    """Rounded once, where smaps rounds down for each VMA."""
+    return int(procfs.read(pid, "smaps_rollup").split(b"Pss:")[1].split()[0]) * 1024
+
+
 def copy_of(lab: Lab, workload: str) -> Path:
     """A program whose pages no other test's process maps."""
     copy = lab.disk / lab.path(workload).name

@@ -21,8 +21,8 @@
 static void begin(struct snapshot_rig *rig, enum snapshot_scope scope)
 {
 	snapshot_rig_init(rig);
-	snapshot_rig_accept(rig,
-			    &(struct event){ .type = EVENT_START, .start = { "", "", "", PAGE } });
+	snapshot_rig_accept(rig, &(struct event){ .type = EVENT_START,
+						  .start = { "", "", "", .page_size = PAGE } });
 	snapshot_rig_accept(rig,
 			    &(struct event){ .type = EVENT_SNAPSHOT, .snapshot = { scope, true } });
 }
@@ -45,7 +45,7 @@ static void add_mapping(struct snapshot_rig *rig, uint32_t pid, uint32_t file, u
 	uint64_t start = BASE + offset;
 
 	SEND(rig, pid, MAPPING, mapping, start, start + bytes, VMA_READ | VMA_WRITE, file, true,
-	     offset);
+	     offset, 0);
 	SEND(rig, pid, RUN, run, start, start + bytes, run.flags, run.sharers, run.map_count);
 }
 
@@ -73,7 +73,7 @@ static void send_random_image(struct snapshot_rig *rig, struct random_image *ima
 		image->vma_flags[pid - 1] = random_below(seed, 2 * VMA_SHARED);
 		add_process(rig, pid, "/");
 		SEND(rig, pid, MAPPING, mapping, start, start + PAGES * PAGE,
-		     image->vma_flags[pid - 1], 1, true, 0);
+		     image->vma_flags[pid - 1], 1, true, 0, 0);
 		for (unsigned page = 0; page < PAGES; page++, start += PAGE) {
 			struct snapshot_run_event *run = &image->pages[pid - 1][page];
 
