@@ -110,8 +110,11 @@ def test_growth_without_a_fault_is_put_down_to_collapse(lab, sparse, by):
 
     region = tracer.stop().row("growth_regions", start=hex(start))
     touched = size // HUGE_PAGE * PAGE
-    assert (region["main_cause"], region["first_touch_bytes"], region["collapse_bytes"]) == \
-        ("collapse", touched, size - touched)
+    assert (region["main_cause"], region["first_touch_bytes"], region["change_bytes"]) == \
+        ("collapse", touched, size)
+    # A check that races with khugepaged can put a window down to another cause.
+    assert region["collapse_bytes"] == \
+        pytest.approx(size - touched, rel=0.25 if by == "khugepaged" else 0)
 
 
 def test_splitting_runs_into_max_map_count(lab):

@@ -109,6 +109,16 @@ static void count_departure(const struct change *change, struct vma *vma,
 		count_release(change, &departure->pages, bytes, false);
 }
 
+/* A check that looks in the middle of a collapse finds no pages, and the next finds a huge one. */
+static bool ends_collapse(const struct change *change, const struct arrival *arrival)
+{
+	const struct page_run *pages = &arrival->pages;
+
+	return arrival->collapsed ||
+	       (pages->entry_shift > pages->page_shift &&
+		releases_bytes_by(&change->space->releases, pages, AGENT_UNSEEN));
+}
+
 static enum growth_cause cause_of_arrival(const struct change *change, const struct vma *vma,
 					  const struct arrival *arrival)
 {
@@ -132,7 +142,7 @@ static enum growth_cause cause_of_arrival(const struct change *change, const str
 	default:
 		if (trace->doubtful || trace_unavailable(trace, SOURCE_FAULTS))
 			return GROWTH_UNSEEN;
-		return arrival->collapsed ? GROWTH_COLLAPSE : GROWTH_POPULATE;
+		return ends_collapse(change, arrival) ? GROWTH_COLLAPSE : GROWTH_POPULATE;
 	}
 }
 
