@@ -40,6 +40,7 @@ struct syscall_rules {
 /* When the ring fills, the lowest priority is shed first. */
 enum priority {
 	PRIORITY_MINOR_FAULT_STACKS, /* which must leave room for the rarer ones of calls */
+	PRIORITY_FAULT_STACKS,       /* those of minor faults, which are only a sample anyway */
 	PRIORITY_STACKS,
 	PRIORITY_ACTIVITY, /* faults and I/O, whose totals are also kept elsewhere */
 	PRIORITY_MAPPINGS,

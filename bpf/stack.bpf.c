@@ -7,6 +7,7 @@ __u64 stack_due_ns[STACK_KINDS];
 struct stack_copy {
 	struct sender sender;
 	__u64 base, size;
+	bool expendable;
 };
 
 /* A stack has untouched pages where a large local buffer went unused; those read as zeros. */
@@ -26,7 +27,9 @@ static __always_inline void copy_memory(__u8 *into, const struct stack_copy *cop
 static __always_inline bool send_copy(const struct stack_copy *copy,
 				      const struct registers *registers, const __u64 capacity)
 {
-	struct stack_record *record = ring_reserve(sizeof(*record) + capacity, PRIORITY_STACKS);
+	struct stack_record *record =
+		ring_reserve(sizeof(*record) + capacity,
+			     copy->expendable ? PRIORITY_FAULT_STACKS : PRIORITY_STACKS);
 
 	if (!record)
 		return false;
@@ -51,7 +54,7 @@ static __always_inline __u64 stack_end(__u64 mm, __u64 pointer)
 	return first_frame >= pointer && first_frame <= cursor.last ? first_frame : cursor.last + 1;
 }
 
-GLOBAL int send_stack(const struct thread *thread)
+GLOBAL int send_stack(const struct thread *thread, bool expendable)
 {
 	const struct registers *registers =
 		(const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
@@ -60,7 +63,7 @@ GLOBAL int send_stack(const struct thread *thread)
 	if (!thread)
 		return 0;
 
-	struct stack_copy copy = { thread->id, pointer & ~(STACK_MIN_BYTES - 1ULL), 0 };
+	struct stack_copy copy = { thread->id, pointer & ~(STACK_MIN_BYTES - 1ULL), 0, expendable };
 
 	copy.size = MIN(stack_end(thread->mm, pointer) - copy.base, STACK_MAX_BYTES);
 	/* A reservation's size must be a constant. */

@@ -8,8 +8,8 @@
 /* When the next sample of each kind would be due at the steady rate. */
 extern __u64 stack_due_ns[STACK_KINDS];
 
-/* Returns 0 if the ring has no room. */
-int send_stack(const struct thread *thread);
+/* Returns 0 if the ring has no room, which comes sooner for one that is @expendable. */
+int send_stack(const struct thread *thread, bool expendable);
 
 /*
  * Sends the current thread's stack if the rate allows. Returns how many events the stack stands
@@ -25,7 +25,7 @@ static __always_inline __u32 sample_stack(struct thread *thread, const enum stac
 
 	if (stack_due_ns[kind] > now_ns + settings.stack_rates[kind].burst_ns ||
 	    (kind == STACK_OF_MINOR_FAULT && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||
-	    !send_stack(thread))
+	    !send_stack(thread, kind == STACK_OF_MINOR_FAULT))
 		return 0;
 	stack_due_ns[kind] = MAX(stack_due_ns[kind], now_ns) + settings.stack_rates[kind].period_ns;
 	thread->without_stack[kind] = 0;

@@ -54,6 +54,8 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->wake_bytes = MIN(2 * sixteenth, MAX_WAKE_BYTES);
 	settings->backlog_limit[PRIORITY_MINOR_FAULT_STACKS] =
 		(options->stacks == STACKS_ALL ? 7 : 4) * sixteenth;
+	settings->backlog_limit[PRIORITY_FAULT_STACKS] =
+		(options->stacks == STACKS_ALL ? 8 : 4) * sixteenth;
 	settings->backlog_limit[PRIORITY_STACKS] = 8 * sixteenth;
 	settings->backlog_limit[PRIORITY_ACTIVITY] = 12 * sixteenth;
 	settings->backlog_limit[PRIORITY_MAPPINGS] = 15 * sixteenth;
