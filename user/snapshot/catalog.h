@@ -21,7 +21,7 @@ void catalog_deinit(struct catalog *catalog);
 
 /* Of @vma, only the name, device and inode count. @thread is one of the process's. */
 struct catalog_file *catalog_find(struct catalog *catalog, uint32_t thread,
-				  const struct vma_info *vma) __attribute__((returns_nonnull));
+				  const struct vma_info *vma);
 /* Reads it as ELF, unless that has been done. */
 void catalog_read_image(struct catalog *catalog, struct catalog_file *file, uint32_t thread,
 			const struct vma_info *vma);

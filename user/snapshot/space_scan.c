@@ -59,7 +59,7 @@ static void add_pieces(struct scanned_space *space, struct placement *placement,
 {
 	uint64_t split = place(placement, file, vma);
 
-	if (split > vma->start)
+	if (placement->file && split > vma->start)
 		add_loaded_piece(space, vma, split, placement);
 	if (split < vma->end)
 		add_piece(space, (struct snapshot_mapping_event){ .start = split,
