@@ -44,7 +44,7 @@ def tracefs(lab) -> Path:
 
 
 def take_trace(lab, tracefs: Path) -> None:
-    """Two tasks sleep in turns on one CPU, so that even a trace with no CPU column is one stream."""
+    """Two tasks sleep in turns on one CPU, so that a trace with no CPU column is one stream."""
     (tracefs / "tracing_on").write_text("0")
     (tracefs / "tracing_cpumask").write_text("1")
     (tracefs / "set_ftrace_filter").write_text(

@@ -1,5 +1,6 @@
 #include "base/probability.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/alloc.h"
@@ -80,6 +81,8 @@ static double asymptotic_p(double size, double distance)
  */
 static double exact_p(int64_t first, int64_t second, int64_t limit)
 {
+	assert(first > 0);
+
 	AUTO_FREE double *escaped = xcalloc(second + 1, sizeof(*escaped));
 
 	for (int64_t j = 0; j <= second; j++)

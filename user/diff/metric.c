@@ -40,7 +40,7 @@ static bool is_spelling_of(const char *word, const char *name, enum unit unit)
 		(word[length] == '_' && strcasecmp(word + length + 1, unit_name(unit)) == 0));
 }
 
-enum metric metric_find(const char *name)
+enum metric metric_find(const char *word)
 {
 	enum metric metric = 0;
 
@@ -48,8 +48,8 @@ enum metric metric_find(const char *name)
 		const char *full = metrics[metric].name;
 		bool final = metric && metric_is_peak(metric - 1);
 
-		if (is_spelling_of(name, full, metrics[metric].unit) ||
-		    (final && is_spelling_of(name, full + strlen("final_"), metrics[metric].unit)))
+		if (is_spelling_of(word, full, metrics[metric].unit) ||
+		    (final && is_spelling_of(word, full + strlen("final_"), metrics[metric].unit)))
 			break;
 	}
 	return metric;

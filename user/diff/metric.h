@@ -65,7 +65,7 @@ struct figure {
 const char *metric_name(size_t metric);
 enum unit metric_unit(enum metric metric);
 /* Also takes a summary's key, such as rss_bytes for final_rss. METRICS if there is none. */
-enum metric metric_find(const char *name);
+enum metric metric_find(const char *word);
 
 static inline bool metric_is_peak(enum metric metric)
 {

@@ -59,7 +59,9 @@ void graph_comment_send(struct call_sender *sender, const struct graph_line *lin
 	const char *message = scan_literal(copy, "tracing_mark_write:") ?: copy;
 	const char *capacity = scan_literal(message, "cpu_capacity:")
 				       ?: scan_literal(message, "sched_cpu_capacity:");
-	char *text = copy + (skip_blanks(capacity ?: message) - copy);
+	char *text = copy + ((capacity ?: message) - copy);
+
+	text += strspn(text, " \t");
 
 	if (capacity) {
 		send_capacity(sender, text, line->cpu);

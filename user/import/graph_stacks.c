@@ -44,7 +44,8 @@ static void name_stack(struct graph_stack *stack, struct span comm)
 
 /* A task that is new takes over @nameless, if there is one. Each CPU has its own idle task. */
 static struct graph_stack *stack_of_task(struct graph_stacks *stacks, uint32_t cpu,
-					 const struct graph_task *task, struct graph_stack *nameless)
+					 const struct graph_task *task,
+					 struct graph_stack *nameless)
 {
 	uint64_t key = task->pid ? task->pid : ((uint64_t)cpu + 1) << 32;
 	struct graph_stack *stack = id_map_get(&stacks->by_task, key);

@@ -34,8 +34,7 @@ static const char *const layouts[] = {
 	"0) | outer() {\n0) 4 us | inner();\n0) 10 us | }",
 	"0)\xc2\xa0|\xc2\xa0outer() {\n0) 4\xc2\xa0us | \xc2\xa0 inner();\n0) 10 us | }",
 	"0)\t|  outer() {\n0) 4 us\t|\tinner();\n0) 10 us\t|  }\n",
-	"\xef\xbb\xbf$ cat trace\r\n0) | outer() {\r\n\r\n0) 4 us |   inner();\r\n0) 10 us | } /* "
-	"out",
+	"\xef\xbb\xbf$ cat\r\n0) | outer() {\r\n\r\n0) 4 us |   inner();\r\n0) 10 us | } /* out",
 };
 
 static void every_layout_reads_alike(void **state)

@@ -153,13 +153,13 @@ static void finish_call(struct call_model *calls, struct call_stack *stack,
 void frames_pop(struct call_model *calls, struct call_stack *stack, enum call_outcome outcome,
 		uint64_t duration_ns, uint64_t now_ns)
 {
-	struct call_frame *frame = &stack->frames.items[--stack->frames.count];
+	struct call_frame frame = stack->frames.items[--stack->frames.count];
 	struct call_frame *caller = frames_top(stack);
 
-	if (caller && frame->folded)
-		fold_into_caller(calls, stack, frame, caller);
+	if (caller && frame.folded)
+		fold_into_caller(calls, stack, &frame, caller);
 	else
-		finish_call(calls, stack, frame, outcome, duration_ns);
+		finish_call(calls, stack, &frame, outcome, duration_ns);
 	if (caller)
 		caller->busy_until_ns = now_ns;
 	if (!caller || stack->records.count >= 2 * stack->frames.count + calls->records_held)

@@ -9,7 +9,7 @@ enum {
 	FUNCTIONS
 };
 
-#define STORY(variable) CLEANUP(end) struct story *variable = begin()
+#define STORY(variable) CLEANUP(end) struct story *(variable) = begin()
 
 static struct story *begin(void)
 {
@@ -18,7 +18,7 @@ static struct story *begin(void)
 
 	for (uint32_t id = MAIN; id < FUNCTIONS; id++)
 		STORY_SEND(story, EVENT_FUNCTION,
-			   .function = { id, id == VFS_READ, names[id], "" });
+			   .function = { id, id == VFS_READ, names[id], "", false });
 	return story;
 }
 
