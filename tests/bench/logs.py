@@ -1,7 +1,9 @@
-"""The size of logs, and the speed of reading them."""
+"""The size of logs, and the speed of reading them and other traces."""
 
 import json
+import sys
 from functools import partial
+from pathlib import Path
 
 from figures import interleave, ratios, show
 from programs import (VMBPF, Bench, Loops, output_of, perf_record_around, seconds_for,
@@ -33,3 +35,20 @@ def measure_log(bench: Bench, step: str) -> None:
 def measure_logs(bench: Bench) -> None:
     for step in TURNS:
         measure_log(bench, step)
+
+
+def measure_import(bench: Bench) -> None:
+    def make_trace(lines: int) -> Path:
+        path = bench.directory / f"graph{lines}"
+        generator = Path(__file__).with_name("function_graph.py")
+        path.write_text(output_of(sys.executable, generator, lines))
+        return path
+
+    def megabytes_per_second(path: Path) -> float:
+        return path.stat().st_size / 1e6 / seconds_for(VMBPF, "replay", path)
+
+    speeds = interleave(min(bench.rounds, 7), {
+        lines: partial(megabytes_per_second, make_trace(lines)) for lines in (1_000_000, 4_000_000)})
+    show("a million lines of function_graph", speeds[1_000_000], "{:.0f} MB/s", at_least=100)
+    show("  speed on four million / on one", ratios(speeds[4_000_000], speeds[1_000_000]), "{:.2f}",
+         at_least=0.8)

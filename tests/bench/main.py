@@ -9,10 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from applications import measure_applications
-from logs import measure_logs
+from logs import measure_import, measure_logs
 from overhead import measure_floods, measure_overhead, measure_peers
 from programs import Bench
 from resources import measure_resources, measure_scale, measure_soak
+from sharing import measure_snapshot
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "overhead": measure_overhead,
@@ -23,6 +24,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "resources": measure_resources,
     "scale": measure_scale,
     "soak": measure_soak,
+    "snapshot": measure_snapshot,
+    "import": measure_import,
 }
 
 

@@ -357,7 +357,7 @@ def test_the_summary_has_file_and_network_bytes(lab, trace, puppet):
 
 def test_pages_are_counted_for_the_thread_that_allocates_them(trace, puppet):
     size = 32 * MIB
-    start = puppet.mmap(size)
+    start = puppet.region(size)  # a huge page that reached past its edge would not be freed
     puppet.step("madvise", start, size, MADV_POPULATE_WRITE)
     puppet.step("madvise", start, size, MADV_DONTNEED)
     row = trace.report("allocations").row("allocations", tid=puppet.tid)

@@ -35,6 +35,7 @@ struct moment {
 	enum peak peak;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, in the order of --help */
 struct options {
 	const struct command *command;
 	ARRAY(const char *) operands; /* without the command's name */
