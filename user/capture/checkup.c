@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/disassembler.h"
+#include "capture/calls/uprobes.h"
 #include "capture/cgroup_files.h"
 #include "capture/host.h"
 #include "capture/requirements.h"
@@ -78,6 +79,8 @@ static const char *user_probe_fault(struct error *error)
 {
 	if (!has_event_source("uprobe"))
 		return "this kernel has no uprobes: use one built with CONFIG_UPROBE_EVENTS=y";
+	if (!uprobes_have_multi_links() && !requirements_has_capability(CAP_SYS_ADMIN))
+		return "before Linux 6.6, uprobes take more privilege: add CAP_SYS_ADMIN";
 
 	struct disassembler *disassembler = disassembler_open(error);
 

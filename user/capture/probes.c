@@ -11,6 +11,7 @@
 #include "capture/host.h"
 #include "capture/requirements.h"
 #include "capture/roles.h"
+#include "capture/skeleton.h"
 #include "capture/syscalls.h"
 #include "probes.skel.h"
 

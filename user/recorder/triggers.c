@@ -6,6 +6,7 @@
 
 /* A process must fall this part of the threshold below it before it can trigger again. */
 #define HYSTERESIS_PART 10
+#define NAMED_REASONS 4
 
 void triggers_clear(struct triggers *triggers)
 {
@@ -14,17 +15,21 @@ void triggers_clear(struct triggers *triggers)
 
 void triggers_fire(struct triggers *triggers, const char *reason)
 {
-	if (!triggers->fired++)
-		error_set(&triggers->reason, "%s", reason);
+	if (triggers->fired++ < NAMED_REASONS)
+		error_set(&triggers->reason, "%s%s%s", triggers->reason.message,
+			  *triggers->reason.message ? "; " : "", reason);
 }
 
 char *triggers_take(struct triggers *triggers)
 {
-	unsigned more = triggers->fired - 1;
+	char *text = triggers->fired > NAMED_REASONS
+			     ? xasprintf("%s; and %u more", triggers->reason.message,
+					 triggers->fired - NAMED_REASONS)
+			     : xstrdup(triggers->reason.message);
 
 	triggers->fired = 0;
-	return more ? xasprintf("%s, and %u more", triggers->reason.message, more)
-		    : xstrdup(triggers->reason.message);
+	triggers->reason.message[0] = '\0';
+	return text;
 }
 
 static void fire_for(struct triggers *triggers, const struct process *process, const char *what)

@@ -11,7 +11,7 @@ struct triggers {
 	uint32_t last_pid;
 	struct id_map above; /* the pids that have reached it, and not fallen well below since */
 	unsigned fired;      /* how many have not been answered */
-	struct error reason; /* of the first of those */
+	struct error reason; /* of the first few of those */
 };
 
 void triggers_clear(struct triggers *triggers);

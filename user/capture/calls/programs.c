@@ -3,9 +3,7 @@
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
 
-#ifdef __clang_analyzer__ /* which takes it that no function of a system header frees memory */
-#define bpf_object__destroy_skeleton(s) ((s) ? free((s)->maps), free((s)->progs), free(s) : (void)0)
-#endif
+#include "capture/skeleton.h"
 
 #include "calls.skel.h"
 #include "capture/calls/uprobes.h"
