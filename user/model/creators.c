@@ -13,12 +13,12 @@ const char *agent_name(unsigned agent)
 	return agent < MAP_CALLS ? map_call_name(agent) : names[agent - MAP_CALLS];
 }
 
-static struct creator *insert(struct range_tree *creators, uint64_t start, uint64_t end,
+static struct creator *insert(struct range_tree *creators, uint64_t from, uint64_t to,
 			      const struct creation *creation)
 {
 	struct creator *creator = NEW(struct creator);
 
-	*creator = (struct creator){ { .start = start, .end = end }, *creation };
+	*creator = (struct creator){ { .start = from, .end = to }, *creation };
 	range_tree_insert(creators, &creator->range);
 	return creator;
 }
