@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Where a call's facts are at its first instruction, and again at its last. */
+/* What differs between processors: where a call's facts are, and how a child starts. */
 #pragma once
 
 #include "bpf/common.h"
@@ -7,6 +7,7 @@
 #if defined(ARCH_x86_64)
 
 #define REGISTERS_GOROUTINE(registers) ((registers)->r14)
+#define CHILD_PASSES_SYS_EXIT true
 
 static __always_inline __u64 return_address_in(const struct registers *registers)
 {
@@ -19,6 +20,7 @@ static __always_inline __u64 return_address_in(const struct registers *registers
 #elif defined(ARCH_aarch64)
 
 #define REGISTERS_GOROUTINE(registers) ((registers)->x[28])
+#define CHILD_PASSES_SYS_EXIT false
 
 static __always_inline __u64 return_address_in(const struct registers *registers)
 {

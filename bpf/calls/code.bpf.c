@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* Tells the reader at once when a target gets code that may need probes. */
+#include "bpf/calls/arch.h"
 #include "bpf/calls/send.h"
 
 #include <asm/unistd.h>
@@ -17,9 +18,9 @@ static __always_inline bool may_hold(struct sender sender)
 }
 
 /* A process is stopped only once the record that will have it continued is sure of its place. */
-static __always_inline void send_notice(enum code_change change)
+static __always_inline void send_notice_for(struct sender sender, enum code_change change,
+					    bool is_current)
 {
-	struct sender sender = current_sender();
 	struct code_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
 
 	if (!record) {
@@ -29,9 +30,14 @@ static __always_inline void send_notice(enum code_change change)
 	__sync_fetch_and_add(&switches.notices_under_way, 1);
 	record_begin(record, RECORD_CODE, sender);
 	record->change = change;
-	record->held = may_hold(sender) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
+	record->held = is_current && may_hold(sender) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 	__sync_fetch_and_add(&switches.notices_under_way, -1);
+}
+
+static __always_inline void send_notice(enum code_change change)
+{
+	send_notice_for(current_sender(), change, true);
 }
 
 static __always_inline bool is_fork(long number)
@@ -67,6 +73,18 @@ int on_new_code(struct bpf_raw_tracepoint_args *context)
 		send_notice(CODE_MAPPED);
 	else if (!result && is_fork(REGISTERS_SYSCALL(&registers)) && (__u32)ids == ids >> 32)
 		send_notice(CODE_FORKED);
+	return 0;
+}
+
+/* Where it does not, its parent speaks for it, and it cannot be held. */
+SEC("raw_tp/sched_process_fork")
+int on_new_child(struct bpf_raw_tracepoint_args *context)
+{
+	const struct task_struct *child = (const void *)context->args[1];
+
+	if (!CHILD_PASSES_SYS_EXIT && PEEK(child, pid) == PEEK(child, tgid) &&
+	    is_target(PEEK(child, tgid)))
+		send_notice_for(sender_of(child), CODE_FORKED, false);
 	return 0;
 }
 

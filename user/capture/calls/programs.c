@@ -48,6 +48,7 @@ int call_programs_load(struct call_programs *programs, const struct probes *firs
 		bpf_program__set_expected_attach_type(skeleton->progs.on_site,
 						      UPROBE_MULTI_ATTACH_TYPE);
 	bpf_program__set_autoload(skeleton->progs.on_new_code, for_user_code);
+	bpf_program__set_autoload(skeleton->progs.on_new_child, for_user_code);
 	bpf_program__set_autoload(skeleton->progs.on_new_program, for_user_code);
 	if (load(skeleton))
 		return requirements_explain(errno, "load the probes on functions", error);
