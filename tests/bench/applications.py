@@ -37,6 +37,7 @@ def with_children(pid: int) -> list[int]:
 
 def compare(bench: Bench, label: str, pid: int, throughput: Callable[[], float]) -> None:
     def traced() -> float:
+        time.sleep(0.3)  # for the last run's backends to go
         with attached(bench, with_children(pid), "-f") as tracer:
             figure = throughput()
         if tracer.lost_events:
@@ -46,7 +47,7 @@ def compare(bench: Bench, label: str, pid: int, throughput: Callable[[], float])
     throughput()  # to warm it up
     results = interleave(bench.rounds, {"bare": throughput, "traced": traced})
     lost = [1 - kept for kept in ratios(results["traced"], results["bare"])]
-    show(f"{label}: bare, each second", results["bare"], "{:.4g}")
+    show(f"{label}: bare, each second", results["bare"], "{:,.0f}")
     show("  throughput lost", lost, "{:.1%}", at_most=0.03)
 
 
@@ -78,7 +79,8 @@ def measure_postgres(bench: Bench) -> None:
     output_of(*AS_NOBODY, programs / "initdb", "--auth=trust", "--locale=C", home / "data")
     with serving(home / ".s.PGSQL.5432", *AS_NOBODY, programs / "postgres", "-D", home / "data",
                  "-h", "", "-k", home) as pid:
-        pgbench("--initialize", "--quiet", "--scale=10")
+        subprocess.run(words([*AS_NOBODY, programs / "pgbench", "-h", home, "-i", "-s", 10,
+                              "postgres"]), stderr=DEVNULL, check=True, cwd="/")
         compare(bench, "pgbench transactions", pid, transactions_per_second)
 
 

@@ -73,9 +73,9 @@ def measure_overhead(bench: Bench) -> None:
 
 
 def measure_peers(bench: Bench) -> None:
-    probes = ",".join(f"tracepoint:{event}" for event in CALL_EVENTS)
-    script = (f'software:page-faults:1,{probes} /pid == cpid/ '
-              '{ printf("%llu %d %s\\n", nsecs, tid, probe); }')
+    probes = ["software:page-faults:1", *(f"tracepoint:{event}" for event in CALL_EVENTS)]
+    script = " ".join(f'{probe} /pid == cpid/ {{ printf("%llu %d {number}\\n", nsecs, tid); }}'
+                      for number, probe in enumerate(probes))
     calls = ",".join(CALLS)
     peers: dict[str, list[Word]] = {
         "perf trace": ["perf", "trace", "-F", "all", "-e", calls, "-o", "/dev/null", "--"],

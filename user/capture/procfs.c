@@ -6,10 +6,14 @@
 #include "base/cleanup.h"
 #include "capture/host.h"
 
+#define PF_KTHREAD 0x00200000
+/* In /proc/PID/stat, counting from the command's name. */
+#define FIELDS_BEFORE_FLAGS 7
+
 struct process_status {
 	pid_t tgid;
 	long threads;
-	bool zombie, has_memory;
+	bool has_memory;
 };
 
 static bool read_status(pid_t pid, struct process_status *status)
@@ -31,10 +35,22 @@ static bool read_status(pid_t pid, struct process_status *status)
 			status->tgid = (pid_t)strtol(value, NULL, 10);
 		if (strcmp(key, "Threads:") == 0)
 			status->threads = strtol(value, NULL, 10);
-		status->zombie |= strcmp(key, "State:") == 0 && value[0] == 'Z';
 		status->has_memory |= strcmp(key, "VmSize:") == 0;
 	}
 	return status->tgid;
+}
+
+static bool is_kernel_thread(pid_t pid)
+{
+	char line[256];
+
+	host_read_line(line, sizeof(line), "/proc/%d/stat", pid);
+
+	const char *field = strrchr(line, ')');
+
+	for (int skipped = 0; field && skipped < FIELDS_BEFORE_FLAGS; skipped++)
+		field = strchr(field + 1, ' ');
+	return field && strtoul(field, NULL, 10) & PF_KTHREAD;
 }
 
 int procfs_check_namespace(struct error *error)
@@ -62,15 +78,15 @@ int procfs_check_target(pid_t pid, struct error *error)
 				 "%d is a thread: trace its process with -p %d, and pick the "
 				 "thread with --tid %d",
 				 pid, status.tgid, pid);
-	/* A main thread that has exited is a zombie, while the others run on. */
-	if (status.zombie && status.threads <= 1)
-		return error_set(error, "process %d has exited: give the pid of a running one",
-				 pid);
-	if (!status.zombie && !status.has_memory)
+	if (is_kernel_thread(pid))
 		return error_set(
 			error,
 			"process %d is a kernel thread, which has no address space: give another",
 			pid);
+	/* A main thread that has exited has no memory, while the others run on. */
+	if (status.threads <= 1 && !status.has_memory)
+		return error_set(error, "process %d has exited: give the pid of a running one",
+				 pid);
 	return 0;
 }
 
