@@ -140,7 +140,7 @@ def test_kernel_functions_nest_and_take_fentry_or_else_kprobes(shapes):
     inner = shapes.report.row("call_tree", name="read_zero")
     outer = shapes.report.row("call_tree", id=inner["parent"])
     assert outer["name"] == "vfs_read" and outer["cum_ns"] > inner["cum_ns"] > 0
-    assert shapes.links.count("tracing") >= 4
+    assert shapes.links.count("tracing") >= 2
     in_module = shapes.report.row("functions", name="loop_control_ioctl")
     assert (in_module["count"], in_module["module"], in_module["kind"]) == (1, "loop", "kernel")
 

@@ -49,7 +49,7 @@ static bool matches(const struct wish *wish, char *name)
 }
 
 static void match_symbol(struct kernel_probes *probes, struct wishes *wishes, char *name,
-			 const char *module)
+			 const char *module, bool is_global)
 {
 	ARRAY_FOR_EACH(wish, &wishes->list) {
 		if (!wish->pattern->kernel && !wish->pattern->after_kernel)
@@ -62,9 +62,9 @@ static void match_symbol(struct kernel_probes *probes, struct wishes *wishes, ch
 		if (is_used_by_probes(name))
 			wish_refuse(wish, name, "the kernel", "the probes themselves run it");
 		else
-			ARRAY_PUSH(
-				&probes->matches,
-				(struct kernel_function){ xstrdup(name), xstrdup(module), wish });
+			ARRAY_PUSH(&probes->matches,
+				   (struct kernel_function){ xstrdup(name), xstrdup(module), wish,
+							     is_global });
 	}
 }
 
@@ -93,7 +93,7 @@ int kernel_probes_find(struct kernel_probes *probes, struct wishes *wishes, stru
 		const char *module = strtok_r(NULL, "[]\n", &rest) ?: "";
 
 		if (name && strchr("tTwW", *type) && !is_label(name) && strcmp(module, "bpf") != 0)
-			match_symbol(probes, wishes, name, module);
+			match_symbol(probes, wishes, name, module, *type == 'T');
 		if (probes->matches.count > MAX_KERNEL_FUNCTIONS)
 			return error_set(error, "more than %d kernel functions match; name fewer",
 					 MAX_KERNEL_FUNCTIONS);
@@ -146,11 +146,25 @@ static const struct kernel_function *first_namesake(const struct kernel_probes *
 	return first;
 }
 
+/*
+ * BTF goes by name, and can give a static function the type of a namesake, even an inlined one. A
+ * trampoline would then clobber its arguments, as for read_zero() on arm64. Kprobes need no type.
+ */
+static bool has_sure_type(const struct kernel_probes *probes,
+			  const struct kernel_function *function)
+{
+	ARRAY_FOR_EACH(other, &probes->matches)
+		if (strcmp(other->name, function->name) == 0 &&
+		    (!other->is_global || *other->module))
+			return false;
+	return true;
+}
+
 static bool attach_function(struct kernel_probes *probes, struct wishes *wishes,
 			    const struct call_programs *programs, const struct btf *types,
 			    const struct kernel_function *function)
 {
-	int type = types && !*function->module
+	int type = types && has_sure_type(probes, function)
 			   ? btf__find_by_name_kind(types, function->name, BTF_KIND_FUNC)
 			   : 0;
 	uint32_t number = wishes_add_function(wishes, function->name, function->module, true);

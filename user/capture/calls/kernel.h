@@ -10,6 +10,7 @@
 struct kernel_function {
 	char *name, *module;
 	struct wish *wish;
+	bool is_global;
 };
 
 /* A zeroed one has none. */
