@@ -17,7 +17,8 @@ SANITIZERS   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS       := -lbpf -ldw -lelf -liberty -ljson-c -lncursesw -ltinfo -lz -lm -pthread
 
 Q := $(if $(V),,@)
-say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2))
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(V)$(SILENT),,@printf '  %-5s %s\n' $(1) $(2))
 
 SOURCES := $(sort $(shell find user -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -90,9 +90,21 @@ static uint64_t count_pages(const struct page_slot *slot, struct place place,
 
 uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uint64_t end)
 {
-	if (start >= end)
+	struct page_range range = pages_of(tree, start, end);
+	const struct page_slot *slot = &tree->root;
+	struct place place = ROOT_PLACE;
+
+	if (range.first >= range.end)
 		return 0;
-	return count_pages(&tree->root, ROOT_PLACE, pages_of(tree, start, end)) << tree->page_shift;
+	/* Most ranges are narrow, and one path leads down to all of them. */
+	while (place.level && slot->child &&
+	       !((range.first ^ (range.end - 1)) >> span_shift(place.level - 1))) {
+		unsigned index = (range.first >> span_shift(place.level - 1)) % NODE_SLOTS;
+
+		slot = &((const struct page_node *)slot->child)->slots[index];
+		place = child_place(place, index);
+	}
+	return count_pages(slot, place, range) << tree->page_shift;
 }
 
 uint64_t page_tree_entries(const struct page_tree *tree)
