@@ -39,8 +39,8 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 							  trace->counting_since_ns))
 			       .text,
 		       lost ? "" : ", none lost");
-	damage_note(table, &trace->damage, "in all");
-	if (lost && !trace->damage.unreadable)
+	damage_note(table, trace, &trace->damage, "in all");
+	if (lost && !trace->damage.unreadable && !damage_is_imported(trace))
 		table_add_note(
 			table,
 			"Losses were noticed from %s to %s. Totals and sizes come from the "

@@ -292,7 +292,8 @@ static void render_summary(const struct view_context *context, struct report *re
 	if (context->final)
 		add_total(&scene, table, &total);
 	containers_describe(&scene, table);
-	damage_note(table, damage_of(&scene), context->final ? "in all" : "in this interval");
+	damage_note(table, scene.trace, damage_of(&scene),
+		    context->final ? "in all" : "in this interval");
 }
 
 const struct view summary_view = {

@@ -135,8 +135,12 @@ static void a_loss_voids_the_calls_open_on_its_cpu(void **state)
 	(void)state;
 	assert_tree(&trace->story, "b:1,a:0");
 	assert_non_null(strstr(trace->remarks.lines[0].message, "lost 25 events"));
-	assert_int_equal(
-		number_at(story_table(&trace->story, "health", "health"), 0, "lost_events"), 25);
+
+	const struct table *health = story_table(&trace->story, "health", "health");
+
+	assert_int_equal(number_at(health, 0, "lost_events"), 25);
+	assert_true(has_note(health, "buffer_size_kb"));
+	assert_false(has_note(health, "--buffer") || has_note(health, "still right"));
 }
 
 static void a_broken_line_inside_is_damage(void **state)
