@@ -30,10 +30,17 @@ static void stream_process(const struct event_stream *stream)
 
 static void stream_exit(const struct event_stream *stream)
 {
-	int status = (int)stream->event->exit.status;
-	AUTO_FREE char *detail = WIFSIGNALED(status) ? xasprintf("signal %d", WTERMSIG(status))
-						     : xasprintf("status %d", WEXITSTATUS(status));
+	const struct exit_event *end = &stream->event->exit;
+	int status = (int)end->status;
+	char detail[64];
 
+	if (end->moved_away)
+		snprintf(detail, sizeof(detail), "from the cgroup only; it runs on");
+	else if (WIFSIGNALED(status))
+		snprintf(detail, sizeof(detail), "signal %d%s", WTERMSIG(status),
+			 end->oom_killed ? ", from the OOM killer" : "");
+	else
+		snprintf(detail, sizeof(detail), "status %d", WEXITSTATUS(status));
 	add_task_line(stream, "exit", detail);
 }
 

@@ -11,6 +11,7 @@
 #define SHOWN_PROCESSES 5
 #define SHOWN_STACKS 3
 #define STARTUP_VMAS 200 /* any program may gain as many, which makes no trend */
+#define MIN_TREND_NS NS_PER_SECOND
 
 static const struct column count_columns[] = {
 	{ "pid", "PID", COLUMN_ID },
@@ -73,6 +74,7 @@ static const struct {
 	{ MAP_CALL_MLOCKALL, ENOMEM, "RLIMIT_MEMLOCK" },
 	{ MAP_CALL_MLOCKALL, EPERM, "RLIMIT_MEMLOCK is 0" },
 	{ MAP_CALL_MADVISE, EINVAL, "unaligned, or advice that does not apply here" },
+	{ MAP_CALL_PRCTL, EINVAL, "a bad name or range, or no CONFIG_ANON_VMA_NAME" },
 	{ ANY_CALL, EINVAL, "an unaligned address, a bad length or bad flags" },
 	{ ANY_CALL, EACCES, "the file's mode or a security policy forbids it" },
 	{ ANY_CALL, EBADF, "the descriptor is not open" },
@@ -114,7 +116,10 @@ static struct outlook outlook_of(const struct scene *scene, const struct process
 
 	outlook.rate = cell_real(per_ns * NS_PER_SECOND);
 	outlook.gained = saturating_subtract(outlook.vmas, since->vmas);
-	if (limit && !process->exited && per_ns > 0 && left_ns < 0x1p63)
+
+	bool is_trend = per_ns > 0 && (outlook.gained > STARTUP_VMAS || period_ns >= MIN_TREND_NS);
+
+	if (limit && !process->exited && is_trend && left_ns < 0x1p63)
 		outlook.time_left = cell_uint((uint64_t)left_ns);
 	return outlook;
 }

@@ -269,6 +269,46 @@ static void events_are_listed_as_the_filter_says(void **state)
 		     "mmap fault ");
 }
 
+static void an_exit_says_how_it_came_about(void **state)
+{
+	static const struct {
+		struct exit_event exit;
+		const char *detail;
+	} cases[] = {
+		{ { .status = 3 << 8 }, "status 3" },
+		{ { .status = 9, .oom_killed = true }, "signal 9, from the OOM killer" },
+		{ { .moved_away = true }, "from the cgroup only; it runs on" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct story *story = story_begin(NULL, NULL);
+
+		story->stream = view_find("events");
+		STORY_SEND(story, EVENT_EXIT, .exit = cases[i].exit);
+		assert_string_equal(text_at(story->streamed, 0, "detail"), cases[i].detail);
+		story_end(story);
+	}
+}
+
+static void a_brief_start_gives_no_time_left(void **state)
+{
+	struct story *story = story_begin(NULL, NULL);
+	struct toy *toy = toy_create(story, 100);
+
+	(void)state;
+	for (size_t page = 0; page < 40; page += 2) {
+		story->now_ns += NS_PER_MS;
+		toy_mmap(toy, page, 1, RW, 0);
+	}
+	assert_true(is_null_at(story_table(story, "limits", "map_count"), 0, "time_left_ns"));
+	story->now_ns += NS_PER_SECOND;
+	toy_mmap(toy, 50, 1, RW, 0);
+	assert_false(is_null_at(story_table(story, "limits", "map_count"), 0, "time_left_ns"));
+	free(toy);
+	story_end(story);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +322,8 @@ int main(void)
 		cmocka_unit_test(limits_name_the_splitter_the_time_left_and_the_failure),
 		TOY_TEST(stalls_scale_the_timed_faults_and_keep_the_worst),
 		cmocka_unit_test(events_are_listed_as_the_filter_says),
+		cmocka_unit_test(an_exit_says_how_it_came_about),
+		cmocka_unit_test(a_brief_start_gives_no_time_left),
 	};
 
 	return cmocka_run_group_tests_name("timeline", tests, NULL, NULL);
