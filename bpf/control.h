@@ -53,6 +53,7 @@ enum stack_kind {
 	STACK_OF_FAILED_CALL, /* apart, as a failure tends to come at the end of a flood */
 	STACK_OF_MAJOR_FAULT,
 	STACK_OF_MINOR_FAULT,
+	STACK_OF_SLOW_FAULT, /* a minor one; apart, so that the worst stalls can name their code */
 	STACK_KINDS,
 };
 

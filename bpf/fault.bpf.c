@@ -7,6 +7,8 @@
 
 /* The kernel's default window for mapping cached pages around a fault. */
 #define FAULT_AROUND_PAGES 16
+/* About ten times what a minor fault usually takes. */
+#define SLOW_FAULT_NS 20000
 
 static __always_inline __u64 faults_of(const struct task_struct *task)
 {
@@ -108,13 +110,28 @@ static __always_inline bool may_map_neighbours(const struct recent_vma *vma,
 			 : settings.anonymous_batches;
 }
 
+/* 0 if the fault was not timed. */
+static __always_inline __u64 latency_of(const struct thread *thread, const struct task_struct *task,
+					__u64 now_ns)
+{
+	return thread->timed_fault == faults_of(task) ? now_ns - thread->fault_began_ns : 0;
+}
+
+static __always_inline __u32 sample_fault_stack(struct thread *thread, struct task_struct *task,
+						__u32 flags, __u64 now_ns)
+{
+	if (flags & FAULT_MAJOR)
+		return sample_stack(thread, STACK_OF_MAJOR_FAULT, now_ns);
+	if (latency_of(thread, task, now_ns) >= SLOW_FAULT_NS)
+		return sample_stack(thread, STACK_OF_SLOW_FAULT, now_ns);
+	return sample_stack(thread, STACK_OF_MINOR_FAULT, now_ns);
+}
+
 static __always_inline void send_fault(struct thread *thread, struct task_struct *task,
 				       __u64 address, __u32 flags)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
-	__u32 stack_weight = flags & FAULT_MAJOR
-				     ? sample_stack(thread, STACK_OF_MAJOR_FAULT, now_ns)
-				     : sample_stack(thread, STACK_OF_MINOR_FAULT, now_ns);
+	__u32 stack_weight = sample_fault_stack(thread, task, flags, now_ns);
 	struct fault_record *record = reserve_activity(thread, sizeof(*record));
 
 	if (!record) {
@@ -129,8 +146,7 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 	record->header.cpu = task->thread_info.cpu;
 	record->header.stack_weight = stack_weight;
 	record->address = address;
-	record->latency_ns =
-		thread->timed_fault == faults_of(task) ? now_ns - thread->fault_began_ns : 0;
+	record->latency_ns = latency_of(thread, task, now_ns);
 	record->flags =
 		flags |
 		(entry_is_mapped(entry.value) && entry_is_written(entry.value) ? FAULT_WRITTEN : 0);

@@ -22,10 +22,11 @@ static __always_inline __u32 sample_stack(struct thread *thread, const enum stac
 		return 0;
 
 	__u32 weight = ++thread->without_stack[kind];
+	bool is_minor = kind == STACK_OF_MINOR_FAULT || kind == STACK_OF_SLOW_FAULT;
 
 	if (stack_due_ns[kind] > now_ns + settings.stack_rates[kind].burst_ns ||
-	    (kind == STACK_OF_MINOR_FAULT && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||
-	    !send_stack(thread, kind == STACK_OF_MINOR_FAULT))
+	    (is_minor && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||
+	    !send_stack(thread, is_minor))
 		return 0;
 	stack_due_ns[kind] = MAX(stack_due_ns[kind], now_ns) + settings.stack_rates[kind].period_ns;
 	thread->without_stack[kind] = 0;

@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from harness import procfs
 from harness.environment import IN_GUEST, MIB, PAGE, wait_for
 from harness.puppet import Puppet
@@ -74,6 +76,14 @@ def test_processes_that_come_and_go_during_a_loss_are_found(lab):
     report = tracer.wait()  # which shows that it is not still waiting for the leaver
     assert report.row("health")["lost_events"] > 0
     assert {pid: report.resident(pid) for pid in expected} == expected
+
+
+@pytest.mark.host_only
+def test_the_smallest_ring_has_room_for_a_long_path(lab):
+    puppet = lab.puppet()
+    puppet.map_file(lab.file("n" * 255, PAGE))
+    report = lab.attach(puppet, "--buffer", "4K", *VIEWS).stop()
+    assert report.maps(puppet.pid) == procfs.maps(puppet.pid)
 
 
 def test_kill_leaves_the_target_running_and_the_log_whole(lab):

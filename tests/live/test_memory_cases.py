@@ -95,6 +95,18 @@ def test_one_byte_brings_a_huge_page(sparse):
     assert "may be bloat: a bound" in prose(tracer.log, "pages")
 
 
+@pytest.mark.host_only
+def test_a_slow_fault_has_a_stack_after_quick_ones_used_up_the_sample(sparse):
+    puppet, tracer, start, size = sparse
+    puppet.step("madvise", start + HUGE_PAGE, HUGE_PAGE, MADV_HUGEPAGE)
+    tracer.settle()
+    puppet.read(start, 60 * PAGE)
+    puppet.write(start + HUGE_PAGE, PAGE)
+    tracer.stop()
+    slow = replay(tracer.log, "--view", "stalls").row("worst_faults", what="huge_page")
+    assert "write_pages" in functions(slow)
+
+
 @pytest.mark.parametrize("by", ["madvise",
                                 pytest.param("khugepaged", marks=pytest.mark.guest_only)])
 def test_growth_without_a_fault_is_put_down_to_collapse(lab, sparse, by):

@@ -15,6 +15,8 @@
 #include "capture/syscalls.h"
 #include "probes.skel.h"
 
+/* A smaller ring never has room for a long path, and no map could be read beyond such a file. */
+#define MIN_RING_BYTES 8192
 #define MAX_WAKE_BYTES MIB
 /* One for each MiB of ring, so that it takes thousands of threads to overshoot the limit by much.
  */
@@ -68,6 +70,7 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->stack_rates[STACK_OF_MAJOR_FAULT] = settings->stack_rates[STACK_OF_CALL];
 	settings->stack_rates[STACK_OF_MINOR_FAULT] =
 		stack_rate(options->stacks, MINOR_FAULT_STACKS_PER_SECOND, NS_PER_SECOND / 10);
+	settings->stack_rates[STACK_OF_SLOW_FAULT] = settings->stack_rates[STACK_OF_MINOR_FAULT];
 	syscalls_fill_rules(settings->syscalls, probes->sources);
 }
 
@@ -215,7 +218,8 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 	if (!btf)
 		return -1;
 	probes->sources = options->sources;
-	for (probes->ring_bytes = getpagesize(); probes->ring_bytes < options->buffer_bytes;)
+	probes->ring_bytes = MAX(getpagesize(), MIN_RING_BYTES);
+	while (probes->ring_bytes < options->buffer_bytes)
 		probes->ring_bytes *= 2;
 
 	int failure = open_object(probes, options, btf);
