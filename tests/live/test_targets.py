@@ -123,6 +123,12 @@ class TestLaunchedCommand:
         report = run("--json", "--", "sh", "-c", f"exit {status}", status=status)
         assert report.row("summary")["comm"] == "sh"
 
+    @pytest.mark.host_only
+    def test_is_named_if_it_outlives_the_trace(self, lab):
+        puppet = lab.channel(Puppet)
+        report = lab.launch(puppet, "puppet").stop(signal.SIGTERM)
+        assert f"puppet is still running, as process {puppet.pid}" in report.complaint()
+
     def test_is_not_found(self):
         assert "no-such-program" in run("--", "no-such-program", status=127).complaint()
 

@@ -240,6 +240,20 @@ static enum end_reason trace(struct session *session)
 	return reason;
 }
 
+/* vmbpf never ends a target, and whoever launched this one may take it for gone. */
+static void mention_running_command(const struct session *session)
+{
+	const struct launch *launch = &session->launch;
+
+	if (!launch->pid || launch->reaped || session->options->attendant)
+		return;
+
+	AUTO_FREE char *line =
+		xasprintf("%s is still running, as process %d", launch->program, (int)launch->pid);
+
+	session->options->warn(line);
+}
+
 static int finish(struct session *session, enum end_reason reason, struct error *error)
 {
 	uint64_t give_up_ns = capture_clock(session->capture) + INTERRUPT_GRACE_NS;
@@ -254,6 +268,7 @@ static int finish(struct session *session, enum end_reason reason, struct error 
 	check(session, true);
 	launch_reap(&session->launch, !capture_has_targets(session->capture));
 	capture_emit(session->capture, &(struct event){ .type = EVENT_END, .end = { reason } });
+	mention_running_command(session);
 	return status;
 }
 
