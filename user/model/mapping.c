@@ -66,6 +66,20 @@ static void follow_mmap(const struct change *change, struct extent extent)
 	creators_set(&change->space->creators, extent.start, extent.end, &creation);
 }
 
+/* A mapping that changes size is still one mapping, and still its creator's. */
+static void resize_creation(const struct change *change, struct extent new, uint64_t old_length)
+{
+	struct range_tree *creators = &change->space->creators;
+	uint64_t kept = MIN(old_length, new.end - new.start);
+	const struct creation *known = kept ? creators_at(creators, new.start + kept - 1) : NULL;
+	struct creation creation = known ? *known : creation_by(change, 0);
+	bool whole =
+		known && known->length == old_length && known == creators_at(creators, new.start);
+
+	creation.length = whole ? new.end - new.start : 0;
+	creators_set(creators, whole ? new.start : new.start + kept, new.end, &creation);
+}
+
 static void follow_mremap(const struct change *change, struct extent old)
 {
 	const struct map_call_event *call = &change->event->map_call;
@@ -81,12 +95,7 @@ static void follow_mremap(const struct change *change, struct extent old)
 		space_move(space, old.start, old.start + kept, new.start,
 			   call->flags & MREMAP_DONTUNMAP);
 	}
-
-	const struct creation *known =
-		kept ? creators_at(&space->creators, new.start + kept - 1) : NULL;
-	struct creation creation = known ? *known : creation_by(change, 0);
-
-	creators_set(&space->creators, new.start + kept, new.end, &creation);
+	resize_creation(change, new, old.end - old.start);
 }
 
 static void follow_mprotect(const struct change *change, struct extent extent)

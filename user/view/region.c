@@ -16,8 +16,10 @@ static bool looks_like_arena(const struct space *space, const struct vma *vma,
 			     const struct creation *last)
 {
 	const struct vma *reserve = guard_at(space, vma->range.end);
+	const struct creation *first = creators_at(&space->creators, vma->range.start);
+	bool born_writable = first && first->agent == MAP_CALL_MMAP && !first->reserved;
 
-	if (vma->range.start % ARENA_BYTES)
+	if (vma->range.start % ARENA_BYTES || born_writable)
 		return false;
 	if (vma->range.end % ARENA_BYTES)
 		return reserve && reserve->range.end == align_up(vma->range.end, ARENA_BYTES);

@@ -39,6 +39,30 @@ static void a_creator_survives_splits_merges_and_mremap(void **state)
 	assert_int_equal(cause(toy, "released"), -30 * PAGE);
 }
 
+static void a_mapping_that_mremap_resizes_still_counts_once(void **state)
+{
+	struct toy *toy = *state;
+
+	STORY_STACK(toy->story, "buffer (app)");
+	for (size_t page = 0; page < 40; page += 10)
+		toy_mmap(toy, page, 10, RW, 0);
+	toy_mremap(toy, 0, 10, 1000, 80);
+	toy_mremap(toy, 1000, 80, 1000, 160);
+	toy_mremap(toy, 10, 10, 10, 1);
+	toy_mremap(toy, 20, 10, 20, 1);
+	toy_mremap(toy, 35, 5, 2000, 50);
+	assert_int_equal(number_at(story_table(toy->story, "growth", "stacks"), 0, "mappings"), 4);
+}
+
+static void memory_that_was_mapped_writable_is_no_arena(void **state)
+{
+	struct toy *toy = *state;
+
+	toy_mmap(toy, 0, PAGES(4 * MIB), RW, 0);
+	toy_mmap(toy, PAGES(4 * MIB), PAGES(60 * MIB), PROT_NONE, 0);
+	assert_true(is_null_at(story_table(toy->story, "maps", "vmas"), 0, "guess"));
+}
+
 static void arenas_are_recognised_and_grow_by_mprotect(void **state)
 {
 	struct toy *toy = *state;
@@ -292,6 +316,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TOY_TEST(a_creator_survives_splits_merges_and_mremap),
+		TOY_TEST(a_mapping_that_mremap_resizes_still_counts_once),
+		TOY_TEST(memory_that_was_mapped_writable_is_no_arena),
 		TOY_TEST(arenas_are_recognised_and_grow_by_mprotect),
 		TOY_TEST(a_guarded_mapping_from_before_the_trace_may_be_a_stack),
 		TOY_TEST(one_fault_can_bring_a_huge_page),
