@@ -3,11 +3,12 @@
 import os
 import shutil
 import signal
+import sys
 
 import pytest
 
 from harness import procfs
-from harness.environment import MIB, PAGE, WORKLOADS
+from harness.environment import MIB, PAGE, WORKLOADS, wait_for
 from harness.puppet import Puppet
 from harness.vmbpf import replay, run
 
@@ -117,6 +118,18 @@ def test_launch_sees_the_command_and_its_children_from_the_start(lab):
 
 
 @pytest.mark.host_only
+@pytest.mark.host_only
+def test_a_process_keeps_its_cgroup_when_its_main_thread_exits(lab):
+    script = ("import ctypes, threading, time\n"
+              "threading.Thread(target=time.sleep, args=[600]).start()\n"
+              "ctypes.CDLL(None).pthread_exit(0)")
+    headless, sibling = lab.spawn(sys.executable, "-c", script), lab.puppet()
+    wait_for(lambda: procfs.stat(headless.pid).state == "Z", "the main thread to exit")
+    report = lab.trace("-p", f"{headless.pid},{sibling.pid}").stop()
+    assert report.row("summary", pid=headless.pid)["cgroup"] == \
+        report.row("summary", pid=sibling.pid)["cgroup"]
+
+
 class TestLaunchedCommand:
     @pytest.mark.parametrize("status", [0, 1, 42])
     def test_gives_its_exit_status(self, status):

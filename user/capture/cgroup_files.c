@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "capture/host.h"
+#include "capture/procfs.h"
 
 /* Version 1 writes "no limit" as a number near 2^63. */
 #define LARGEST_LIMIT (UINT64_C(1) << 62)
@@ -93,9 +94,9 @@ static bool read_number(const struct cgroup_mount *mount, const char *path, cons
 	return true;
 }
 
-static char *path_in_hierarchy(uint32_t pid, bool unified)
+static char *path_of_thread(uint32_t tid, bool unified)
 {
-	AUTO_FREE char *name = xasprintf("/proc/%u/cgroup", pid);
+	AUTO_FREE char *name = xasprintf("/proc/%u/cgroup", tid);
 	AUTO_FCLOSE FILE *file = fopen(name, "re");
 	char line[PATH_MAX];
 
@@ -110,6 +111,18 @@ static char *path_in_hierarchy(uint32_t pid, bool unified)
 			return xstrdup(strsep(&path, "\n"));
 	}
 	return NULL;
+}
+
+/* Version 1 shows a thread that is exiting in the root, and the main thread may exit long first. */
+static char *path_in_hierarchy(uint32_t pid, bool unified)
+{
+	char *path = path_of_thread(pid, unified);
+	uint32_t tid = !unified && path && strcmp(path, "/") == 0 ? procfs_live_thread(pid) : pid;
+
+	if (tid == pid)
+		return path;
+	free(path);
+	return tid ? path_of_thread(tid, unified) : NULL;
 }
 
 char *cgroup_holding(uint32_t pid)

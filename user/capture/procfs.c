@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/cleanup.h"
 #include "capture/host.h"
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 /* In /proc/PID/stat, counting from the command's name. */
 #define FIELDS_BEFORE_FLAGS 7
@@ -40,7 +42,7 @@ static bool read_status(pid_t pid, struct process_status *status)
 	return status->tgid;
 }
 
-static bool is_kernel_thread(pid_t pid)
+static unsigned long task_flags(pid_t pid)
 {
 	char line[256];
 
@@ -50,7 +52,7 @@ static bool is_kernel_thread(pid_t pid)
 
 	for (int skipped = 0; field && skipped < FIELDS_BEFORE_FLAGS; skipped++)
 		field = strchr(field + 1, ' ');
-	return field && strtoul(field, NULL, 10) & PF_KTHREAD;
+	return field ? strtoul(field, NULL, 10) : PF_EXITING;
 }
 
 int procfs_check_namespace(struct error *error)
@@ -78,7 +80,7 @@ int procfs_check_target(pid_t pid, struct error *error)
 				 "%d is a thread: trace its process with -p %d, and pick the "
 				 "thread with --tid %d",
 				 pid, status.tgid, pid);
-	if (is_kernel_thread(pid))
+	if (task_flags(pid) & PF_KTHREAD)
 		return error_set(
 			error,
 			"process %d is a kernel thread, which has no address space: give another",
@@ -87,6 +89,23 @@ int procfs_check_target(pid_t pid, struct error *error)
 	if (status.threads <= 1 && !status.has_memory)
 		return error_set(error, "process %d has exited: give the pid of a running one",
 				 pid);
+	return 0;
+}
+
+uint32_t procfs_live_thread(uint32_t pid)
+{
+	if (!(task_flags((pid_t)pid) & PF_EXITING))
+		return pid;
+
+	AUTO_FREE char *path = xasprintf("/proc/%u/task", pid);
+	AUTO_CLOSEDIR DIR *directory = opendir(path);
+
+	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (tid && !(task_flags(tid) & PF_EXITING))
+			return tid;
+	}
 	return 0;
 }
 

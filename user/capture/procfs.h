@@ -11,6 +11,9 @@ int procfs_check_namespace(struct error *error);
 /* Fails, with the reason, unless @pid is a live process that vmbpf can trace. */
 int procfs_check_target(pid_t pid, struct error *error);
 
+/* A thread of the process that has not begun to exit, the main one if it can be; or else 0. */
+uint32_t procfs_live_thread(uint32_t pid);
+
 /* The kernel's counter, which some kernels keep only roughly. False if the thread is gone. */
 bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes);
 
