@@ -63,11 +63,13 @@ static void descend(struct profile *profile, ancestry *path, struct row row)
 
 static struct sample sample_of_path(const ancestry *path)
 {
-	struct sample sample = { .frames = xcalloc(path->count, sizeof(char *)),
-				 .depth = path->count };
+	size_t depth = MIN(path->count, PROFILE_MAX_FRAMES);
+	struct sample sample = { .frames = xcalloc(depth, sizeof(char *)), .depth = depth };
 
-	for (size_t i = 0; i < path->count; i++)
+	for (size_t i = 0; i < depth; i++)
 		sample.frames[i] = path->items[path->count - 1 - i].frame;
+	if (depth < path->count)
+		sample.frames[depth - 1] = TRUNCATED_FRAME;
 	return sample;
 }
 

@@ -5,6 +5,8 @@
 #include "format/weights.h"
 
 #define PROFILE_MAX_WEIGHTS 16
+/* Each node of a tree repeats its path, so a deep one would otherwise cost its size squared. */
+#define PROFILE_MAX_FRAMES 256
 
 struct sample {
 	const char **frames; /* innermost first; there is at least one */

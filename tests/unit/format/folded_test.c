@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "format/printing.h"
+#include "format/profile.h"
 #include "format/weights.h"
 
 static const struct column stack_columns[] = {
@@ -130,6 +131,32 @@ static void trees_give_each_node_its_own_part(void **state)
 	assert_prints(&printing, "a (x) 25\na (x);b;c 60\na (x);d 15\ne 1\n");
 }
 
+static void a_deep_path_keeps_its_innermost_frames(void **state)
+{
+	const size_t deepest = 10 * (size_t)PROFILE_MAX_FRAMES;
+	struct printing printing;
+	size_t frames = 1;
+
+	(void)state;
+	printing_begin(&printing, &folded_format);
+
+	struct table *table = report_add_table(&printing.report, &memory);
+
+	for (size_t depth = 0; depth <= deepest; depth++)
+		TABLE_ROW(table, cell_null(), cell_uint(depth),
+			  cell_text(depth < deepest ? "a" : "leaf"), cell_null(), cell_uint(7),
+			  cell_null());
+
+	const char *text = printing_print(&printing, (struct occasion){ .final = true });
+
+	for (const char *at = text; *at; at++)
+		frames += *at == ';';
+	assert_int_equal(frames, PROFILE_MAX_FRAMES);
+	assert_ptr_equal(strstr(text, "[truncated];a;"), text);
+	assert_string_equal(strrchr(text, ';'), ";leaf 7\n");
+	printing_end(&printing);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +165,7 @@ int main(void)
 		cmocka_unit_test(a_weight_that_the_input_lacks_is_a_failure),
 		cmocka_unit_test(hostile_frames_stay_single_frames),
 		cmocka_unit_test(trees_give_each_node_its_own_part),
+		cmocka_unit_test(a_deep_path_keeps_its_innermost_frames),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
