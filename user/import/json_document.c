@@ -18,9 +18,14 @@ static bool next_piece(struct lines *lines)
 
 	if (!lines_next(lines))
 		return false;
-	if (starts_line && (scan_literal(lines->text, "```") || scan_literal(lines->text, "//") ||
-			    scan_literal(lines->text, "#")))
-		lines->text[0] = '\0';
+	if (!starts_line)
+		return true;
+
+	const char *text = as_written(lines->text);
+
+	if (scan_literal(text, "```") || scan_literal(text, "//") || scan_literal(text, "#"))
+		text = "";
+	memmove(lines->text, text, strlen(text) + 1);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include "import/call_sender.h"
 #include "import/lines.h"
 
+#define PREVIEW_BYTES MIB
 #define ADDRESS_DIGITS 16
 #define LEAST_BARE_DIGITS 8 /* without "0x", fewer could spell a name, as "add" does */
 
@@ -15,20 +16,48 @@ static const char *scan_address(const char *text, uint64_t *address)
 	return length && length <= ADDRESS_DIGITS ? digits + length : NULL;
 }
 
-/* "ffffffff81000000 T name [module]". Absolute and undefined symbols are no places. */
-static void take_line(struct kallsyms *table, struct lines *lines)
+/* "ffffffff81000000 T name [module]". Returns the type, or 0 for any other line. */
+static char parse_line(char *line, uint64_t *address, struct function_name *name)
 {
-	struct kernel_symbol symbol = { .line = lines->number };
-	const char *end = scan_address(soften_spaces(lines->text), &symbol.address);
+	const char *end = scan_address(as_written(line), address);
 	const char *type = end && is_blank(*end) ? skip_blanks(end) : "";
-	struct function_name name;
 
-	if (strchr("aAU", *type) || !is_blank(type[1]) ||
-	    !scan_function_name(skip_blanks(type + 1), &name))
-		return;
-	symbol.name = span_copy(name.name);
-	symbol.module = span_copy(name.module);
-	ARRAY_PUSH(&table->symbols, symbol);
+	if (!*type || !is_blank(type[1]) || !scan_function_name(skip_blanks(type + 1), name))
+		return '\0';
+	return *type;
+}
+
+/* The wrong file may be vast, or a device that never ends. */
+static bool starts_with_symbols(struct input *input)
+{
+	struct lines lines;
+	struct function_name name;
+	uint64_t address;
+
+	lines_init_preview(&lines, input, PREVIEW_BYTES);
+	while (lines_next(&lines))
+		if (parse_line(lines.text, &address, &name))
+			return true;
+	return false;
+}
+
+static void read_symbols(struct kallsyms *table, struct input *input)
+{
+	struct lines lines;
+
+	lines_init(&lines, input);
+	while (lines_next(&lines)) {
+		struct kernel_symbol symbol = { .line = lines.number };
+		struct function_name name;
+		char type = parse_line(lines.text, &symbol.address, &name);
+
+		/* Absolute and undefined symbols are no places. */
+		if (!type || strchr("aAU", type))
+			continue;
+		symbol.name = span_copy(name.name);
+		symbol.module = span_copy(name.module);
+		ARRAY_PUSH(&table->symbols, symbol);
+	}
 }
 
 /* The one to use for an address comes last. */
@@ -43,15 +72,13 @@ static int lowest_first(const void *left, const void *right)
 int kallsyms_load(struct kallsyms *table, const char *path, struct error *error)
 {
 	struct input input;
-	struct lines lines;
 
 	if (!path)
 		return 0;
 	if (input_open(&input, path, false, error))
 		return -1;
-	lines_init(&lines, &input);
-	while (lines_next(&lines))
-		take_line(table, &lines);
+	if (starts_with_symbols(&input))
+		read_symbols(table, &input);
 	input_close(&input);
 	ARRAY_SORT(&table->symbols, lowest_first);
 	if (input.read_error)

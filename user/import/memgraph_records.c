@@ -33,7 +33,7 @@ static uint64_t number_in(struct fields *fields, const json_object *object, cons
 	if ((whole || json_object_is_type(value, json_type_double)) && real >= 0 &&
 	    real < (double)SNAPSHOT_MAX_BYTES)
 		return whole ? json_object_get_uint64(value) : (uint64_t)real;
-	complain(fields, key, "a number from 0 to 2^62");
+	complain(fields, key, "a number, at least 0 and below 2^62");
 	return 0;
 }
 

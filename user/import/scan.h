@@ -74,6 +74,16 @@ static inline char *soften_spaces(char *text)
 	return text;
 }
 
+/* The line without what pasting added: no-break spaces, and the > marks of a quotation. */
+static inline const char *as_written(char *line)
+{
+	const char *text = soften_spaces(line);
+
+	for (const char *mark; *(mark = skip_blanks(text)) == '>';)
+		text = mark + 1;
+	return text;
+}
+
 /* Moves @end back over blanks. */
 static inline const char *trim_end(const char *start, const char *end)
 {

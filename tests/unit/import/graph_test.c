@@ -33,6 +33,7 @@ static const char *const layouts[] = {
 
 	"0) | outer() {\n0) 4 us | inner();\n0) 10 us | }",
 	"0)\xc2\xa0|\xc2\xa0outer() {\n0) 4\xc2\xa0us | \xc2\xa0 inner();\n0) 10 us | }",
+	"> >  0) | outer() {\n> >\n> >  0) 4 us |   inner();\n> >  0) 10 us | }\n",
 	"0)\t|  outer() {\n0) 4 us\t|\tinner();\n0) 10 us\t|  }\n",
 	"\xef\xbb\xbf$ cat\r\n0) | outer() {\r\n\r\n0) 4 us |   inner();\r\n0) 10 us | } /* out",
 };
@@ -203,6 +204,15 @@ static struct imported *import_with_symbols(const char *symbols)
 			   option);
 }
 
+static void an_endless_file_is_no_symbol_table(void **state)
+{
+	IMPORTED(trace) = import_text("0) 1 us | 0xffff0010();\n", "--kallsyms /dev/zero");
+
+	(void)state;
+	assert_int_equal(trace->status, -1);
+	assert_non_null(strstr(trace->error.message, "has no symbols"));
+}
+
 static void an_address_belongs_to_the_symbol_at_or_below_it(void **state)
 {
 	IMPORTED(trace) = import_with_symbols("ffff0100 t last\t[mod]\r\n00000000 A absolute\r\n"
@@ -231,6 +241,7 @@ int main(void)
 		cmocka_unit_test(a_broken_line_inside_is_damage),
 		cmocka_unit_test(nesting_past_the_limit_is_refused),
 		cmocka_unit_test(source_code_is_no_trace),
+		cmocka_unit_test(an_endless_file_is_no_symbol_table),
 		cmocka_unit_test(an_address_belongs_to_the_symbol_at_or_below_it),
 	};
 

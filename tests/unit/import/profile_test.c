@@ -37,7 +37,13 @@ static void cpus_are_pooled_as_their_calls_would_be(void **state)
 		{ "```json\n// by CPU\n{\"7\": {\"schedule\": {\"hits\": 5, \"time\": 36, \"s_2\": "
 		  "63.7}}}\n```\n",
 		  7 },
+		{ "> {\"3\":\n> \xc2\xa0{\"schedule\": {\"hits\": 5, \"time\": 36, \"s_2\": "
+		  "63.7}}}\n",
+		  3 },
 		{ HEADING FIRST_ROW HEADING SECOND_ROW, 1 },
+		{ "> Function Hit Time Avg s^2\n>" FIRST_ROW
+		  "> Function Hit Time Avg s^2\n>" SECOND_ROW,
+		  1 },
 		{ "==> trace_stat/function2 <==\n" HEADING FIRST_ROW
 		  "\n==> function10 <==\n" HEADING SECOND_ROW,
 		  10 },
