@@ -23,6 +23,10 @@ static void print_entry(FILE *out, const char *term, int term_width, const char 
 {
 	int room = HELP_WIDTH - term_width - 2;
 
+	if ((int)strlen(term) > term_width) {
+		fprintf(out, "%s\n", term);
+		term = "";
+	}
 	for (; *text; term = "") {
 		int length = (int)strlen(text);
 

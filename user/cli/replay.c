@@ -126,10 +126,9 @@ static void settle_window(struct replay *replay)
 	if (!window->open) {
 		reporter_start_counting(replay->reporter, window->time_ns);
 		if (window->from.moment.kind != MOMENT_PEAK)
-			remarks_add(
-				&replay->remarks,
-				"the recording ends at %s, before --from; no activity is counted",
-				end.text);
+			remarks_add(&replay->remarks,
+				    "the %s at %s, before --from; no activity is counted",
+				    window->closed ? "peak is" : "recording ends", end.text);
 	} else if (window->closed && window->to.moment.kind != MOMENT_PEAK &&
 		   window->to.time_ns < window->start_ns) {
 		remarks_add(&replay->remarks,

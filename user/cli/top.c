@@ -166,6 +166,8 @@ static int check_top(const struct options *options, struct error *error)
 		return error_set(error, "top draws on standard output; give -o a file");
 	if (options->operands.count > 1 || (!live && options->launch))
 		return error_set(error, "top takes one file, or a target to trace");
+	if (live && !options->given.count && !options->launch)
+		return error_set(error, "top needs a log, or -p PID, --cgroup PATH or -- COMMAND");
 	return live ? trace_command.check(options, error) : 0;
 }
 
