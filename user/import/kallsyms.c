@@ -1,5 +1,6 @@
 #include "import/kallsyms.h"
 
+#include "base/search.h"
 #include "import/call_sender.h"
 #include "import/lines.h"
 
@@ -102,18 +103,9 @@ void kallsyms_clear(struct kallsyms *table)
 
 static const struct kernel_symbol *symbol_at(const struct kallsyms *table, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = table->symbols.count;
+	size_t count = ARRAY_COUNT_UP_TO(&table->symbols, address, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &table->symbols.items[low - 1] : NULL;
+	return count ? &table->symbols.items[count - 1] : NULL;
 }
 
 static bool parse_bare_address(const char *name, uint64_t *address)

@@ -1,5 +1,7 @@
 #include "model/snapshot/running_totals.h"
 
+#include "base/search.h"
+
 /* Where a mapping or one of its runs begins or ends. */
 struct totals_edge {
 	uint64_t address;
@@ -88,17 +90,9 @@ void running_totals_finish(struct running_totals *totals)
 /* The first point is at 0. */
 static struct measures total_below(const struct running_totals *totals, uint64_t address)
 {
-	size_t low = 0, high = totals->points.count;
+	size_t count = ARRAY_COUNT_UP_TO(&totals->points, address, address);
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (totals->points.items[middle].address <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return total_at(&totals->points.items[low], address);
+	return total_at(&totals->points.items[count - 1], address);
 }
 
 struct measures running_totals_measure(const struct running_totals *totals, uint64_t start,
