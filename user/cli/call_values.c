@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "cli/list_values.h"
 
 /* The length of the first item. A comma in brackets, as in map<int, int>::find, does not end it. */
 static size_t item_length(const char *text)

@@ -7,7 +7,7 @@
 #include "cli/message.h"
 #include "cli/option_table.h"
 #include "cli/output.h"
-#include "cli/reporter.h"
+#include "cli/printer.h"
 #include "cli/run_loader.h"
 
 struct job {
@@ -79,12 +79,14 @@ static int compare(struct job *job, struct diff *diff, const struct run *old, co
 /* Returns the errno of a failed write, or 0. */
 static int print(struct job *job, const struct diff *diff)
 {
-	struct reporter *reporter = reporter_create(job->options, job->report.stream, "");
-	int write_error = reporter_finish_with(reporter, diff_report(diff));
+	struct printer printer;
 
-	job->incomplete |= reporter_gave_up(reporter);
-	reporter_destroy(reporter);
-	return write_error;
+	printer_init(&printer, job->options, job->report.stream);
+	printer_print(&printer, diff_report(diff), &(struct occasion){ .final = true });
+	printer_finish(&printer);
+	printer_deinit(&printer);
+	job->incomplete |= printer.gave_up;
+	return printer.write_error;
 }
 
 static int open_report(struct job *job)

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/embed.h"
 #include "cli/command.h"
+#include "cli/list_values.h"
 #include "cli/option_table.h"
 
 EMBED_TEXT("manual_template", "packaging/vmbpf.8");

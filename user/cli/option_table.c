@@ -1,11 +1,11 @@
 #include "cli/option_table.h"
 
-#include "cli/generate.h"
-#include "format/weights.h"
-
 #include "cli/call_values.h"
+#include "cli/generate.h"
+#include "cli/list_values.h"
 #include "cli/snapshot.h"
 #include "cli/threshold_values.h"
+#include "format/weights.h"
 
 #define INTO(reader, member) reader, offsetof(struct options, member)
 #define BRIEF true

@@ -1,4 +1,4 @@
-/* Readers of option values. A list grows if its option is repeated; other values are replaced. */
+/* Readers of single option values. If an option is repeated, the last value stands. */
 #pragma once
 
 #include "cli/choices.h"
@@ -13,12 +13,9 @@ option_reader read_time, read_buffer_size;   /* uint64_t */
 option_reader read_log_size, read_kept_time; /* uint64_t */
 option_reader read_file_count;               /* uint64_t */
 option_reader read_top;                      /* size_t */
-option_reader read_sources, read_kinds;      /* a uint32_t mask */
 option_reader read_tlb_entries;              /* uint32_t */
 option_reader read_stack_mode;               /* enum stack_mode */
 option_reader read_interval;                 /* struct optional_time */
-option_reader read_tasks, read_cpus;         /* struct id_list */
-option_reader read_views;                    /* struct view_list */
 option_reader read_format, read_json;        /* const struct format * */
 option_reader read_weight;                   /* const struct weight * */
 option_reader read_probes;                   /* struct probe_request */

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "cli/command.h"
 #include "cli/exports.h"
+#include "cli/list_values.h"
 #include "cli/option_table.h"
 #include "live/live.h"
 

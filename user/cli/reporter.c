@@ -1,16 +1,14 @@
 #include "cli/reporter.h"
 
-#include <errno.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "base/cleanup.h"
 #include "base/units.h"
 #include "cli/message.h"
+#include "cli/printer.h"
 #include "cli/snapshot.h"
+#include "cli/view_plan.h"
 #include "model/parts.h"
 
-#define TRACE_VIEWS "summary growth maps pages io"
-#define LIVE_VIEWS "summary"
 #define BATCH_ROWS 1000
 #define MOST_SLOWEST 10000
 
@@ -24,17 +22,13 @@ struct stream {
 
 struct reporter {
 	const struct options *options;
-	struct print_options print;
-	void *format_state;
-	int write_error;
-	bool gave_up;
+	struct printer printer;
+	struct view_plan plan;
 
 	struct model *model;
 	struct model *interval_model; /* with --delta: the same, but reset each interval */
-	struct view_list final_views, live_views; /* without the streaming ones */
 	ARRAY(struct stream) streams;
 	ARRAY(struct watcher) watchers;
-	struct progress *progress; /* a bar on the same terminal as the report, or NULL */
 
 	bool held;
 	uint64_t interval_ns;
@@ -50,62 +44,6 @@ static void begin_batch(struct stream *stream)
 	stream->table = report_add_table(&stream->batch, stream->view->stream_schema);
 }
 
-static void add_view(struct reporter *reporter, struct view_list *list, const struct view *view)
-{
-	struct stream stream = { .view = view, .final = list == &reporter->final_views };
-
-	if (view->needs_history)
-		model_keep_history(reporter->model);
-	if (view->render) {
-		ARRAY_PUSH(&list->views, view);
-		return;
-	}
-	ARRAY_FOR_EACH(known, &reporter->streams)
-		if (known->view == view)
-			return;
-	begin_batch(&stream);
-	ARRAY_PUSH(&reporter->streams, stream);
-}
-
-static void choose_views(struct reporter *reporter, struct view_list *list,
-			 const struct view_list *asked, const char *defaults)
-{
-	AUTO_FREE char *names = xstrdup(asked->given ? "" : defaults);
-	char *rest = names;
-
-	ARRAY_FOR_EACH(view, &asked->views)
-		add_view(reporter, list, *view);
-	while (rest) {
-		const struct view *view = view_find(strsep(&rest, " "));
-
-		if (view)
-			add_view(reporter, list, view);
-	}
-}
-
-static void choose_final_views(struct reporter *reporter, const char *defaults)
-{
-	const struct options *options = reporter->options;
-	const char *const *names = options->format->default_views;
-
-	if (options->final_views.given || defaults || !names)
-		choose_views(reporter, &reporter->final_views, &options->final_views,
-			     defaults ? defaults : TRACE_VIEWS);
-	else
-		for (; *names; names++)
-			choose_views(reporter, &reporter->final_views, &options->final_views,
-				     *names);
-}
-
-static bool wants_colour(FILE *out)
-{
-	const char *refusal = getenv("NO_COLOR");
-	const char *terminal = getenv("TERM");
-
-	return isatty(fileno(out)) && !(refusal && *refusal) &&
-	       !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 struct reporter *reporter_create(const struct options *options, FILE *out,
 				 const char *default_views)
 {
@@ -117,19 +55,18 @@ struct reporter *reporter_create(const struct options *options, FILE *out,
 
 	reporter->options = options;
 	reporter->model = model_create(&model_options);
-	if (!out)
-		return reporter;
-	reporter->print = (struct print_options){ .out = out,
-						  .top = options->top,
-						  .colour = wants_colour(out),
-						  .table = options->table,
-						  .weight = options->weight };
-	reporter->format_state = xcalloc(1, options->format->state_size);
-	choose_final_views(reporter, default_views);
-	ARRAY_PUSH(&reporter->final_views.views, &health_view);
-	if (options->at.kind == MOMENT_NONE && options->format->each_interval)
-		choose_views(reporter, &reporter->live_views, &options->live_views, LIVE_VIEWS);
-	if (options->delta && reporter->live_views.views.count)
+	printer_init(&reporter->printer, options, out);
+	if (out)
+		view_plan_init(&reporter->plan, options, default_views);
+	if (reporter->plan.needs_history)
+		model_keep_history(reporter->model);
+	ARRAY_FOR_EACH(planned, &reporter->plan.streams) {
+		struct stream stream = { .view = planned->view, .final = planned->final };
+
+		begin_batch(&stream);
+		ARRAY_PUSH(&reporter->streams, stream);
+	}
+	if (options->delta && reporter->plan.live.views.count)
 		reporter->interval_model = model_create(&model_options);
 	return reporter;
 }
@@ -140,14 +77,11 @@ void reporter_destroy(struct reporter *reporter)
 		report_clear(&stream->batch);
 	ARRAY_FREE(&reporter->streams);
 	ARRAY_FREE(&reporter->watchers);
-	ARRAY_FREE(&reporter->final_views.views);
-	ARRAY_FREE(&reporter->live_views.views);
+	view_plan_deinit(&reporter->plan);
 	if (reporter->interval_model)
 		model_destroy(reporter->interval_model);
 	model_destroy(reporter->model);
-	if (reporter->format_state && reporter->options->format->clear)
-		reporter->options->format->clear(reporter->format_state);
-	free(reporter->format_state);
+	printer_deinit(&reporter->printer);
 	free(reporter);
 }
 
@@ -158,7 +92,7 @@ const struct model *reporter_model(const struct reporter *reporter)
 
 void reporter_redirect(struct reporter *reporter, FILE *out)
 {
-	reporter->print.out = out;
+	reporter->printer.options.out = out;
 }
 
 void reporter_add_watcher(struct reporter *reporter, struct watcher watcher)
@@ -168,30 +102,17 @@ void reporter_add_watcher(struct reporter *reporter, struct watcher watcher)
 
 void reporter_mind_progress(struct reporter *reporter, struct progress *progress)
 {
-	if (reporter->print.out && isatty(fileno(reporter->print.out)))
-		reporter->progress = progress;
-}
-
-static void flush_output(struct reporter *reporter)
-{
-	FILE *out = reporter->print.out;
-
-	if (out && !reporter->write_error && (fflush(out) || ferror(out)))
-		reporter->write_error = errno ? errno : EIO;
+	if (reporter->printer.options.out && isatty(fileno(reporter->printer.options.out)))
+		reporter->printer.progress = progress;
 }
 
 static void print_report(struct reporter *reporter, const struct report *report,
 			 const struct occasion *occasion)
 {
-	if (!reporter->print.out || reporter->write_error)
-		return;
-	if (reporter->progress && report->tables.count)
-		progress_erase(reporter->progress);
-	reporter->options->format->print(reporter->format_state, &reporter->print, report,
-					 occasion);
+	printer_print(&reporter->printer, report, occasion);
 	/* The first line of output tells a script that vmbpf has attached, so it waits for that. */
 	if (model_trace(reporter->model)->ready || occasion->final)
-		flush_output(reporter);
+		printer_flush(&reporter->printer);
 }
 
 static enum audience audience_of(const struct format *format)
@@ -275,34 +196,6 @@ static void print_greeting(struct reporter *reporter, const struct start_event *
 	report_clear(&report);
 }
 
-/* Decided by the trace, not by its options, so that its replay prints the same. */
-static void add_default_view(struct reporter *reporter, const char *name)
-{
-	const struct options *options = reporter->options;
-	struct view_list *list = &reporter->final_views;
-	const struct view *view = view_find(name);
-
-	if (!view || !list->views.count || view_list_has(list, view) ||
-	    options->final_views.given || options->format->default_views)
-		return;
-	list->views.items[list->views.count - 1] = view;
-	ARRAY_PUSH(&list->views, &health_view);
-}
-
-/* A snapshot brings its own views: in place of a trace's if it stands alone, or else after them. */
-static void handle_snapshot(struct reporter *reporter, const struct snapshot_event *snapshot)
-{
-	const struct options *options = reporter->options;
-	struct view_list *list = &reporter->final_views;
-
-	if (!list->views.count || options->final_views.given ||
-	    snapshot->scope == SNAPSHOT_IMPORTED || view_list_has(list, view_find("sharing")))
-		return;
-	list->views.count = model_trace(reporter->model)->ready ? list->views.count - 1 : 0;
-	choose_views(reporter, list, &options->final_views, snapshot_default_views(options));
-	ARRAY_PUSH(&list->views, &health_view);
-}
-
 static void handle_start(struct reporter *reporter, const struct start_event *start)
 {
 	const struct optional_time *asked = &reporter->options->interval;
@@ -313,9 +206,10 @@ static void handle_start(struct reporter *reporter, const struct start_event *st
 		reporter->ticks_per_interval = reporter->interval_ns / start->tick_ns;
 	reporter->joins_late = start->continued;
 	if (start->sources & SOURCE_CALLS)
-		add_default_view(reporter, "calls");
-	reporter->print.recurs = reporter->ticks_per_interval && reporter->live_views.views.count &&
-				 !reporter->options->table_is_final;
+		view_plan_suggest(&reporter->plan, "calls");
+	reporter->printer.options.recurs = reporter->ticks_per_interval &&
+					   reporter->plan.live.views.count &&
+					   !reporter->options->table_is_final;
 	print_views(reporter, &meta, 1, &(struct occasion){ 0 });
 	if (*start->version)
 		print_greeting(reporter, start);
@@ -331,8 +225,8 @@ static void handle_tick(struct reporter *reporter, const struct event *event)
 		return;
 	reporter->intervals_ended = event->tick.number / reporter->ticks_per_interval;
 	if (!reporter->held)
-		print_views(reporter, reporter->live_views.views.items,
-			    reporter->live_views.views.count,
+		print_views(reporter, reporter->plan.live.views.items,
+			    reporter->plan.live.views.count,
 			    &(struct occasion){ .time_ns = event->time_ns,
 						.interval_ns = reporter->interval_ns });
 	show_watchers(reporter, event->time_ns, false);
@@ -355,12 +249,12 @@ bool reporter_accept(struct reporter *reporter, const struct event *event)
 	if (event->type == EVENT_START)
 		handle_start(reporter, &event->start);
 	else if (event->type == EVENT_READY)
-		flush_output(reporter);
-	else if (event->type == EVENT_SNAPSHOT)
-		handle_snapshot(reporter, &event->snapshot);
+		printer_flush(&reporter->printer);
+	else if (event->type == EVENT_SNAPSHOT && event->snapshot.scope != SNAPSHOT_IMPORTED)
+		view_plan_add_snapshot(&reporter->plan, !model_trace(reporter->model)->ready);
 	else if (event->type == EVENT_TICK)
 		handle_tick(reporter, event);
-	return !reporter->write_error;
+	return !reporter->printer.write_error;
 }
 
 void reporter_hold(struct reporter *reporter)
@@ -376,54 +270,34 @@ void reporter_start_counting(struct reporter *reporter, uint64_t time_ns)
 		model_reset_activity(reporter->interval_model, time_ns);
 }
 
-static void finish_document(struct reporter *reporter)
-{
-	const struct format *format = reporter->options->format;
-	struct error error;
-
-	if (!format->finish || !reporter->print.out || reporter->write_error)
-		return;
-	reporter->gave_up = format->finish(reporter->format_state, &reporter->print, &error);
-	if (reporter->gave_up)
-		message("%s", error.message);
-	flush_output(reporter);
-}
-
 static void mention_loss(const struct reporter *reporter)
 {
 	uint64_t lost = damage_lost(&model_trace(reporter->model)->damage);
 
-	if (lost && reporter->print.out && reporter->options->format->omits_health)
+	if (lost && reporter->printer.options.out && reporter->options->format->omits_health)
 		message("the trace lost %s event%s; the text and JSON reports say which",
 			units_count(lost).text, lost == 1 ? "" : "s");
 }
 
 bool reporter_gave_up(const struct reporter *reporter)
 {
-	return reporter->gave_up;
+	return reporter->printer.gave_up;
 }
 
 int reporter_finish(struct reporter *reporter, uint64_t time_ns)
 {
 	if (model_processes(reporter->model)->oom_kills)
-		add_default_view(reporter, "oom");
+		view_plan_suggest(&reporter->plan, "oom");
 	show_watchers(reporter, time_ns, true);
 	/* Even an empty batch, so that a script finds every table that it asked for. */
 	ARRAY_FOR_EACH(stream, &reporter->streams)
 		if (stream->final || has_news(stream))
 			print_batch(reporter, stream, time_ns);
-	print_views(reporter, reporter->final_views.views.items, reporter->final_views.views.count,
+	print_views(reporter, reporter->plan.final.views.items, reporter->plan.final.views.count,
 		    &(struct occasion){ .time_ns = time_ns, .final = true });
-	finish_document(reporter);
+	printer_finish(&reporter->printer);
 	mention_loss(reporter);
-	return reporter->write_error;
-}
-
-int reporter_finish_with(struct reporter *reporter, const struct report *report)
-{
-	print_report(reporter, report, &(struct occasion){ .final = true });
-	finish_document(reporter);
-	return reporter->write_error;
+	return reporter->printer.write_error;
 }
 
 bool reporter_fails_strict(const struct reporter *reporter)

@@ -41,9 +41,7 @@ void reporter_start_counting(struct reporter *reporter, uint64_t time_ns);
 
 /* Prints the final views. Returns 0, or the errno of the first write that failed. */
 int reporter_finish(struct reporter *reporter, uint64_t time_ns);
-/* The same, with tables that were made elsewhere in place of the views. */
-int reporter_finish_with(struct reporter *reporter, const struct report *report);
-/* After either: whether the format found no use for the tables, which it has said. */
+/* After that: whether the format found no use for the tables, which it has said. */
 bool reporter_gave_up(const struct reporter *reporter);
 
 /* Whether --strict was given and events were lost, which it then says. */
