@@ -49,16 +49,25 @@ struct recording {
 	struct input input;
 	const struct reader *reader;
 	struct remarks remarks;
-	bool was_read;
+	bool was_read, is_unfit;
 	/* Of the first reading, which comes before the screen does. */
 	struct progress progress;
 	const struct event_sink *sink;
 };
 
-static bool show_progress(void *context, const struct event *event)
+/* A snapshot or a call profile would leave every screen empty. */
+static bool has_screens(const struct start_event *start)
+{
+	return start->tick_ns || start->sources & SOURCE_MAPPINGS;
+}
+
+static bool accept_first_time(void *context, const struct event *event)
 {
 	struct recording *recording = context;
 
+	recording->is_unfit |= event->type == EVENT_START && !has_screens(&event->start);
+	if (recording->is_unfit)
+		return false;
 	if (recording->input.size)
 		progress_update(&recording->progress, "Reading", recording->input.consumed,
 				recording->input.size);
@@ -77,12 +86,15 @@ static int read_recording(void *context, const struct event_sink *sink, struct e
 	} else {
 		recording->sink = sink;
 		progress_begin(&recording->progress);
-		status = recording->reader->read(&recording->input,
-						 &(struct event_sink){ show_progress, recording },
-						 &recording->remarks, error);
+		status = recording->reader->read(
+			&recording->input, &(struct event_sink){ accept_first_time, recording },
+			&recording->remarks, error);
 		progress_erase(&recording->progress);
 	}
 	recording->was_read = true;
+	if (recording->is_unfit)
+		return error_set(error, "%s is no trace; read it with vmbpf replay",
+				 recording->input.name);
 	if (recording->input.read_error)
 		return error_set(error, "cannot read all of %s: %s", recording->input.name,
 				 strerror(recording->input.read_error));
@@ -167,7 +179,8 @@ static int check_top(const struct options *options, struct error *error)
 	if (options->operands.count > 1 || (!live && options->launch))
 		return error_set(error, "top takes one file, or a target to trace");
 	if (live && !options->given.count && !options->launch)
-		return error_set(error, "top needs a log, or -p PID, --cgroup PATH or -- COMMAND");
+		return error_set(
+			error, "nothing to trace; give a log, -p PID, --cgroup PATH or -- COMMAND");
 	return live ? trace_command.check(options, error) : 0;
 }
 
