@@ -80,12 +80,10 @@ int on_new_code(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/sched_process_fork")
 int on_new_child(struct bpf_raw_tracepoint_args *context)
 {
-	if (CHILD_PASSES_SYS_EXIT)
-		return 0;
-
 	const struct task_struct *child = (const void *)context->args[1];
 
-	if (PEEK(child, pid) == PEEK(child, tgid) && is_target(PEEK(child, tgid)))
+	if (!CHILD_PASSES_SYS_EXIT && PEEK(child, pid) == PEEK(child, tgid) &&
+	    is_target(PEEK(child, tgid)))
 		send_notice_for(sender_of(child), CODE_FORKED, false);
 	return 0;
 }

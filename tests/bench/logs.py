@@ -48,7 +48,8 @@ def measure_import(bench: Bench) -> None:
         return path.stat().st_size / 1e6 / seconds_for(VMBPF, "replay", path)
 
     speeds = interleave(min(bench.rounds, 7), {
-        lines: partial(megabytes_per_second, make_trace(lines)) for lines in (1_000_000, 4_000_000)})
+        lines: partial(megabytes_per_second, make_trace(lines))
+        for lines in (1_000_000, 4_000_000)})
     show("a million lines of function_graph", speeds[1_000_000], "{:.0f} MB/s", at_least=100)
     show("  speed on four million / on one", ratios(speeds[4_000_000], speeds[1_000_000]), "{:.2f}",
          at_least=0.8)

@@ -5,13 +5,12 @@ import os
 import subprocess
 import sys
 import time
-from functools import partial
 
 from figures import interleave, ratios, show
-from programs import MIB, PROGRAMS, VMBPF, Bench, output_of, seconds_for, words
+from programs import MIB, PROGRAMS, VMBPF, Bench, Word, output_of, seconds_for, words
 
 PROCESSES, PRIVATE_MIB, RESERVED_GIB = 200, 41, 1024
-TABLES = [VMBPF, "snapshot", "--view", "sharing", "--detail", "files", "--json"]
+TABLES: list[Word] = [VMBPF, "snapshot", "--view", "sharing", "--detail", "files", "--json"]
 
 
 def time_tables(rounds: int) -> dict[str, list[float]]:

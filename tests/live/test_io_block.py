@@ -102,9 +102,9 @@ def test_writeback_is_charged_to_whoever_dirtied_the_pages(lab, trace, puppet):
     # In a guest the kernel's flusher threads do the writing; elsewhere, this process does.
     command("sync", *(["--file-system", mine] if IN_GUEST else [mine, theirs]))
     report = trace.report()
-    row = report.row("io_causes", reason="writeback")
-    assert (row["pid"], row["file"], row["charged_to"], row["write_bytes"]) == (
-        puppet.pid, str(mine), "dirtier", size)
+    row = report.row("io_causes", reason="writeback", pid=puppet.pid)
+    assert (row["file"], row["charged_to"], row["write_bytes"]) == (str(mine), "dirtier", size)
+    assert not report.rows("io_causes", file=str(theirs))
     assert size <= report.row("io_disks")["write_bytes"] < size + MIB
     assert report.row("io_reasons", reason="unattributed")["write_bytes"] < size // 2
     if IN_GUEST:

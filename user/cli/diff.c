@@ -35,9 +35,11 @@ static int load(struct job *job, struct run *run, const char *path)
 		return -1;
 	message_remarks(&remarks);
 	job->incomplete |= remarks.damaged;
-	if (!run->lost_events || !job->options->strict)
+	if (!job->options->strict || (!run->lost_events && !run->cut_off))
 		return 0;
-	message("--strict: %s lost %s events", run->name, units_count(run->lost_events).text);
+	if (run->lost_events)
+		message("--strict: %s lost %s events", run->name,
+			units_count(run->lost_events).text);
 	job->crossed = true;
 	return 0;
 }

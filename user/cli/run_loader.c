@@ -122,7 +122,9 @@ static int load(struct loader *loader, struct remarks *remarks)
 		return -1;
 
 	struct view_context context = context_of(loader, true);
+	const struct trace_info *trace = model_trace(loader->model);
 
+	loader->run->cut_off = trace->start.tick_ns && !trace->ended && !loader->window.closed;
 	run_take_final(loader->run, &context);
 	if (!loader->run->figures[METRIC_PEAK_RSS].known)
 		return 0;

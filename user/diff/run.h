@@ -41,6 +41,7 @@ struct timing {
 struct run {
 	const char *name;
 	uint64_t duration_ns, lost_events;
+	bool cut_off;       /* so what it lacks at its end is lost too */
 	uint64_t huge_vmas; /* those that could hold a 2 MiB entry */
 	struct figure figures[METRICS];
 	struct id_map parts[METRICS][PART_KINDS];

@@ -120,7 +120,7 @@ const char *trace_unavailable(const struct trace_info *trace, enum source source
 	for (unsigned bit = 0; bit < SOURCE_COUNT; bit++)
 		if (source & 1U << bit && trace->unavailable[bit])
 			return trace->unavailable[bit];
-	return "not in --events";
+	return trace->start.tick_ns ? "not in --events" : "this is not a trace";
 }
 
 uint64_t damage_lost_of_kind(const struct damage *damage, enum loss_kind kind)

@@ -1,5 +1,7 @@
 #include "symbols/function_index.h"
 
+#include "base/search.h"
+
 #define SLICE_SIZE (4 * MIB)
 #define MAX_SLICE_FUNCTIONS (1 << 17)
 #define MAX_INDEX_BYTES (3 * MIB)
@@ -108,21 +110,6 @@ static const struct slice *get_slice(struct function_index *index, uint64_t star
 	return slice;
 }
 
-static size_t count_up_to(const struct slice *slice, uint64_t address)
-{
-	size_t low = 0, high = slice->functions.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (slice->functions.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* arm64 marks runs of code and data with "$x" and "$d", which name nothing. */
 static bool is_marker(const struct slice *slice, const struct function *function)
 {
@@ -138,7 +125,7 @@ void function_index_find(struct function_index *index, uint64_t address,
 	const struct slice *slice = get_slice(index, align_down(address, SLICE_SIZE));
 	const struct function *functions = slice->functions.items;
 	const struct function *found = NULL;
-	size_t end = count_up_to(slice, address);
+	size_t end = ARRAY_COUNT_UP_TO(&slice->functions, start, address);
 	size_t first = end - MIN(end, MAX_NEIGHBOURS);
 
 	for (size_t i = end; i-- > first && (!found || functions[i].start == found->start);) {

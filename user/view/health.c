@@ -32,13 +32,11 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 {
 	const struct trace_info *trace = scene->trace;
 	uint64_t lost = damage_lost(&trace->damage);
+	uint64_t period_ns = saturating_subtract(scene->context->time_ns, trace->counting_since_ns);
 
-	table_add_note(table, "%s event%s in %s%s.", units_count(trace->events).text,
-		       plural(trace->events),
-		       units_duration(saturating_subtract(scene->context->time_ns,
-							  trace->counting_since_ns))
-			       .text,
-		       lost ? "" : ", none lost");
+	table_add_note(table, "%s event%s%s%s%s.", units_count(trace->events).text,
+		       plural(trace->events), period_ns ? " in " : "",
+		       period_ns ? units_duration(period_ns).text : "", lost ? "" : ", none lost");
 	damage_note(table, trace, &trace->damage, "in all");
 	if (lost && !trace->damage.unreadable && !damage_is_imported(trace))
 		table_add_note(

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/search.h"
 #include "capture/calls/instruction.h"
 #include "symbols/debug_file.h"
 #include "symbols/frame_rule.h"
@@ -100,17 +101,9 @@ void code_file_close(struct code_file *file)
 
 static const struct code_symbol *symbol_at_or_below(const struct code_file *file, uint64_t address)
 {
-	size_t low = 0, high = file->symbols.count;
+	size_t count = ARRAY_COUNT_UP_TO(&file->symbols, address, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (file->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &file->symbols.items[low - 1] : NULL;
+	return count ? &file->symbols.items[count - 1] : NULL;
 }
 
 bool code_file_extent(const struct code_file *file, uint64_t address, struct extent *extent)
