@@ -1,5 +1,7 @@
 #include "model/space.h"
 
+#include "model/vma_share.h"
+
 static void add_to_usage(struct usage *usage, const struct vma *vma, struct sizes change)
 {
 	sizes_add(&usage->all, &change, 1);
@@ -77,29 +79,6 @@ void space_destroy(struct space *space)
 	free(space);
 }
 
-/* Moves the share of [@start, @end) out of the counters of @vma, into @share. */
-static void take_share(const struct space *space, struct vma *vma, uint64_t start, uint64_t end,
-		       uint64_t share[VMA_COUNTERS])
-{
-	static const uint64_t none[VMA_COUNTERS];
-	const struct page_tree *pages = space_pages_of(space, vma);
-
-	if (memcmp(vma->counters, none, sizeof(none)) == 0) {
-		memcpy(share, none, sizeof(none));
-		return;
-	}
-
-	uint64_t resident = page_tree_resident_in(pages, vma->range.start, vma->range.end);
-	uint64_t part = resident ? page_tree_resident_in(pages, start, end) : end - start;
-	uint64_t whole = resident ? resident : range_length(&vma->range);
-
-	for (unsigned i = 0; i < VMA_COUNTERS; i++) {
-		share[i] =
-			vma->counters[i] ? (unsigned __int128)vma->counters[i] * part / whole : 0;
-		vma->counters[i] -= share[i];
-	}
-}
-
 /* Adds a copy of @model with other bounds and no pages or counters yet. */
 static struct vma *add_copy(struct space *space, const struct vma *model, uint64_t start,
 			    uint64_t end)
@@ -125,7 +104,7 @@ static void split_at(struct space *space, uint64_t address)
 
 	uint64_t end = lower->range.end;
 
-	take_share(space, lower, address, end, share);
+	vma_take_share(space, lower, address, end, share);
 	count_extent(space, lower, -1);
 	lower->range.end = address;
 	count_extent(space, lower, 1);
@@ -195,11 +174,11 @@ struct vma *space_map(struct space *space, const struct vma_info *info)
 
 void space_unmap(struct space *space, uint64_t start, uint64_t end)
 {
+	if (space_first_vma(space, start, end)) {
+		split_at(space, start);
+		split_at(space, end);
+	}
 	creators_clear(&space->creators, start, end);
-	if (!space_first_vma(space, start, end))
-		return;
-	split_at(space, start);
-	split_at(space, end);
 	for (struct vma *vma = space_first_vma(space, start, end), *next; vma; vma = next) {
 		next = range_tree_next(&vma->range, end);
 		space->unmapped_start_bytes += vma->counters[VMA_START_BYTES];
@@ -245,8 +224,8 @@ void space_forget_counters(struct space *space, uint64_t start, uint64_t end)
 	SPACE_FOR_EACH_VMA_IN(vma, space, start, end) {
 		uint64_t share[VMA_COUNTERS];
 
-		take_share(space, vma, MAX(start, vma->range.start), MIN(end, vma->range.end),
-			   share);
+		vma_take_share(space, vma, MAX(start, vma->range.start), MIN(end, vma->range.end),
+			       share);
 		space->unmapped_start_bytes += share[VMA_START_BYTES];
 	}
 }
@@ -257,6 +236,7 @@ void space_reset_activity(struct space *space, uint64_t time_ns)
 		memset(vma->counters, 0, sizeof(vma->counters));
 		vma->counters[VMA_START_BYTES] = space_resident_in(space, &vma->range);
 	}
+	space->counting_since_ns = time_ns;
 	space->unmapped_start_bytes = 0;
 	space->peak_vmas = space->vmas.count;
 	space->trend[0] = space->trend[1] = (struct vma_count_mark){ time_ns, space->vmas.count };

@@ -51,6 +51,7 @@ struct space {
 	struct id_map stated_sizes; /* by start: what smaps text says, in place of pages */
 	struct usage usage;
 	struct vma_stats counted_stats, uncounted_stats;
+	uint64_t counting_since_ns;
 	uint64_t unmapped_start_bytes;  /* VMA_START_BYTES of what has been unmapped since */
 	int64_t unexplained_bytes;      /* by the latest check */
 	struct vma_count_mark trend[2]; /* older and newer, for the rate of growth */

@@ -312,6 +312,30 @@ static void a_window_counts_only_its_own_change(void **state)
 		number_at(story_table(toy->story, "summary", "summary"), 0, "minor_faults"), 5);
 }
 
+static void passing_buffers_do_not_make_their_old_neighbour_grow(void **state)
+{
+	struct toy *toy = *state;
+
+	toy_mmap(toy, 100, 100, RW, 0);
+	toy_touch(toy, 100, 100);
+	model_reset_activity(toy->story->model, toy->story->now_ns);
+	toy->story->now_ns += 2 * NS_PER_SECOND;
+	for (int round = 0; round < 20; round++) {
+		toy_mmap(toy, 50, 50, RW, 0);
+		toy_mmap(toy, 30, 20, RW, 0);
+		toy_touch(toy, 30, 70);
+		toy_munmap(toy, 50, 50);
+		toy_munmap(toy, 30, 20);
+	}
+
+	const struct table *regions = story_table(toy->story, "growth", "growth_regions");
+
+	assert_int_equal(table_row_count(regions), 1);
+	assert_int_equal(number_at(regions, 0, "change_bytes"), 0);
+	assert_int_equal(number_at(regions, 0, "first_touch_bytes"), 0);
+	assert_int_equal(number_at(regions, 0, "faults"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -328,6 +352,7 @@ int main(void)
 		TOY_TEST(an_unsampled_mapping_is_blamed_on_no_code),
 		TOY_TEST(churn_pairs_the_releaser_with_the_toucher),
 		TOY_TEST(a_window_counts_only_its_own_change),
+		TOY_TEST(passing_buffers_do_not_make_their_old_neighbour_grow),
 	};
 
 	return cmocka_run_group_tests_name("growth", tests, NULL, NULL);
