@@ -112,7 +112,8 @@ def test_rotated_files_replay_alone_and_add_up(lab):
     logs = sorted(lab.directory.glob("*.vmb"))[1:]
     assert earlier.read_text() == "from an earlier run" and logs[0].name == "a.0008.vmb"
     assert f"{logs[0]} to {logs[-1]}" in live.complaint()
-    assert all(48 * KIB < log.stat().st_size <= 64 * KIB for log in logs[:-1])
+    # A file keeps the whole read-back of its last call, and that of mlockall() is the whole map.
+    assert all(48 * KIB < log.stat().st_size <= 80 * KIB for log in logs[:-1])
     reports = [replay(log, "--view", "summary,maps") for log in logs]
     assert not any(report.stderr for report in reports)
     assert reports[-1].resident(workload.pid) == procfs.smaps(workload.pid)
