@@ -217,6 +217,7 @@ static void strict_fails_on_a_loss_and_on_a_cut_off_log(void **state)
 
 	sandbox_write("cut", log, size - 1);
 	assert_says(RUN("replay cut --strict --from 1.5"), 3, "cut off");
+	assert_says(RUN("diff log cut --strict --from 1.5"), 3, "cut off");
 }
 
 static void several_logs_need_a_name_and_one_way_to_cut_them(void **state)
