@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.environment import IN_CI, IN_GUEST  # noqa: E402
+from harness.io_puppet import IoPuppet, SharedTrace  # noqa: E402
 from harness.lab import Lab  # noqa: E402
 from harness.nursery import Nursery  # noqa: E402
 from harness.puppet import Puppet  # noqa: E402
@@ -57,3 +58,23 @@ def nursery(module_lab: Lab) -> Nursery:
 def puppet(nursery: Nursery, lab: Lab) -> Puppet:
     """A new process that nursery.tracer is tracing."""
     return nursery.new_puppet(lab)
+
+
+@pytest.fixture(scope="module")
+def shared(module_lab: Lab) -> SharedTrace:
+    return SharedTrace(module_lab, IoPuppet.start(module_lab))
+
+
+@pytest.fixture
+def trace(shared: SharedTrace) -> SharedTrace:
+    """The file's shared trace of I/O, from the start of the test."""
+    shared.restart()
+    return shared
+
+
+@pytest.fixture
+def io_puppet(lab: Lab, trace: SharedTrace) -> Iterator[Puppet]:
+    """A new process in that trace."""
+    child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
+    yield child
+    child.exit()

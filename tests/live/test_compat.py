@@ -8,11 +8,10 @@ import pytest
 from harness import procfs
 from harness.environment import GIB, PAGE, WORKLOADS
 
-WIDTHS = [32, 64] if platform.machine() == "x86_64" else []
+WIDTHS = 32, 64
 
-
-def pytest_generate_tests(metafunc):
-    metafunc.parametrize("width", WIDTHS)
+pytestmark = [pytest.mark.parametrize("width", WIDTHS),
+              pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 calls")]
 
 
 @pytest.fixture(scope="module")

@@ -9,28 +9,15 @@ import pytest
 
 from harness import procfs
 from harness.environment import IN_GUEST, KIB, MIB, PAGE
-from harness.io_puppet import BLOCK, CREATE, DIRECT, IoPuppet, SharedTrace, command, evict
+from harness.io_puppet import BLOCK, CREATE, DIRECT, IoPuppet, command, evict
 from harness.puppet import MADV_POPULATE_WRITE
 
 IORING_SETUP_SQPOLL, IOSQE_ASYNC = 2, 16
 
 
-@pytest.fixture(scope="module")
-def shared(module_lab):
-    return SharedTrace(module_lab, IoPuppet.start(module_lab))
-
-
 @pytest.fixture
-def trace(shared):
-    shared.restart()
-    return shared
-
-
-@pytest.fixture
-def puppet(lab, trace):
-    child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
-    yield child
-    child.exit()
+def puppet(io_puppet):
+    return io_puppet
 
 
 def test_requests_and_bytes_equal_fio_s_counts(lab, trace, puppet):

@@ -30,12 +30,6 @@ def shared(module_lab):
                        "mappings,faults,block,files,allocations,interfaces")
 
 
-@pytest.fixture
-def trace(shared):
-    shared.restart()
-    return shared
-
-
 def fork(lab, parent):
     return parent.spawn("fork", lab.channel(IoPuppet))
 

@@ -6,29 +6,16 @@ from pathlib import Path
 import pytest
 
 from harness.environment import KIB, MIB, PAGE
-from harness.io_puppet import BLOCK, CREATE, DIRECT, IoPuppet, SharedTrace, command, evict
+from harness.io_puppet import BLOCK, CREATE, DIRECT, command, evict
 
 pytestmark = pytest.mark.guest_only
 
 MADV_PAGEOUT = 21
 
 
-@pytest.fixture(scope="module")
-def shared(module_lab):
-    return SharedTrace(module_lab, IoPuppet.start(module_lab))
-
-
 @pytest.fixture
-def trace(shared):
-    shared.restart()
-    return shared
-
-
-@pytest.fixture
-def puppet(lab, trace):
-    child = trace.puppet.spawn("fork", lab.channel(IoPuppet))
-    yield child
-    child.exit()
+def puppet(io_puppet):
+    return io_puppet
 
 
 def diskstats(name):
