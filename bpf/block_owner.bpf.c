@@ -59,7 +59,8 @@ GLOBAL int classify_bio(struct tracked_bio *tracked, __u64 bio_address)
 		return REASON_SWAP;
 	if (is_metadata(bio, (__u64)mapping & FOLIO_MAPPING_FLAGS ? NULL : mapping))
 		return REASON_METADATA;
-	/* A filesystem's own buffer, or the zero page behind the untouched one of a direct write.
+	/*
+	 * A filesystem's own buffer, or the zero page behind the untouched one of a direct write.
 	 */
 	if (!mapping)
 		return BIO_HAS(bio, __REQ_IDLE) || direct_file(bio) ? REASON_DIRECT

@@ -88,7 +88,8 @@ GLOBAL int calibrate(__u64 task_address)
 	struct table_entry zero =
 		walk_tables((__u64)mm, shared.request.calibration.huge_zero_address);
 
-	/* Where the huge zero page is switched off, the read gave a real page, which is writable.
+	/*
+	 * Where the huge zero page is switched off, the read gave a real page, which is writable.
 	 */
 	if (entry_is_mapped(zero.value) && zero.shift > settings.page_shift &&
 	    !entry_is_written(zero.value))

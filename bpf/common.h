@@ -38,7 +38,8 @@ enum {
 	{                                                                                          \
 		return step(*state) != CONTINUE;                                                   \
 	}
-/* Until it returns STOP. The indirection is because bpf_loop() takes only a pointer to the stack.
+/*
+ * Until it returns STOP. The indirection is because bpf_loop() takes only a pointer to the stack.
  */
 #define REPEAT(step, state, limit) bpf_loop(limit, step##_callback, &(void *){ state }, 0)
 

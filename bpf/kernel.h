@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Each difference between kernels, behind one accessor. They test for fields, never for versions.
+/*
+ * Each difference between kernels, behind one accessor. They test for fields, never for versions.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Calls that can change the map. Their arguments say only where to look; the kernel says the rest.
+/*
+ * Calls that can change the map. Their arguments say only where to look; the kernel says the rest.
  */
 #include "bpf/maple.h"
 #include "bpf/readback.h"

@@ -59,7 +59,8 @@ GLOBAL int list_pages(struct pages_record *record, struct readback *readback, __
 	for (__u64 group = 0; group < RECORD_WINDOW_PAGES / GROUP_ENTRIES; group++) {
 		__u32 bits = 0;
 
-		/* Unsigned, so one test covers both ends, and the verifier learns nothing to track.
+		/*
+		 * Unsigned, so one test covers both ends, and the verifier learns nothing to track.
 		 */
 		if (group - first / GROUP_ENTRIES <= last / GROUP_ENTRIES - first / GROUP_ENTRIES)
 			bits = classify_group(readback,

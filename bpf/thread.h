@@ -104,7 +104,8 @@ static __always_inline struct sender sender_of(const struct task_struct *task)
 /* Fills the state of the current thread and announces it. Returns 0 if the ring has no room. */
 int thread_prepare(struct thread *thread);
 
-/* The state of @task, which is current and traced. Without it an event of @kind, if any, is lost.
+/*
+ * The state of @task, which is current and traced. Without it an event of @kind, if any, is lost.
  */
 static __always_inline struct thread *thread_of(struct task_struct *task, enum loss_kind kind)
 {

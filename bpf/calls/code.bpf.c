@@ -82,8 +82,8 @@ int on_new_child(struct bpf_raw_tracepoint_args *context)
 {
 	const struct task_struct *child = (const void *)context->args[1];
 
-	if (!CHILD_PASSES_SYS_EXIT && PEEK(child, pid) == PEEK(child, tgid) &&
-	    is_target(PEEK(child, tgid)))
+	if (PEEK(child, pid) == PEEK(child, tgid) && is_target(PEEK(child, tgid)) &&
+	    !CHILD_PASSES_SYS_EXIT)
 		send_notice_for(sender_of(child), CODE_FORKED, false);
 	return 0;
 }

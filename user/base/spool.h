@@ -17,7 +17,8 @@ struct spool_options {
 	/* Tells the writer so, once until the backlog has cleared. */
 	void (*on_full)(void *context);
 	void *context;
-	/* A spool that gets a head start on each write unless it is stuck, and outlives this one.
+	/*
+	 * A spool that gets a head start on each write unless it is stuck, and outlives this one.
 	 */
 	struct spool *leader;
 };

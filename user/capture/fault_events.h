@@ -28,7 +28,8 @@ int fault_events_cover_every_cpu(struct fault_events *events, const struct probe
 				 struct error *error);
 void fault_events_close(struct fault_events *events);
 
-/* Timing a fault costs as much as recording it, so in a flood only a share of the time is sampled.
+/*
+ * Timing a fault costs as much as recording it, so in a flood only a share of the time is sampled.
  */
 void fault_events_pace_timing(struct fault_events *events, uint64_t now_ns);
 /* How soon that must be called again. */

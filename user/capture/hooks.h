@@ -12,7 +12,8 @@ struct btf;
 /* A tracepoint's name, "perf_event", or NULL for a program that vmbpf runs itself. */
 const char *hook_of(const struct bpf_program *program);
 
-/* Says what is wrong and what would help, as "reason: fix", or returns NULL. The caller frees it.
+/*
+ * Says what is wrong and what would help, as "reason: fix", or returns NULL. The caller frees it.
  */
 char *hook_find_fault(const struct btf *btf, const char *hook);
 

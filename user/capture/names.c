@@ -23,7 +23,8 @@ static void forget(struct names *names, struct kernel_name *name)
 	free(id_map_remove(&names->by_key, name->key));
 }
 
-/* A name goes only at the second sweep to find it unused, as records in the ring may still use it.
+/*
+ * A name goes only at the second sweep to find it unused, as records in the ring may still use it.
  */
 static void sweep(struct names *names, const __u64 announced[NAME_SLOTS])
 {

@@ -18,7 +18,8 @@
 /* A smaller ring never has room for a long path, and no map could be read beyond such a file. */
 #define MIN_RING_BYTES 8192
 #define MAX_WAKE_BYTES MIB
-/* One for each MiB of ring, so that it takes thousands of threads to overshoot the limit by much.
+/*
+ * One for each MiB of ring, so that it takes thousands of threads to overshoot the limit by much.
  */
 #define MAX_ACTIVITY_CREDIT 16
 /* Minor faults come in floods, and a small weighted sample says where from. */

@@ -52,7 +52,8 @@ static bool take_peaks(struct loader *loader)
 	return !before || loader->peaks_ahead;
 }
 
-/* The model's own peaks of size and VMAs leave out libraries and guards, which final_vm includes.
+/*
+ * The model's own peaks of size and VMAs leave out libraries and guards, which final_vm includes.
  */
 static void watch_peaks(struct loader *loader)
 {

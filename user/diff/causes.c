@@ -110,7 +110,8 @@ static void add_causes(struct lister *lister, enum metric metric, enum part_kind
 	ARRAY_FREE(&found);
 }
 
-/* Only a trace has stacks and only a snapshot has processes for a size, so some kinds can't meet.
+/*
+ * Only a trace has stacks and only a snapshot has processes for a size, so some kinds can't meet.
  */
 static bool can_split(const struct run *run, enum metric metric, enum part_kind kind)
 {

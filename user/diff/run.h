@@ -1,4 +1,5 @@
-/* What a comparison needs of one log, snapshot or profile. It outlives the model that it came from.
+/*
+ * What a comparison needs of one log, snapshot or profile. It outlives the model that it came from.
  */
 #pragma once
 

@@ -72,8 +72,8 @@ struct event {
 	uint64_t time_ns;  /* since the start; it never goes back */
 	uint32_t pid, tid; /* in the tracer's namespace; 0 where they do not apply */
 	uint32_t stack;    /* for mapping calls and faults; 0 for none */
-	uint32_t stack_weight; /* how many events of its kind the stack stands for, if there is one
-				*/
+	/* How many events of its kind the stack stands for, if there is one. */
+	uint32_t stack_weight;
 	union {
 		struct start_event start;
 		struct tick_event tick;

@@ -174,7 +174,8 @@ enum fault_flag {
 struct fault_event {
 	uint64_t address; /* of the page */
 	uint32_t flags;
-	/* log2 of the size of the entry that maps it now; 0 if nothing resident does (zero page).
+	/*
+	 * log2 of the size of the entry that maps it now; 0 if nothing resident does (zero page).
 	 */
 	uint32_t entry_shift;
 	uint64_t latency_ns; /* 0 where this fault was not timed: only a sample is */

@@ -36,8 +36,8 @@ struct start_event {
 	enum stack_mode stacks;
 	uint32_t stacks_per_second; /* the limit, for each kind of event, when they are sampled */
 	bool residency_unknown;     /* there will be no page events, as in a maps file */
-	bool continued; /* the trace began earlier; all up to the ready event restates what it knew
-			 */
+	/* The trace began earlier; all up to the ready event restates what it knew. */
+	bool continued;
 };
 
 /* The mirror has just been checked against the kernel. Tick n is due at n * tick_ns. */

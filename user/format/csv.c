@@ -21,7 +21,8 @@ static bool looks_like_formula(const char *text)
 	return *text && strchr("=+-@", *text) && text[strspn(text, "-rwxps")];
 }
 
-/* Spreadsheets take a leading apostrophe to mean text. A real one gets another, to tell it apart.
+/*
+ * Spreadsheets take a leading apostrophe to mean text. A real one gets another, to tell it apart.
  */
 static void print_field(FILE *out, const char *text)
 {

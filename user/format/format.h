@@ -43,7 +43,8 @@ struct format {
 	 */
 	void (*print)(void *state, const struct print_options *options, const struct report *report,
 		      const struct occasion *occasion);
-	/* Ends the document after the last report. Fails if the tables were of no use. May be NULL.
+	/*
+	 * Ends the document after the last report. Fails if the tables were of no use. May be NULL.
 	 */
 	int (*finish)(void *state, const struct print_options *options, struct error *error);
 	/* Frees what the state holds, whether or not finish was called. May be NULL. */

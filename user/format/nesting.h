@@ -17,6 +17,7 @@ struct nesting {
 	ARRAY(struct span) outermost; /* in order of time */
 };
 
-/* Takes slices in the order of their ends. Returns this one, shortened if it would cross another.
+/*
+ * Takes slices in the order of their ends. Returns this one, shortened if it would cross another.
  */
 struct span nesting_place(struct nesting *nesting, struct span slice);

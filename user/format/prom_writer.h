@@ -39,7 +39,8 @@ struct prom_histogram {
 	uint64_t sum_ns;
 };
 
-/* Counts values that lie below @below_ns, a power of two or 0 for no bound, and above half of it.
+/*
+ * Counts values that lie below @below_ns, a power of two or 0 for no bound, and above half of it.
  */
 void prom_histogram_add(struct prom_histogram *histogram, uint64_t below_ns, uint64_t count);
 void prom_write_histogram(struct prom_writer *writer, const struct prom_family *family,

@@ -219,7 +219,8 @@ static enum graph_line_kind parse_trace_cmd(const char *text, struct graph_line 
 	return take_comment(rest ?: event, strchr(event, '\0'), line);
 }
 
-/* "CPU:1 [LOST 25 EVENTS]", or trace-cmd's "CPU:1 [25 EVENTS DROPPED]"; the number may be missing.
+/*
+ * "CPU:1 [LOST 25 EVENTS]", or trace-cmd's "CPU:1 [25 EVENTS DROPPED]"; the number may be missing.
  */
 static bool parse_loss(const char *text, struct graph_line *line)
 {

@@ -1,4 +1,5 @@
-/* Reads a function profile as LISA and devlib save it: {cpu: {function: {hits, time, avg, s_2}}}.
+/*
+ * Reads a function profile as LISA and devlib save it: {cpu: {function: {hits, time, avg, s_2}}}.
  */
 #pragma once
 

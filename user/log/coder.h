@@ -20,8 +20,8 @@ struct coder {
 	unsigned flags_in;
 
 	unsigned flag_count;
-	uint64_t *previous; /* what the next field was the last time; it moves along with the fields
-			     */
+	/* What the next field was the last time; it moves along with the fields. */
+	uint64_t *previous;
 	struct texts *texts;
 	uint64_t weight;
 };

@@ -1,4 +1,5 @@
-/* Reads a log, which may be cut off, damaged or hostile, and sends only events that keep the rules.
+/*
+ * Reads a log, which may be cut off, damaged or hostile, and sends only events that keep the rules.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* What all targets together have done to their memory since counting started, and which code did.
+/*
+ * What all targets together have done to their memory since counting started, and which code did.
  */
 #pragma once
 

@@ -32,7 +32,8 @@ static struct creation creation_by(const struct change *change, uint64_t length)
 				  .agent = change->event->map_call.call };
 }
 
-/* Forgets what was in a range that a call has mapped anew. Returns how many VMAs were wholly in it.
+/*
+ * Forgets what was in a range that a call has mapped anew. Returns how many VMAs were wholly in it.
  */
 static uint64_t vacate(const struct change *change, struct extent extent)
 {

@@ -97,7 +97,7 @@ uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uin
 	if (range.first >= range.end)
 		return 0;
 	/* Most ranges are narrow, and one path leads down to all of them. */
-	while (place.level && slot->child &&
+	while (place.level && slot->resident_pages && !slot->entry_shift &&
 	       !((range.first ^ (range.end - 1)) >> span_shift(place.level - 1))) {
 		unsigned index = (range.first >> span_shift(place.level - 1)) % NODE_SLOTS;
 

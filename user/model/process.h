@@ -110,7 +110,8 @@ static inline uint64_t absolute(int64_t value)
 struct fault_counts process_faults(const struct process *process);
 /* As it is now, or was just before its exit. */
 struct footprint process_footprint(const struct process *process);
-/* Whether its address space is listed under it, rather than under another process that shares it.
+/*
+ * Whether its address space is listed under it, rather than under another process that shares it.
  */
 bool process_owns_space(const struct process *process);
 

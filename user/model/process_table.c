@@ -17,13 +17,20 @@ static void drop_space(struct process *process)
 	process->space = NULL;
 }
 
-static void destroy_process(struct process_table *table, struct process *process)
+static void free_process(struct process *process)
 {
-	if (!process->hidden)
-		DL_DELETE(table->targets, process);
 	drop_space(process);
 	id_map_clear(&process->threads, free);
 	free(process);
+}
+
+static void destroy_process(struct process_table *table, struct process *process)
+{
+	if (!process->hidden)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it assumes a list with broken links
+		 */
+		DL_DELETE(table->targets, process);
+	free_process(process);
 }
 
 void process_table_deinit(struct process_table *table)
@@ -33,10 +40,13 @@ void process_table_deinit(struct process_table *table)
 	for (struct process *process; (process = id_map_next(&table->live, &position));) {
 		if (process->space && process->space->owner)
 			space_freeze(process->space);
-		destroy_process(table, process);
+		if (process->hidden)
+			free_process(process);
 	}
-	while (table->targets)
-		destroy_process(table, table->targets);
+	for (struct process *process = table->targets, *next; process; process = next) {
+		next = process->next;
+		free_process(process);
+	}
 	id_map_clear(&table->live, NULL);
 	name_pool_deinit(&table->commons.names);
 }

@@ -28,7 +28,8 @@ void releases_clear(struct releases *releases);
 /* Notes that the resident pages of @run are given back, in place of any earlier note on them. */
 void releases_mark(struct releases *releases, const struct page_run *run,
 		   const struct releaser *releaser);
-/* Removes the notes on the resident pages of @run, and tells @visit, unless NULL, whose they were.
+/*
+ * Removes the notes on the resident pages of @run, and tells @visit, unless NULL, whose they were.
  */
 void releases_take(struct releases *releases, const struct page_run *run, release_visitor *visit,
 		   void *context);

@@ -1,4 +1,5 @@
-/* Measures resident pages: by the size of their entries, and by the larger pages they would fill.
+/*
+ * Measures resident pages: by the size of their entries, and by the larger pages they would fill.
  */
 #pragma once
 

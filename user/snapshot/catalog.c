@@ -21,7 +21,8 @@ static void add_device(struct id_map *set, uint32_t device)
 
 void catalog_init(struct catalog *catalog, const struct range_request *request)
 {
-	/* Memfds, shared anonymous memory and System V segments lie on a tmpfs that is not listed.
+	/*
+	 * Memfds, shared anonymous memory and System V segments lie on a tmpfs that is not listed.
 	 */
 	AUTO_CLOSE int example = memfd_create("example", MFD_CLOEXEC);
 	struct stat status;

@@ -1,4 +1,5 @@
-/* Takes a snapshot from procfs, as events. It stops no process and loads nothing into the kernel.
+/*
+ * Takes a snapshot from procfs, as events. It stops no process and loads nothing into the kernel.
  */
 #pragma once
 

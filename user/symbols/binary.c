@@ -146,7 +146,8 @@ struct code_description binary_describe(struct binary *binary, uint64_t file_off
 
 	struct frame_rule *rule = find_rule(binary, address, &function);
 
-	/* A handler returns to the trampoline's first byte, and its entry starts one before that.
+	/*
+	 * A handler returns to the trampoline's first byte, and its entry starts one before that.
 	 */
 	address += rule && rule->is_signal && address == function;
 

@@ -1,4 +1,5 @@
-/* The part of the summary about containers: pids inside them, and what their cgroups are charged.
+/*
+ * The part of the summary about containers: pids inside them, and what their cgroups are charged.
  */
 #pragma once
 

@@ -3,7 +3,8 @@
 
 #include "view/scene.h"
 
-/* What backing memory with 2M pages would do, wherever an aligned one fits and is partly resident.
+/*
+ * What backing memory with 2M pages would do, wherever an aligned one fits and is partly resident.
  */
 struct huge_outlook {
 	uint64_t entries, entries_if_huge, cost_bytes;

@@ -1,4 +1,5 @@
-/* The limits view: how near each process is to vm.max_map_count, who takes it there, what failed.
+/*
+ * The limits view: how near each process is to vm.max_map_count, who takes it there, what failed.
  */
 #include <errno.h>
 

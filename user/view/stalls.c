@@ -1,4 +1,5 @@
-/* The stalls view: how long faults and mapping calls kept threads waiting, and the worst of them.
+/*
+ * The stalls view: how long faults and mapping calls kept threads waiting, and the worst of them.
  */
 #include "event/names.h"
 #include "view/stack_cells.h"

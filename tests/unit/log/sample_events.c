@@ -26,7 +26,8 @@ static const struct vma_info mapped_vma = {
 const struct event sample_events[] = {
 	{ .type = EVENT_START, .start = {
 		"0.1.0", "6.1.0-golden", "x86_64", 4096, 8, SAMPLE_MONOTONIC_NS, 1700000000123456789,
-		NS_PER_SECOND, NS_PER_SECOND / 2, 65530, SOURCES_DEFAULT, STACKS_SAMPLED, 1000, true } },
+		NS_PER_SECOND, NS_PER_SECOND / 2, 65530, SOURCES_DEFAULT, STACKS_SAMPLED, 1000, true,
+		false } },
 	{ AT(0, UNAVAILABLE), .unavailable = { SOURCE_INTERFACES, "no network namespace" } },
 	{ AT(1, PROCESS), BY_MAIN, .process = { PROCESS_ATTACHED, 1, 0, false, "server" } },
 	{ AT(1, THREAD), BY_WORKER, .thread = { "worker" } },

@@ -13,8 +13,8 @@ struct probe_pattern {
 	char *file;           /* a glob for the file that holds the function, or NULL for any */
 	const char *function; /* a name or a glob; the end of the text */
 	bool kernel;
-	bool after_kernel; /* "b" of "kernel:a,b", which is the kernel's if it has such a function
-			    */
+	/* "b" of "kernel:a,b", which is the kernel's if it has such a function. */
+	bool after_kernel;
 };
 
 /* A zeroed one asks for nothing. */

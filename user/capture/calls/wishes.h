@@ -41,6 +41,7 @@ uint32_t wishes_add_function(struct wishes *wishes, const char *name, const char
 void wish_consider(struct wish *wish, const char *name);
 void wish_refuse(struct wish *wish, const char *name, const char *module, const char *reason);
 
-/* Says what was refused, or else that nothing matches and what might have been meant. Returns -1.
+/*
+ * Says what was refused, or else that nothing matches and what might have been meant. Returns -1.
  */
 int wish_explain(const struct wish *wish, struct error *error);

@@ -49,7 +49,8 @@ void decode_closed(struct capture *capture, const struct record *header)
 	send_closed(capture, header, record->first, record->last);
 }
 
-/* Those beyond the record's bitmap count as closed; any that is not is announced at its next use.
+/*
+ * Those beyond the record's bitmap count as closed; any that is not is announced at its next use.
  */
 void calls_send_closed_by_exec(struct capture *capture, const struct exec_record *record)
 {

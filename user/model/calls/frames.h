@@ -1,4 +1,5 @@
-/* The arithmetic of one stack: what a call's end adds to its caller, the tree and the statistics.
+/*
+ * The arithmetic of one stack: what a call's end adds to its caller, the tree and the statistics.
  */
 #pragma once
 

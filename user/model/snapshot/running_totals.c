@@ -77,7 +77,8 @@ void running_totals_finish(struct running_totals *totals)
 			point.address = edge->address;
 		}
 		measures_add(&point.per_byte, &change, edge->sign);
-		/* Fractions that were added and taken away leave dust, which a wide gap magnifies.
+		/*
+		 * Fractions that were added and taken away leave dust, which a wide gap magnifies.
 		 */
 		if (point.per_byte.of[MEASURE_MAPPED] == 0)
 			point.per_byte = (struct measures){ .of[MEASURE_VM] =
