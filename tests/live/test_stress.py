@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,8 @@ SECONDS = int(os.environ.get("VMBPF_STRESS_SECONDS", 0))
 ROUND_SECONDS = 10 if SECONDS else 1.5
 STRESSORS = ("--mmap 1 --mmap-bytes 32M --mremap 1 --mremap-bytes 16M --madvise 1 --fork 1 "
              "--hdd 1 --hdd-bytes 16M")
-SWAPPER = "--vm 1 --vm-bytes 64M --vm-keep --vm-madvise pageout"
+SWAPPER = "--vm 1 --vm-bytes 64M --vm-keep"
+CGROUPS = Path("/sys/fs/cgroup")
 FLAT_AFTER_ROUNDS = 12
 
 
@@ -59,17 +61,24 @@ def check_mirror(tracer, pids):
 
 
 def use_swap(lab):
+    """Returns a cgroup that is too small for the stressors."""
     path = lab.disk / "swap"
     subprocess.run(["sh", "-c", 'fallocate -l 512M "$0" && chmod 600 "$0" && mkswap -q "$0" && '
                     'swapon "$0"', path], check=True)
     lab.callback(subprocess.run, ["swapoff", path], check=True)
+    (CGROUPS / "cgroup.subtree_control").write_text("+memory")
+    cgroup = CGROUPS / "stress"
+    cgroup.mkdir()
+    (cgroup / "memory.max").write_text("100M")
+    return cgroup
 
 
 def test_the_mirror_survives_stress(lab):
-    if IN_GUEST:
-        use_swap(lab)
+    cgroup = use_swap(lab) if IN_GUEST else None
     command = f"read _; exec stress-ng --quiet {STRESSORS} {SWAPPER if IN_GUEST else ''}"
     stress = lab.spawn("sh", "-c", command, stdin=subprocess.PIPE, cwd=lab.disk)
+    if cgroup:
+        (cgroup / "cgroup.procs").write_text(str(stress.pid))
     tracer = lab.start("--json", "-o", "/dev/null", "-i", 1 if SECONDS or IN_GUEST else 0.2,
                        "--live", "maps", "--view", "summary", "-f", "-p", stress.pid)
     tracer.wait_for_lines(1)
@@ -84,6 +93,7 @@ def test_the_mirror_survives_stress(lab):
             sizes.append(anonymous_bytes(tracer.process.pid) / MIB)
     health = tracer.stop().row("health")
     print(f"{compared} address spaces compared; {health}; MiB: {[round(s) for s in sizes]}")
+    assert not cgroup or int((cgroup / "memory.swap.current").read_text()) > MIB
     assert compared >= 4 * len(sizes)
     if len(sizes) >= FLAT_AFTER_ROUNDS:
         quarter = len(sizes) // 4

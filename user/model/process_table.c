@@ -27,8 +27,7 @@ static void free_process(struct process *process)
 static void destroy_process(struct process_table *table, struct process *process)
 {
 	if (!process->hidden)
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it assumes a list with broken links
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it assumes broken links */
 		DL_DELETE(table->targets, process);
 	free_process(process);
 }
