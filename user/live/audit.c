@@ -241,11 +241,29 @@ static void patrol_pages(const struct auditor *auditor, uint32_t pid)
 		find(auditor, pid)->patrol_position = patrol.position;
 }
 
+/* A page can come and go within one measurement, so a new difference must last through several. */
+static bool measure_lasting_rss(const struct auditor *auditor, uint32_t pid, int64_t *difference)
+{
+	if (!measure_rss(auditor, pid, difference))
+		return false;
+	if (*difference == find(auditor, pid)->unexplained_bytes)
+		return true;
+	for (int try = 0; try < TRIES && *difference; try++) {
+		int64_t again;
+
+		if (!measure_rss(auditor, pid, &again))
+			return false;
+		if (llabs(again) < llabs(*difference))
+			*difference = again;
+	}
+	return true;
+}
+
 static void report_rss(const struct auditor *auditor, uint32_t pid, bool just_scanned)
 {
 	int64_t difference;
 
-	if (!measure_rss(auditor, pid, &difference))
+	if (!measure_lasting_rss(auditor, pid, &difference))
 		return;
 
 	struct audited_process *process = find(auditor, pid);
