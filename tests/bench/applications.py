@@ -6,11 +6,12 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from figures import interleave, ratios, show
-from programs import REPOSITORY, Bench, Word, attached, output_of, words
+from programs import REPOSITORY, Bench, Loops, Word, attached, output_of, words
 
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -36,19 +37,23 @@ def with_children(pid: int) -> list[int]:
 
 
 def compare(bench: Bench, label: str, pid: int, throughput: Callable[[], float]) -> None:
-    def traced() -> float:
+    def tracing(root: int) -> float:
         time.sleep(0.3)  # for the last run's backends to go
-        with attached(bench, with_children(pid), "-f") as tracer:
+        with attached(bench, with_children(root), "-f") as tracer:
             figure = throughput()
         if tracer.lost_events:
             raise SystemExit(f"bench: vmbpf lost events under {label}")
         return figure
 
     throughput()  # to warm it up
-    results = interleave(bench.rounds, {"bare": throughput, "traced": traced})
-    lost = [1 - kept for kept in ratios(results["traced"], results["bare"])]
-    show(f"{label}: bare, each second", results["bare"], "{:,.0f}")
-    show("  throughput lost", lost, "{:.1%}", at_most=0.03)
+    with Loops() as idle:
+        results = interleave(bench.rounds, {"bare": throughput, "traced": partial(tracing, pid),
+                                            "beside": partial(tracing, idle.process.pid)})
+    lost = {name: [1 - kept for kept in ratios(figures, results["bare"])]
+            for name, figures in results.items()}
+    show(f"{label}: bare, each second", results["bare"], "{:,.1f}")
+    show("  throughput lost", lost["traced"], "{:.1%}", at_most=0.03)
+    show("  lost while another process is traced", lost["beside"], "{:.1%}")
 
 
 def measure_redis(bench: Bench) -> None:

@@ -21,7 +21,7 @@ def measure_log(bench: Bench, step: str) -> None:
 
     end_ns = json.loads(output_of(VMBPF, "replay", log, "--json").splitlines()[-1])["time_ns"]
     middle = end_ns / 2e9
-    times = interleave(min(bench.rounds, 5), {
+    times = interleave(bench.rounds, {
         "perf": partial(seconds_for, "perf", "report", "--quiet", "--stdio", "-i", data),
         "whole": partial(seconds_for, VMBPF, "replay", log),
         "at": partial(seconds_for, VMBPF, "replay", log, "--at", f"{middle:.3f}"),
