@@ -26,6 +26,19 @@ struct coder {
 	uint64_t weight;
 };
 
+/* Field by field, because an initialiser becomes a block fill, which is slow to start. */
+static inline void coder_begin(struct coder *coder, bool reading, struct texts *texts)
+{
+	coder->reading = reading;
+	coder->fields_out = coder->timings_out = coder->flags_out = NULL;
+	coder->fields_in = coder->timings_in = (struct cursor){ 0 };
+	coder->flags_in = 0;
+	coder->flag_count = 0;
+	coder->previous = NULL;
+	coder->texts = texts;
+	coder->weight = 0;
+}
+
 /* Codes @field with one of the code_ functions. An event that is being written is never changed. */
 #define CODE(coding, field, ...)                                                                   \
 	do {                                                                                       \

@@ -173,10 +173,11 @@ FLATTEN void record_encode(struct record_encoder *encoder, const struct event *e
 {
 	uint8_t *length_at = put_varint(encoder->records, event->type);
 	uint8_t *fields = length_at + 1;
-	struct coder coder = { .fields_out = fields,
-			       .timings_out = encoder->timings,
-			       .texts = encoder->texts };
+	struct coder coder;
 
+	coder_begin(&coder, false, encoder->texts);
+	coder.fields_out = fields;
+	coder.timings_out = encoder->timings;
 	code_event(&coder, (struct event *)event,
 		   (struct surroundings){ .history = &encoder->history });
 
@@ -193,17 +194,17 @@ FLATTEN bool record_decode(struct record_decoder *decoder, struct event *event)
 {
 	uint64_t type = cursor_varint(&decoder->records);
 	uint64_t length = cursor_varint(&decoder->records);
-	struct coder coder = { .reading = true,
-			       .fields_in = cursor_take(&decoder->records, length),
-			       .timings_in = decoder->timings,
-			       .texts = decoder->texts };
+	struct coder coder;
 
+	coder_begin(&coder, true, decoder->texts);
+	coder.fields_in = cursor_take(&decoder->records, length);
+	coder.timings_in = cursor_over(decoder->timings.at, cursor_left(&decoder->timings));
 	memcpy(event, &decoder->blank, sizeof(*event));
 	event->type = MIN(type, EVENT_TYPES);
 	code_event(&coder, event,
 		   (struct surroundings){ .history = &decoder->history,
 					  .vmas = decoder->vmas,
 					  .frames = decoder->frames });
-	decoder->timings = coder.timings_in;
+	decoder->timings.at = coder.timings_in.at;
 	return !decoder->records.failed && !coder.fields_in.failed && !coder.timings_in.failed;
 }
