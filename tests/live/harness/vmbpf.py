@@ -1,6 +1,7 @@
 """Runs build/vmbpf and reads what it prints."""
 
 import json
+import mmap
 import os
 import signal
 import subprocess
@@ -85,7 +86,7 @@ class Tracer(Tables):
                  program: Sequence[Word] = (VMBPF,)) -> None:
         self.log = log
         self.tables = []
-        self._parsed = 0
+        self._parsed = self._forgotten = 0
         self._stdout, self._stderr = os.memfd_create("stdout"), os.memfd_create("stderr")
         self.process = subprocess.Popen([*map(str, program), *map(str, arguments)],
                                         stdin=subprocess.DEVNULL, stdout=self._stdout,
@@ -99,7 +100,7 @@ class Tracer(Tables):
         os.close(self._stderr)
 
     def printed(self) -> bytes:
-        return contents(self._stdout)
+        return contents(self._stdout, self._forgotten)
 
     def complained(self) -> str:
         """Standard error so far."""
@@ -127,9 +128,13 @@ class Tracer(Tables):
         wait_for(arrived, f"{count} intervals")
 
     def forget(self) -> None:
-        """Skips what has been printed so far, for a run too long to parse and keep."""
+        """Drops what has been printed so far, for a run too long to parse and keep."""
         self._parsed += contents(self._stdout, self._parsed).rfind(b"\n") + 1
+        self._forgotten = self._parsed
         del self.tables[1:]
+        if whole_pages := self._forgotten - self._forgotten % mmap.PAGESIZE:
+            with mmap.mmap(self._stdout, whole_pages) as output:
+                output.madvise(mmap.MADV_REMOVE)
 
     def settle(self) -> None:
         """Waits out the interval under way and the two that vmbpf may take to be exact."""
