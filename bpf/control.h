@@ -78,7 +78,6 @@ struct settings {
 	bool anonymous_batches; /* one anonymous fault can map several small pages */
 	__u32 page_shift;
 	__u64 wake_bytes; /* the backlog at which the reader is woken */
-	__u64 backlog_limit[PRIORITIES];
 	__u32 activity_credit; /* records that a thread may send between looks at the backlog */
 	struct stack_rate stack_rates[STACK_KINDS];
 	struct syscall_rules syscalls[SYSCALL_LIMIT];
@@ -156,6 +155,7 @@ enum reader_state {
 
 struct shared_state {
 	struct machine machine;
+	__u64 backlog_limit[PRIORITIES];
 	struct audit_request request;
 	__u32 launched_pid;        /* joins the trace at its exec */
 	bool bios_need_sweep;      /* some may be tracked */

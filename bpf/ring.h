@@ -34,7 +34,7 @@ static __always_inline bool ring_has_room(__u64 size, enum priority priority)
 
 	if (backlog >= settings.wake_bytes)
 		ring_wake_reader();
-	return backlog <= settings.backlog_limit[priority];
+	return backlog <= shared.backlog_limit[priority];
 }
 
 /*

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -76,6 +77,25 @@ def test_processes_that_come_and_go_during_a_loss_are_found(lab):
     report = tracer.wait()  # which shows that it is not still waiting for the leaver
     assert report.row("health")["lost_events"] > 0
     assert {pid: report.resident(pid) for pid in expected} == expected
+
+
+@pytest.mark.host_only
+def test_a_flood_that_never_lets_up_does_not_hold_back_ticks_or_the_end(lab):
+    bystander = lab.puppet()
+    floods = [lab.spawn("sh", "-c", "read _; exec dd if=/dev/zero of=/dev/null bs=1",
+                        stdin=subprocess.PIPE) for _ in range(24)]
+    pids = [bystander.pid, *(each.pid for each in floods)]
+    tracer = lab.trace("-p", ",".join(map(str, pids)), *VIEWS)
+    for pid in tracer.process.pid, *pids[1:]:
+        os.sched_setaffinity(pid, [min(os.sched_getaffinity(0))])
+    for each in floods:
+        each.stdin.close()
+    wait_for(lambda: b"lost_events" in tracer.printed(), "a loss")
+
+    bystander.write(bystander.region(MIB), MIB)
+    report = tracer.stop()
+    assert report.row("health")["lost_files"] > 0
+    assert report.resident(bystander.pid) == procfs.smaps(bystander.pid)
 
 
 @pytest.mark.host_only

@@ -43,6 +43,14 @@ static void emit_module(void *capture, const struct module_event *module)
 	capture_emit(capture, &(struct event){ .type = EVENT_MODULE, .module = *module });
 }
 
+static int open_ring(struct capture *capture, struct error *error)
+{
+	const struct probes *probes = &capture->probes;
+
+	backlog_init(&capture->backlog, probes, capture->options.stacks);
+	return ring_open(&capture->ring, probes->ring, probes->ring_bytes, error);
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = NEW(struct capture);
@@ -54,9 +62,9 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	capture->cgroup = -1;
 	placements_init(&capture->placements);
 	if (scope_open(capture, error) || probes_load(probes, options, error) ||
-	    ring_open(&capture->ring, probes->ring, probes->ring_bytes, error) ||
-	    request_calibration(capture, error) || probes_attach(probes, error) ||
-	    scope_prepare(capture, error) || probing_open(capture, error)) {
+	    open_ring(capture, error) || request_calibration(capture, error) ||
+	    probes_attach(probes, error) || scope_prepare(capture, error) ||
+	    probing_open(capture, error)) {
 		capture_close(capture);
 		return NULL;
 	}
@@ -189,6 +197,7 @@ void capture_wait(struct capture *capture, uint64_t timeout_ns)
 {
 	uint64_t period_ns = choose_period(capture);
 
+	backlog_begin_round(&capture->backlog, capture_clock(capture));
 	probing_keep_up(capture); /* a process that waits for its probes is stopped until then */
 	ring_await_wakeup(&capture->ring, MIN(timeout_ns, period_ns));
 	/* Before the drain, so that whatever that misses wakes the next wait. */
@@ -209,6 +218,7 @@ void capture_drain_ring(struct capture *capture)
 {
 	uint64_t began_ns = capture_clock(capture);
 
+	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), began_ns);
 	ring_drain(&capture->ring, decode, capture);
 	capture->now_ns = MAX(capture->now_ns, began_ns);
 }

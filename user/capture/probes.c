@@ -47,24 +47,14 @@ static struct stack_rate stack_rate(enum stack_mode mode, uint64_t per_second, u
 static void fill_settings(struct settings *settings, const struct probes *probes,
 			  const struct capture_options *options)
 {
-	uint64_t sixteenth = probes->ring_bytes / 16;
-
 	settings->sources = probes->sources;
 	settings->scope = options->all ? SCOPE_ALL : options->cgroup ? SCOPE_CGROUP : SCOPE_LISTED;
 	settings->follow = options->follow;
 	settings->stacks = options->stacks != STACKS_NONE;
 	settings->anonymous_batches = host_maps_anonymous_batches();
 	settings->page_shift = __builtin_ctz(getpagesize());
-	settings->wake_bytes = MIN(2 * sixteenth, MAX_WAKE_BYTES);
-	settings->backlog_limit[PRIORITY_MINOR_FAULT_STACKS] =
-		(options->stacks == STACKS_ALL ? 7 : 4) * sixteenth;
-	settings->backlog_limit[PRIORITY_FAULT_STACKS] =
-		(options->stacks == STACKS_ALL ? 8 : 4) * sixteenth;
-	settings->backlog_limit[PRIORITY_STACKS] = 8 * sixteenth;
-	settings->backlog_limit[PRIORITY_ACTIVITY] = 12 * sixteenth;
-	settings->backlog_limit[PRIORITY_MAPPINGS] = 15 * sixteenth;
+	settings->wake_bytes = MIN(probes->ring_bytes / 8, MAX_WAKE_BYTES);
 	settings->activity_credit = MIN(probes->ring_bytes / MIB, MAX_ACTIVITY_CREDIT);
-	settings->backlog_limit[PRIORITY_TASKS] = probes->ring_bytes;
 	settings->stack_rates[STACK_OF_CALL] =
 		stack_rate(options->stacks, STACKS_PER_SECOND, NS_PER_SECOND);
 	settings->stack_rates[STACK_OF_FAILED_CALL] = settings->stack_rates[STACK_OF_CALL];

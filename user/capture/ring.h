@@ -32,3 +32,8 @@ static inline unsigned long ring_position(const struct ring *ring)
 {
 	return __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE);
 }
+
+static inline size_t ring_backlog(const struct ring *ring)
+{
+	return ring_position(ring) - *ring->consumer;
+}

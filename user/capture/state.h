@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "capture/backlog.h"
 #include "capture/capture.h"
 #include "capture/fault_events.h"
 #include "capture/io/devices.h"
@@ -19,6 +20,7 @@ struct capture {
 
 	struct probes probes;
 	struct ring ring;
+	struct backlog backlog;
 	unsigned long position_at_wait;
 	struct fault_events fault_events;
 	struct probing *probing; /* NULL without --probe */
