@@ -1,6 +1,7 @@
 """What is left when vmbpf cannot keep up, or is killed."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -90,7 +91,7 @@ def test_a_flood_that_never_lets_up_does_not_hold_back_ticks_or_the_end(lab):
         os.sched_setaffinity(pid, [min(os.sched_getaffinity(0))])
     for each in floods:
         each.stdin.close()
-    wait_for(lambda: b"lost_events" in tracer.printed(), "a loss")
+    wait_for(lambda: re.search(rb'"lost_events": [1-9]', tracer.printed()), "a loss")
 
     bystander.write(bystander.region(MIB), MIB)
     report = tracer.stop()
