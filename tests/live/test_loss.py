@@ -14,6 +14,24 @@ from harness.vmbpf import replay, run
 
 FLOOD = (16 if IN_GUEST else 128) * MIB
 VIEWS = ("--view", "summary,maps")
+THREADS = 4500  # more than io_threads keeps of those that have ended
+THREADED_SERVER = f"""
+import mmap, os, threading
+done = threading.Event()
+def start():
+    thread = threading.Thread(target=lambda: (os.write(2, b""), done.wait()))
+    thread.start()
+    return thread
+input()
+threads = [start() for _ in range({THREADS})]
+input("started\\n")
+for _ in range(20_000): mmap.mmap(-1, 4096)
+done.set()
+for thread in threads: thread.join()
+input("joined\\n")
+start().join()
+input("one more\\n")
+"""
 
 
 def pause(tracer):
@@ -78,6 +96,27 @@ def test_processes_that_come_and_go_during_a_loss_are_found(lab):
     report = tracer.wait()  # which shows that it is not still waiting for the leaver
     assert report.row("health")["lost_events"] > 0
     assert {pid: report.resident(pid) for pid in expected} == expected
+
+
+@pytest.mark.host_only
+def test_threads_that_exit_during_a_loss_are_not_kept_for_ever(lab):
+    server = lab.spawn("/usr/bin/python3", "-uc", THREADED_SERVER, stdin=subprocess.PIPE,
+                       stdout=subprocess.PIPE, bufsize=0)
+
+    def step():
+        server.stdin.write(b"\n")
+        assert server.stdout.readline()
+
+    tracer = lab.trace("-p", server.pid, "--buffer", "1M", "--stacks", "none", "--view", "io")
+    step()
+    pause(tracer)
+    step()
+    tracer.process.send_signal(signal.SIGCONT)
+    tracer.settle()
+    step()
+    report = tracer.stop()
+    assert report.row("health")["lost_tasks"] > 0.9 * THREADS
+    assert 1000 < len(report.rows("io_threads")) < THREADS / 2 + 100
 
 
 @pytest.mark.host_only

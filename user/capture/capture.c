@@ -273,6 +273,11 @@ uint32_t *capture_list_processes(const struct capture *capture, size_t *count)
 	return pids;
 }
 
+void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid)
+{
+	decode_thread_exit(capture, &(struct record){ .pid = pid, .tid = tid });
+}
+
 static bool run_for_process(struct capture *capture, uint32_t pid, struct audit_request *request)
 {
 	const struct traced_process *process = processes_find(capture, pid);

@@ -40,6 +40,7 @@ enum doubt {
 	DOUBT_VMAS =
 		1 << 1, /* nothing was lost, but a read-back left out a range that was changing */
 	DOUBT_PAGES = 1 << 2,
+	DOUBT_THREADS = 1 << 3,
 };
 
 enum reread_subject {
@@ -100,6 +101,9 @@ uint32_t capture_take_doubts(struct capture *capture);
 bool capture_has_targets(const struct capture *capture);
 /* The processes being followed, in pid order. The caller frees the result. */
 uint32_t *capture_list_processes(const struct capture *capture, size_t *count);
+
+/* For one whose exit was lost. */
+void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid);
 
 /* These drain as they go. They return false if the process is gone, or the job is not finished. */
 bool capture_request_counts(struct capture *capture, uint32_t pid);

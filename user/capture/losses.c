@@ -7,7 +7,7 @@
 #include "capture/requests.h"
 
 static const uint32_t doubts_after[LOSS_KINDS] = {
-	[LOSS_TASKS] = DOUBT_LOST_VMAS | DOUBT_PAGES,
+	[LOSS_TASKS] = DOUBT_LOST_VMAS | DOUBT_PAGES | DOUBT_THREADS,
 	[LOSS_MAPPINGS] = DOUBT_LOST_VMAS | DOUBT_PAGES,
 	[LOSS_FAULTS] = DOUBT_PAGES,
 };

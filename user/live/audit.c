@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "capture/procfs.h"
 #include "live/renames.h"
+#include "live/threads.h"
 
 /* Page tables read at each tick even when the counters agree, over all processes and at least for
  * each. */
@@ -355,6 +356,8 @@ void auditor_check(struct auditor *auditor, bool last)
 
 	share_out_doubts(auditor);
 	for (size_t i = 0; i < count; i++) {
+		if (take_doubts(auditor, pids[i], DOUBT_THREADS))
+			threads_end_vanished(auditor->capture, auditor->mirror, pids[i]);
 		if (!auditor->mirrors) {
 			capture_request_counts(auditor->capture, pids[i]);
 			continue;

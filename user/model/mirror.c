@@ -1,5 +1,6 @@
 #include "model/mirror.h"
 
+#include "base/alloc.h"
 #include "model/state.h"
 
 /* NULL if the model would ignore events about that process's memory. */
@@ -29,6 +30,29 @@ bool mirror_next_vma(const struct model *model, uint32_t pid, uint64_t address,
 	if (found)
 		*vma = vma_describe(found);
 	return found;
+}
+
+uint32_t *mirror_list_threads(const struct model *model, uint32_t pid, size_t *count)
+{
+	const struct process *process = process_table_find(&model->processes, pid);
+
+	*count = 0;
+	if (!process)
+		return NULL;
+
+	uint32_t *tids = xcalloc(process->threads.count, sizeof(*tids));
+
+	for (size_t i = 0; i < process->threads.capacity; i++)
+		if (process->threads.slots[i].value)
+			tids[(*count)++] = process->threads.slots[i].key;
+	return tids;
+}
+
+bool mirror_has_thread(const struct model *model, uint32_t pid, uint32_t tid)
+{
+	const struct process *process = process_table_find(&model->processes, pid);
+
+	return process && id_map_get(&process->threads, tid);
 }
 
 static bool vmas_agree(const struct space *space, const struct vmas_event *raw)

@@ -14,5 +14,9 @@ bool mirror_totals(const struct model *model, uint32_t pid, struct mirror_totals
 bool mirror_next_vma(const struct model *model, uint32_t pid, uint64_t address,
 		     struct vma_info *vma);
 
+/* The threads that the model takes to be alive. The caller frees the result. */
+uint32_t *mirror_list_threads(const struct model *model, uint32_t pid, size_t *count);
+bool mirror_has_thread(const struct model *model, uint32_t pid, uint32_t tid);
+
 /* Whether the model already holds all that a VMA or page event says. */
 bool mirror_agrees(const struct model *model, const struct event *event);
