@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import platform
 import random
 import subprocess
 from collections import Counter
@@ -15,6 +16,10 @@ from harness.vmbpf import run
 COLUMNS = ["funcgraph-abstime", "funcgraph-proc", "funcgraph-cpu", "funcgraph-duration",
            "funcgraph-overhead", "funcgraph-tail", "funcgraph-overrun", "funcgraph-retval",
            "funcgraph-args", "latency-format"]
+NANOSLEEP, INTERRUPT = {
+    "x86_64": ("__x64_sys_clock_nanosleep", "__sysvec_apic_timer_interrupt"),
+    "aarch64": ("__arm64_sys_clock_nanosleep", "gic_handle_irq"),
+}[platform.machine()]
 SLEEPS = 5
 SLEEP_NS = 2_000_000
 SLEEPER = f"import time\nfor _ in range({SLEEPS}): time.sleep({SLEEP_NS / 1e9})"
@@ -48,8 +53,8 @@ def take_trace(lab, tracefs: Path) -> None:
     (tracefs / "tracing_on").write_text("0")
     (tracefs / "tracing_cpumask").write_text("1")
     (tracefs / "set_ftrace_filter").write_text(
-        "__x64_sys_clock_nanosleep hrtimer_nanosleep do_nanosleep hrtimer_start_range_ns "
-        "__sysvec_apic_timer_interrupt hrtimer_interrupt")
+        f"{NANOSLEEP} hrtimer_nanosleep do_nanosleep hrtimer_start_range_ns {INTERRUPT} "
+        "hrtimer_interrupt")
     (tracefs / "current_tracer").write_text("function_graph")
     (tracefs / "tracing_on").write_text("1")
     sleepers = [lab.spawn("/usr/bin/python3", "-ISc", SLEEPER,
@@ -72,13 +77,13 @@ def test_a_fresh_trace_reads_alike_with_each_column_on_and_off(lab, tracefs):
         return read((tracefs / "trace").read_text(), *options)
 
     full = read_with(set(COLUMNS), "--comm", "python*")
-    sleep = full.row("functions", name="__x64_sys_clock_nanosleep")
+    sleep = full.row("functions", name=NANOSLEEP)
     assert (sleep["count"], sleep["invalid"]) == (2 * SLEEPS, 0)
     assert SLEEPS * SLEEP_NS < sleep["cum_ns"]
     assert full.row("call_tree", name="do_nanosleep")["depth"] == 2
 
     expected = read_with(set(COLUMNS))
-    assert expected.row("call_tree", name="__sysvec_apic_timer_interrupt", depth=0)["preempts"]
+    assert expected.row("call_tree", name=INTERRUPT, depth=0)["preempts"]
     names = [switch.name for switch in switches]
     for wanted in [set(), {"funcgraph-cpu"}, *(set(names) - {name} for name in names),
                    *({name, "funcgraph-duration"} for name in names)]:
