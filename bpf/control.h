@@ -77,7 +77,7 @@ struct settings {
 	bool has_direct_loads;  /* bpf_rdonly_cast(), from 6.2 */
 	bool anonymous_batches; /* one anonymous fault can map several small pages */
 	__u32 page_shift;
-	__u64 wake_bytes; /* the backlog at which the reader is woken */
+	__u64 wake_bytes;      /* the backlog at which the reader is woken */
 	__u32 activity_credit; /* records that a thread may send between looks at the backlog */
 	struct stack_rate stack_rates[STACK_KINDS];
 	struct syscall_rules syscalls[SYSCALL_LIMIT];

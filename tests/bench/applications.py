@@ -47,8 +47,9 @@ def compare(bench: Bench, label: str, pid: int, throughput: Callable[[], float])
 
     throughput()  # to warm it up
     with Loops() as idle:
-        results = interleave(bench.rounds, {"bare": throughput, "traced": partial(tracing, pid),
-                                            "beside": partial(tracing, idle.process.pid)})
+        runs: dict[str, Callable[[], float]] = {"bare": throughput, "traced": partial(tracing, pid),
+                                                "beside": partial(tracing, idle.process.pid)}
+        results = interleave(bench.rounds, runs)
     lost = {name: [1 - kept for kept in ratios(figures, results["bare"])]
             for name, figures in results.items()}
     show(f"{label}: bare, each second", results["bare"], "{:,.1f}")
