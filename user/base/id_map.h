@@ -41,3 +41,9 @@ void *id_map_remove(struct id_map *map, uint64_t key);
 
 /* The next value, in no useful order, or NULL. Start @position at 0; don't change the map. */
 void *id_map_next(const struct id_map *map, size_t *position);
+
+/* The key of the value that id_map_next() has just returned. */
+static inline uint64_t id_map_key_at(const struct id_map *map, size_t position)
+{
+	return map->slots[position - 1].key;
+}

@@ -22,7 +22,6 @@ static void offer_whole_ring(struct backlog *backlog)
 	for (enum priority priority = 0; priority < PRIORITIES; priority++)
 		backlog->shared->backlog_limit[priority] =
 			limit_in(backlog, priority, backlog->ring_bytes);
-	backlog->squeezed = false;
 }
 
 void backlog_init(struct backlog *backlog, const struct probes *probes, enum stack_mode stacks)
@@ -36,8 +35,7 @@ void backlog_init(struct backlog *backlog, const struct probes *probes, enum sta
 void backlog_begin_round(struct backlog *backlog, uint64_t now_ns)
 {
 	backlog->round_began_ns = now_ns;
-	if (backlog->squeezed)
-		offer_whole_ring(backlog);
+	offer_whole_ring(backlog);
 }
 
 void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns)
@@ -53,6 +51,5 @@ void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns)
 			return;
 		backlog->shared->backlog_limit[priority] =
 			limit_in(backlog, priority, SQUEEZED_RING_BYTES);
-		backlog->squeezed = true;
 	}
 }

@@ -14,7 +14,6 @@ struct backlog {
 	struct shared_state *shared;
 	uint64_t ring_bytes;
 	bool wants_all_stacks;
-	bool squeezed;
 	uint64_t round_began_ns;
 };
 

@@ -21,8 +21,7 @@ void threads_end_vanished(struct capture *capture, const struct model *mirror, u
 			tids[vanished++] = tids[i];
 	if (!vanished)
 		return;
-	/* An exit must come after whatever its thread did get into the ring, which may be the exit.
-	 */
+	/* The ring may still hold a thread's last records, and even its exit. */
 	capture_drain(capture);
 	for (size_t i = 0; i < vanished; i++)
 		if (mirror_has_thread(mirror, pid, tids[i]))

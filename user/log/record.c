@@ -198,6 +198,7 @@ FLATTEN bool record_decode(struct record_decoder *decoder, struct event *event)
 
 	coder_begin(&coder, true, decoder->texts);
 	coder.fields_in = cursor_take(&decoder->records, length);
+	/* Not copied whole, in or out: a wide load stalls on the narrow stores before it. */
 	coder.timings_in = cursor_over(decoder->timings.at, cursor_left(&decoder->timings));
 	memcpy(event, &decoder->blank, sizeof(*event));
 	event->type = MIN(type, EVENT_TYPES);

@@ -42,9 +42,8 @@ uint32_t *mirror_list_threads(const struct model *model, uint32_t pid, size_t *c
 
 	uint32_t *tids = xcalloc(process->threads.count, sizeof(*tids));
 
-	for (size_t i = 0; i < process->threads.capacity; i++)
-		if (process->threads.slots[i].value)
-			tids[(*count)++] = process->threads.slots[i].key;
+	for (size_t position = 0; id_map_next(&process->threads, &position);)
+		tids[(*count)++] = id_map_key_at(&process->threads, position);
 	return tids;
 }
 

@@ -65,17 +65,14 @@ static void say_cgroups(const struct restating *restating)
 static void say_functions(const struct restating *restating)
 {
 	const struct id_map *by_id = &restating->model->calls->functions.by_id;
+	size_t position = 0;
 
-	for (size_t i = 0; i < by_id->capacity; i++) {
-		const struct function *function = by_id->slots[i].value;
-
-		if (function)
-			SAY(restating, EVENT_FUNCTION,
-			    .function = { .id = by_id->slots[i].key,
-					  .kernel = function->kind == FUNCTION_KERNEL,
-					  .name = function->name,
-					  .module = function->module });
-	}
+	for (const struct function *function; (function = id_map_next(by_id, &position));)
+		SAY(restating, EVENT_FUNCTION,
+		    .function = { .id = id_map_key_at(by_id, position),
+				  .kernel = function->kind == FUNCTION_KERNEL,
+				  .name = function->name,
+				  .module = function->module });
 }
 
 static void say_placement(const struct restating *restating, const struct process *process)
