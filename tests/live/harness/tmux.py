@@ -39,6 +39,10 @@ class Tmux:
     def screen(self) -> str:
         return self._call("capture-pane", "-p")
 
+    def unwrapped_screen(self) -> str:
+        """The screen with the lines that the terminal broke joined again."""
+        return self._call("capture-pane", "-p", "-J")
+
     def expect(self, pattern: str) -> "re.Match[str]":
         """Waits until the screen matches; ^ and $ are the ends of a line."""
         try:
