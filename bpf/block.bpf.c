@@ -65,8 +65,8 @@ int on_split(struct bpf_raw_tracepoint_args *context)
 	struct tracked_bio *rest = find(parent);
 	__u32 bytes = PEEK(front, bi_iter.bi_size);
 
-	/* Without requests, the original completes for the whole, and may even be this "front". */
-	if (!PEEK(PEEK(PEEK(PEEK(front, bi_bdev), bd_disk), queue), mq_ops))
+	/* Device-mapper passes the original as the "front", and completes that for the whole. */
+	if (!PEEK(PEEK(PEEK(PEEK(front, bi_bdev), bd_disk), queue), mq_ops) && find((__u64)front))
 		return 0;
 	forget((__u64)front);
 	if (!rest)

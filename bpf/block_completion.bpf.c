@@ -2,6 +2,8 @@
 /* Reporting bios when they complete. */
 #include "bpf/block_bios.h"
 
+#define ALL_THE_REST (~0U)
+
 /* One completion, which gathers neighbouring shares that are alike into one record. */
 struct completion {
 	__u64 bio;
@@ -90,10 +92,14 @@ GLOBAL int report_share(struct completion *completion, const struct tracked_bio 
 	return 0;
 }
 
-/* Reports the first @bytes of a bio, and forgets the bio if that is the @last of it. */
-GLOBAL int complete_bio(struct completion *completion, __u64 bio, __u32 bytes, bool last)
+/*
+ * Reports the first @bytes of a bio. ALL_THE_REST also forgets the bio, and takes in any pieces
+ * that were split off it without a tracepoint, as RAID 0 does.
+ */
+GLOBAL int complete_bio(struct completion *completion, __u64 bio, __u32 bytes)
 {
 	struct tracked_bio *tracked = find(bio);
+	bool last = bytes == ALL_THE_REST;
 
 	if (!tracked)
 		return 0;
@@ -120,7 +126,7 @@ GLOBAL int complete_next_bio(struct completion *completion)
 	__u32 size = PEEK(bio, bi_iter.bi_size);
 	__u32 bytes = MIN(size, completion->bytes_left);
 
-	complete_bio(completion, (__u64)bio, bytes, bytes == size);
+	complete_bio(completion, (__u64)bio, bytes == size ? ALL_THE_REST : bytes);
 	completion->bytes_left -= bytes;
 	completion->bio = (__u64)PEEK(bio, bi_next);
 	return completion->bytes_left ? CONTINUE : STOP;
@@ -150,8 +156,12 @@ int on_bio_complete(struct bpf_raw_tracepoint_args *context)
 {
 	const struct bio *bio = (const void *)context->args[1];
 	struct completion completion = { .status = PEEK(bio, bi_status), .uncounted = true };
+	const struct tracked_bio *tracked = find((__u64)bio);
 
-	complete_bio(&completion, (__u64)bio, ~0U, true);
+	/* Multipath NVMe fires this early for a request's first bio; the request's own follows. */
+	if (!tracked || (tracked->issued_ns && !completion.status))
+		return 0;
+	complete_bio(&completion, (__u64)bio, ALL_THE_REST);
 	flush_pending(&completion);
 	return 0;
 }
@@ -161,7 +171,7 @@ GLOBAL int complete_unseen_bio(__u64 bio)
 	const struct tracked_bio *tracked = find(bio);
 	struct completion completion = { .uncounted = tracked && !tracked->merged, .unseen = true };
 
-	complete_bio(&completion, bio, ~0U, true);
+	complete_bio(&completion, bio, ALL_THE_REST);
 	return flush_pending(&completion);
 }
 

@@ -39,7 +39,8 @@ def test_a_filesystem_s_totals_equal_diskstats(lab, trace, puppet):
     cold = lab.file("cold", 4 * MIB)
     evict(cold)
     become_quiet(trace)
-    before = diskstats("nvme0n1")
+    name = Path("/dev/scratch").resolve().name
+    before = diskstats(name)
     puppet.get(puppet.open(cold), 4 * MIB)
     puppet.put(puppet.open(lab.disk / "direct", DIRECT | os.O_CREAT), 4 * MIB)
     fd = puppet.open(lab.disk / "buffered", CREATE)
@@ -47,9 +48,9 @@ def test_a_filesystem_s_totals_equal_diskstats(lab, trace, puppet):
         puppet.put(fd, 100 * KIB)
         puppet.step("fsync", fd)
     puppet.step("sync")
-    kernel = diskstats_since("nvme0n1", before)
+    kernel = diskstats_since(name, before)
     report = trace.report()
-    device = report.row("io_devices", name="nvme0n1")
+    device = report.row("io_devices", name=name)
     disk = report.row("io_disks")
     assert {key: device[f"device_{key}"] for key in kernel} == kernel
     assert (disk["read_requests"], disk["read_bytes"]) == (kernel["read_requests"],
@@ -83,18 +84,23 @@ def loop(lab):
     return Path(device).name
 
 
-def test_merged_and_split_requests_on_a_partition_equal_diskstats(lab, loop, trace, puppet):
-    direct = puppet.open(f"/dev/{loop}p2", DIRECT)
-    buffered = puppet.open(f"/dev/{loop}p2")
+def split_and_merge(trace, puppet, path, counted_on):
+    """Does I/O of many sizes on a device, and returns what the kernel counted."""
+    direct, buffered = puppet.open(path, DIRECT), puppet.open(path)
     become_quiet(trace)
-    before = diskstats(loop)
+    before = diskstats(counted_on)
     puppet.put(direct, 4 * MIB)
     puppet.get(direct, 4 * MIB)
     puppet.step("uring_read", direct, puppet.buffer, 10)
     puppet.put(buffered, MIB)
     puppet.step("sync_file_range", buffered, 0, 0, 7)
-    kernel = diskstats_since(loop, before)
+    kernel = diskstats_since(counted_on, before)
     os.sync()
+    return kernel
+
+
+def test_merged_and_split_requests_on_a_partition_equal_diskstats(lab, loop, trace, puppet):
+    kernel = split_and_merge(trace, puppet, f"/dev/{loop}p2", counted_on=loop)
     report = trace.report()
     for row in report.row("io_disks"), report.row("io_devices", name=f"{loop}p2"):
         assert {key: row[key] for key in kernel} == kernel
@@ -102,6 +108,45 @@ def test_merged_and_split_requests_on_a_partition_equal_diskstats(lab, loop, tra
     assert report.row("io_devices", name=f"{loop}p2")["disk"] == loop
     file = report.row("io_files", name=f"/dev/{loop}p2")
     assert (file["block_read_bytes"], file["block_write_bytes"]) == (4 * MIB + 10 * BLOCK, 5 * MIB)
+
+
+def test_requests_on_multipath_nvme_equal_diskstats(trace, puppet):
+    disk = Path("/dev/multipath").resolve()
+    [path] = Path("/sys/block").glob("nvme*c*n1")
+    kernel = split_and_merge(trace, puppet, disk, counted_on=path.name)
+    row = trace.report().row("io_disks", name=disk.name)
+    assert {key: row[key] for key in kernel} == kernel
+    assert row["untimed_requests"] == 0
+
+
+@pytest.fixture
+def raid(lab, loop):
+    """A RAID 0 over both partitions, which is built as mdadm would build it."""
+    Path("/sys/module/md_mod/parameters/new_array").write_text("md0")
+    md = Path("/sys/block/md0/md")
+    for name, value in (("metadata_version", "none"), ("level", "raid0"), ("raid_disks", 2),
+                        ("chunk_size", 64 * KIB), ("layout", 1)):
+        (md / name).write_text(str(value))
+    for slot, member in enumerate((f"{loop}p1", f"{loop}p2")):
+        (md / "new_dev").write_text(Path(f"/sys/class/block/{member}/dev").read_text())
+        (md / f"dev-{member}/size").write_text(str(4 * MIB // KIB))
+        (md / f"dev-{member}/slot").write_text(str(slot))
+    (md / "array_state").write_text("active")
+    lab.callback((md / "array_state").write_text, "clear")
+    return md.parent
+
+
+def test_a_raid_that_passes_on_pieces_unseen_loses_no_byte(lab, raid, trace):
+    # Without statistics to keep, Linux 6.1 hands the pieces down instead of copies of them.
+    (raid / "queue/iostats").write_text("0")
+    puppet = trace.puppet
+    fd = puppet.open(f"/dev/{raid.name}", DIRECT)
+    lab.callback(puppet.step, "close", fd)
+    become_quiet(trace)
+    puppet.put(fd, 4 * MIB)
+    puppet.get(fd, 2 * MIB)
+    row = trace.report().row("io_disks", name=raid.name)
+    assert (row["write_bytes"], row["read_bytes"]) == (4 * MIB, 2 * MIB)
 
 
 def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
@@ -129,6 +174,8 @@ def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
 
 
 def test_failed_requests_are_counted(lab, trace):
+    # A device number that another test has used is looked up again in the next interval.
+    become_quiet(trace)
     command("dmsetup", "create", "broken", "--table", "0 2048 error")
     lab.callback(command, "dmsetup", "remove", "--retry", "broken")
     puppet = trace.puppet
