@@ -123,6 +123,19 @@ def test_the_mirror_has_the_page_that_the_kernel_maps_for_probes(shapes):
     assert shapes.report.row("health")["resyncs"] == 0
 
 
+def test_the_page_for_another_tracers_probes_is_no_resync(lab):
+    target = lab.workload("nested_calls")
+    onlooker = lab.attach(target)
+    lab.attach(target, "--probe", "often")
+    target.step("often", 5)
+    onlooker.settle()
+    maps = procfs.maps(target.pid)
+    report = onlooker.stop()
+    assert "[uprobes]" in [vma.name for vma in maps]
+    assert report.maps(target.pid) == maps
+    assert report.row("health")["resyncs"] == 0
+
+
 def test_a_function_that_is_unsafe_to_probe_is_refused_with_the_reason(shapes):
     assert "cannot probe shape_keeps_data in nested_calls: it may keep data" in shapes.report.stderr
 

@@ -1,5 +1,8 @@
 #include "live/audit.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/cleanup.h"
 #include "capture/procfs.h"
 #include "live/renames.h"
@@ -169,10 +172,31 @@ static bool map_is_wrong(const struct auditor *auditor, uint32_t pid)
 	return mismatches == 2;
 }
 
+static bool has_uprobe_page(const struct auditor *auditor, uint32_t pid)
+{
+	for (struct vma_info vma = { 0 }; mirror_next_vma(auditor->mirror, pid, vma.end, &vma);)
+		if (strcmp(vma.name, "[uprobes]") == 0)
+			return true;
+	return false;
+}
+
+/* No event tells of the page that the kernel maps for any tracer's uprobes, so none was missed. */
+static bool uprobe_page_explains_mismatch(const struct auditor *auditor, uint32_t pid)
+{
+	const struct audited_process *process = find(auditor, pid);
+
+	if (process->vm_bytes_difference - process->vm_bytes_skew != getpagesize() ||
+	    has_uprobe_page(auditor, pid))
+		return false;
+	add_doubts(auditor, pid, DOUBT_VMAS | DOUBT_PAGES);
+	settle_map_doubts(auditor, pid);
+	return has_uprobe_page(auditor, pid);
+}
+
 static void check_map(const struct auditor *auditor, uint32_t pid)
 {
 	settle_map_doubts(auditor, pid);
-	if (!map_is_wrong(auditor, pid))
+	if (!map_is_wrong(auditor, pid) || uprobe_page_explains_mismatch(auditor, pid))
 		return;
 	add_doubts(auditor, pid, DOUBT_LOST_VMAS);
 	settle_map_doubts(auditor, pid);
