@@ -173,8 +173,21 @@ def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
     assert (lower["disk"], lower["device_read_bytes"], lower["read_bytes"]) == (loop, 2 * MIB, 0)
 
 
+def test_a_reused_device_number_gets_its_new_name(loop, trace):
+    puppet, rows = trace.puppet, []
+    for alias in "first", "second":
+        become_quiet(trace)
+        command("dmsetup", "create", alias, "--table", f"0 2048 linear /dev/{loop}p2 0")
+        fd = puppet.open(f"/dev/mapper/{alias}", DIRECT)
+        puppet.get(fd, BLOCK)
+        puppet.step("close", fd)
+        rows.append(trace.report().row("io_disks"))
+        command("dmsetup", "remove", "--retry", alias)
+    assert [(row["name"], row["alias"]) for row in rows] == [("dm-0", "first"), ("dm-0", "second")]
+
+
 def test_failed_requests_are_counted(lab, trace):
-    # A device number that another test has used is looked up again in the next interval.
+    # The name of a device that another test has just removed must have expired.
     become_quiet(trace)
     command("dmsetup", "create", "broken", "--table", "0 2048 error")
     lab.callback(command, "dmsetup", "remove", "--retry", "broken")

@@ -10,9 +10,12 @@
 
 #define SECTOR_BYTES 512
 #define LINE_BYTES 512
+/* How long a number in use is trusted to mean the same device. */
+#define TRUST_NS (100 * NS_PER_MS)
 
 struct device {
-	bool introduced, checked; /* the latter since the last tick */
+	bool introduced;
+	uint64_t trusted_until_ns;
 	uint64_t sequence; /* the kernel's, which tells apart the disks that have had this number */
 	struct device_counts_event sent;
 };
@@ -97,7 +100,6 @@ void devices_send_counts(struct capture *capture)
 		};
 
 		device->sent = now;
-		device->checked = false;
 		if (!change.read_requests && !change.write_requests && !change.read_bytes &&
 		    !change.write_bytes)
 			continue;
@@ -227,15 +229,16 @@ static void send_device(struct capture *capture, uint32_t number, device_numbers
 }
 
 /* Loop and device-mapper numbers are soon reused. */
-static bool needs_introduction(struct device *device, uint32_t number)
+static bool needs_introduction(struct device *device, uint32_t number, uint64_t now_ns)
 {
-	if (device->checked)
+	if (now_ns < device->trusted_until_ns)
 		return false;
 
 	uint64_t sequence = read_sequence(number);
 	bool is_new = !device->introduced || (sequence && sequence != device->sequence);
 
-	device->introduced = device->checked = true;
+	device->introduced = true;
+	device->trusted_until_ns = now_ns + TRUST_NS;
 	device->sequence = sequence;
 	return is_new;
 }
@@ -244,13 +247,14 @@ void devices_introduce(struct capture *capture, uint32_t number)
 {
 	device_numbers related = { 0 };
 
-	if (device_of(&capture->devices, number)->checked)
+	if (capture->now_ns < device_of(&capture->devices, number)->trusted_until_ns)
 		return;
 	ARRAY_PUSH(&related, number);
 	for (size_t i = 0; i < related.count; i++) {
 		uint32_t next = related.items[i];
 
-		if (next && needs_introduction(device_of(&capture->devices, next), next))
+		if (next &&
+		    needs_introduction(device_of(&capture->devices, next), next, capture->now_ns))
 			send_device(capture, next, &related);
 	}
 	ARRAY_FREE(&related);
