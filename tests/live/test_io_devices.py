@@ -1,16 +1,18 @@
 """Disks, partitions, stacked devices and swap, held to the kernel's own counters."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
 
-from harness.environment import KIB, MIB, PAGE
+from harness.environment import KIB, MIB, PAGE, wait_for
 from harness.io_puppet import BLOCK, CREATE, DIRECT, command, evict
 
 pytestmark = pytest.mark.guest_only
 
 MADV_PAGEOUT = 21
+NAME_TRUSTED_SECONDS = 0.1
 
 
 @pytest.fixture
@@ -173,17 +175,28 @@ def test_a_byte_through_device_mapper_counts_once(lab, loop, trace):
     assert (lower["disk"], lower["device_read_bytes"], lower["read_bytes"]) == (loop, 2 * MIB, 0)
 
 
-def test_a_reused_device_number_gets_its_new_name(loop, trace):
-    puppet, rows = trace.puppet, []
-    for alias in "first", "second":
-        become_quiet(trace)
+def test_a_reused_device_number_gets_its_new_name(lab, loop, puppet):
+    tracer = lab.trace("--view", "io", "-p", puppet.pid, interval=1000)
+
+    def open_volume(alias):
+        """It goes as soon as it is closed, so that no periodic check sees it after its use."""
         command("dmsetup", "create", alias, "--table", f"0 2048 linear /dev/{loop}p2 0")
         fd = puppet.open(f"/dev/mapper/{alias}", DIRECT)
+        command("dmsetup", "remove", "--deferred", alias)
         puppet.get(fd, BLOCK)
+        return fd
+
+    def close_volume(fd):
         puppet.step("close", fd)
-        rows.append(trace.report().row("io_disks"))
-        command("dmsetup", "remove", "--retry", alias)
-    assert [(row["name"], row["alias"]) for row in rows] == [("dm-0", "first"), ("dm-0", "second")]
+        wait_for(lambda: not Path("/sys/block/dm-0").exists(), "the volume to go")
+
+    close_volume(open_volume("first"))
+    time.sleep(NAME_TRUSTED_SECONDS)
+    second = open_volume("second")
+    report = tracer.stop()
+    close_volume(second)
+    row = report.row("io_disks", name="dm-0")
+    assert (row["alias"], row["read_requests"]) == ("second", 2)
 
 
 def test_failed_requests_are_counted(lab, trace):
