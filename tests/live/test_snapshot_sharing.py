@@ -12,7 +12,7 @@ import pytest
 from harness import procfs
 from harness.environment import GIB, MIB, PAGE, REPOSITORY, wait_for
 from harness.puppet import ANONYMOUS, MAP_NORESERVE, PROT_NONE, Puppet
-from harness.snapshots import (ARRAY_BYTES, SHARED_FILE_BYTES, copy_of, fork, pss_of, smaps_total,
+from harness.snapshots import (ARRAY_BYTES, SHARED_FILE_BYTES, copy_of, fork, has_pss, smaps_total,
                                snapshot, start_sharer, without_frames)
 
 MEASURES = [f"{name}_bytes" for name in ("vm", "mapped", "effective_mapped", "sole_mapped",
@@ -97,7 +97,7 @@ def test_pss_is_that_of_smaps(ten):
     report = snapshot(ten.sharers, "--detail", "files")
     for sharer in ten.sharers:
         pss = report.row("processes", pid=sharer.pid)["pss_bytes"]
-        assert pss == pytest.approx(pss_of(sharer.pid), rel=0.002)
+        assert has_pss(sharer.pid, pss, tolerance=0.002)
 
 
 def test_effective_sizes_count_the_snapshot_and_pss_the_machine(ten):

@@ -9,7 +9,7 @@ import pytest
 
 from harness.environment import MIB, PAGE, wait_for
 from harness.puppet import ANONYMOUS, HUGE_PAGE, MADV_PAGEOUT, MAP_HUGETLB
-from harness.snapshots import (children, fork, meminfo, nodes, pss_of, smaps_total, snapshot,
+from harness.snapshots import (children, fork, has_pss, meminfo, nodes, smaps_total, snapshot,
                                without_frames)
 from harness.vmbpf import run
 
@@ -27,7 +27,7 @@ def assert_matches_smaps(report, *puppets):
         row = report.row("processes", pid=puppet.pid)
         assert row["resident_bytes"] == smaps_total(puppet.pid, "Rss")
         assert row["swapped_bytes"] == smaps_total(puppet.pid, "Swap")
-        assert row["pss_bytes"] == pytest.approx(pss_of(puppet.pid), rel=0.005)
+        assert has_pss(puppet.pid, row["pss_bytes"], tolerance=0.005)
 
 
 def test_objects_held_mapped_and_merged(lab):

@@ -29,9 +29,10 @@ def smaps_total(pid: int, field: str) -> int:
     return sum(procfs.smaps(pid, field).values())
 
 
-def pss_of(pid: int) -> int:
-    """Rounded once, where smaps rounds down for each VMA."""
-    return int(procfs.read(pid, "smaps_rollup").split(b"Pss:")[1].split()[0]) * 1024
+def has_pss(pid: int, claimed: int, tolerance: float) -> bool:
+    """smaps_rollup rounds down to a KiB once, where smaps does so for each VMA."""
+    floor = int(procfs.read(pid, "smaps_rollup").split(b"Pss:")[1].split()[0]) * 1024
+    return floor * (1 - tolerance) <= claimed <= (floor + 1024) * (1 + tolerance)
 
 
 def copy_of(lab: Lab, workload: str) -> Path:
