@@ -213,3 +213,19 @@ def test_churn_and_stalls_name_both_sides(lab):
     assert faults["count"] >= churn["refaults"] and 0 < faults["p50_ns"] <= faults["max_ns"]
     worst = report.rows("worst_mapping_calls")[0]
     assert (worst["tid"], worst["address"]) == (puppet.tid, hex(start))
+
+
+@pytest.mark.host_only
+def test_a_page_that_is_being_copied_is_not_taken_for_reclaimed(lab):
+    """Its entry is empty for a moment, which audits as frequent as these often catch."""
+    size, parent = 128 * MIB, lab.puppet()
+    start = parent.region(size)
+    parent.write(start, size)
+    tracer = lab.trace("-f", "--view", "maps", "--stacks", "none", "--buffer", "64M",
+                       "-p", parent.pid, interval=0.01)
+    for _ in range(8):
+        parent.spawn("fork", lab.channel(Puppet))
+        parent.write(start, size)
+    report = tracer.stop()
+    assert report.row("health")["lost_events"] == 0
+    assert report.row("vmas", pid=parent.pid, start=hex(start))["cow_faults"] == 8 * size // PAGE

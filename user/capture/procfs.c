@@ -1,11 +1,13 @@
 #include "capture/procfs.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "capture/host.h"
+#include "capture/pagemap.h"
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
@@ -119,6 +121,15 @@ bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes)
 		return false;
 	*bytes = strtoull(after_size, NULL, 10) * getpagesize();
 	return true;
+}
+
+bool procfs_page_is_present(uint32_t tid, uint64_t address)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%u/pagemap", tid);
+	AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t entry;
+
+	return pagemap >= 0 && pagemap_read(pagemap, address, &entry, 1) && entry & PAGEMAP_PRESENT;
 }
 
 bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size)

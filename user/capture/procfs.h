@@ -17,6 +17,9 @@ uint32_t procfs_live_thread(uint32_t pid);
 /* The kernel's counter, which some kernels keep only roughly. False if the thread is gone. */
 bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes);
 
+/* Unlike the rest, this takes the lock of the page's table for a moment. False if unknown. */
+bool procfs_page_is_present(uint32_t tid, uint64_t address);
+
 /* The present name of the file that @vma maps. False if the VMA has changed or the name is too
  * long. */
 bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "snapshot/pagemap.h"
+#include "capture/pagemap.h"
 
 #define MOST_GROUPS (UINT32_MAX / GROUP_FRAMES)
 /* One read takes in this many unwanted frames rather than end; each costs a cache miss. */

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "capture/pagemap.h"
 #include "snapshot/page_words.h"
-#include "snapshot/pagemap.h"
 
 /* The kernel holds the target's mmap lock for one page table at a time, whatever this is. */
 #define BATCH_PAGES (4 * GROUP_FRAMES)

@@ -12,7 +12,7 @@
 #include "base/cleanup.h"
 #include "base/progress.h"
 #include "capture/cgroup_files.h"
-#include "snapshot/pagemap.h"
+#include "capture/pagemap.h"
 #include "snapshot/space_scan.h"
 
 /* A process that runs another program in mid-scan is read again. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "snapshot/pagemap.h"
+#include "capture/pagemap.h"
 
 /* Without PAGEMAP_SCAN, reading this much empty space costs about as much as smaps does. */
 #define SPARSE_BYTES GIB

@@ -1,4 +1,4 @@
-#include "snapshot/pagemap.h"
+#include "capture/pagemap.h"
 
 #include <fcntl.h>
 #include <string.h>
