@@ -18,6 +18,8 @@ TIMERS = ["outer", "middle", "leaf", "recurse", "jumps_nearby", "jumps_to_librar
 NAP_NS = 10_000_000
 PAGES = 64
 LOOP_CTL_GET_FREE = 0x4C82
+# Of the guests, only this one lacks the direct calls that fentry needs.
+HAS_FENTRY = not (os.uname().machine == "aarch64" and os.uname().release.startswith("6.1."))
 
 
 def counts(report):
@@ -126,8 +128,8 @@ def test_the_mirror_has_the_page_that_the_kernel_maps_for_probes(shapes):
 def test_the_page_for_another_tracers_probes_is_no_resync(lab):
     target = lab.workload("nested_calls")
     onlooker = lab.attach(target)
-    lab.attach(target, "--probe", "often")
-    target.step("often", 5)
+    lab.attach(target, "--probe", "shape_*")
+    target.step("shapes", lab.file("data", 1 << 16), PAGES)
     onlooker.settle()
     maps = procfs.maps(target.pid)
     report = onlooker.stop()
@@ -153,7 +155,7 @@ def test_kernel_functions_nest_and_take_fentry_or_else_kprobes(shapes):
     inner = shapes.report.row("call_tree", name="read_zero")
     outer = shapes.report.row("call_tree", id=inner["parent"])
     assert outer["name"] == "vfs_read" and outer["cum_ns"] > inner["cum_ns"] > 0
-    assert shapes.links.count("tracing") >= 2
+    assert (shapes.links.count("tracing") >= 2) == HAS_FENTRY
     in_module = shapes.report.row("functions", name="loop_control_ioctl")
     assert (in_module["count"], in_module["module"], in_module["kind"]) == (1, "loop", "kernel")
 
