@@ -20,6 +20,14 @@ struct process_status {
 	bool has_memory;
 };
 
+int procfs_open(uint32_t pid, const char *name, int flags)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
 static bool read_status(pid_t pid, struct process_status *status)
 {
 	char line[256];
@@ -125,8 +133,7 @@ bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes)
 
 bool procfs_page_is_present(uint32_t tid, uint64_t address)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%u/pagemap", tid);
-	AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int pagemap = procfs_open(tid, "pagemap", O_RDONLY);
 	uint64_t entry;
 
 	return pagemap >= 0 && pagemap_read(pagemap, address, &entry, 1) && entry & PAGEMAP_PRESENT;

@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "event/memory.h"
 
+/* /proc/@pid/@name */
+int procfs_open(uint32_t pid, const char *name, int flags);
+
 /* Fails unless /proc numbers processes as vmbpf's own pid namespace does. */
 int procfs_check_namespace(struct error *error);
 /* Fails, with the reason, unless @pid is a live process that vmbpf can trace. */
@@ -17,7 +20,7 @@ uint32_t procfs_live_thread(uint32_t pid);
 /* The kernel's counter, which some kernels keep only roughly. False if the thread is gone. */
 bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes);
 
-/* Unlike the rest, this takes the lock of the page's table for a moment. False if unknown. */
+/* Takes the mmap lock, to read, and the lock of the page's table. False if unknown. */
 bool procfs_page_is_present(uint32_t tid, uint64_t address);
 
 /* The present name of the file that @vma maps. False if the VMA has changed or the name is too

@@ -129,7 +129,7 @@ bool mirror_agrees(const struct model *model, const struct event *event)
 	return event->type == EVENT_PAGES && (!space || pages_agree(space, &event->pages));
 }
 
-/* How many resident pages @run has as absent, counted no further than 2, and the last of them. */
+/* Counts the resident pages that @run has as absent, until there are several; @address gets one. */
 static unsigned count_dropped(const struct page_tree *pages, const struct page_run *run,
 			      uint64_t *address)
 {

@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
+#include "capture/procfs.h"
 #include "snapshot/proc_text.h"
 #include "symbols/target_file.h"
 
@@ -52,7 +53,7 @@ void catalog_deinit(struct catalog *catalog)
 /* Not statfs, which would wait for a network or FUSE server. */
 static void learn_mounts(struct catalog *catalog, uint32_t thread, uint32_t wanted)
 {
-	int descriptor = proc_open(thread, "mountinfo", O_RDONLY);
+	int descriptor = procfs_open(thread, "mountinfo", O_RDONLY);
 	AUTO_FCLOSE FILE *mounts = descriptor < 0 ? NULL : fdopen(descriptor, "r");
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
@@ -157,7 +158,7 @@ static void add_if_in_memory(struct catalog *catalog, uint32_t thread, int direc
 
 void catalog_list_held(struct catalog *catalog, uint32_t thread, struct held_list *list)
 {
-	int descriptor = proc_open(thread, "fd", O_RDONLY | O_DIRECTORY);
+	int descriptor = procfs_open(thread, "fd", O_RDONLY | O_DIRECTORY);
 	AUTO_CLOSEDIR DIR *links = descriptor < 0 ? NULL : fdopendir(descriptor);
 	struct id_map seen = { 0 };
 

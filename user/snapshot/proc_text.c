@@ -18,17 +18,9 @@ struct text {
 
 #define AUTO_TEXT CLEANUP(close_text) struct text
 
-int proc_open(uint32_t pid, const char *name, int flags)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return open(path, flags | O_CLOEXEC);
-}
-
 static struct text open_text(uint32_t pid, const char *name)
 {
-	int descriptor = proc_open(pid, name, O_RDONLY);
+	int descriptor = procfs_open(pid, name, O_RDONLY);
 
 	return (struct text){ .file = descriptor < 0 ? NULL : fdopen(descriptor, "r") };
 }
@@ -123,7 +115,7 @@ static bool read_thread_status(uint32_t thread, struct proc_status *status)
 /* A main thread that has exited shows no memory, while the others run on. */
 static void find_live_thread(uint32_t pid, struct proc_status *status)
 {
-	int descriptor = proc_open(pid, "task", O_RDONLY | O_DIRECTORY);
+	int descriptor = procfs_open(pid, "task", O_RDONLY | O_DIRECTORY);
 	AUTO_CLOSEDIR DIR *threads = descriptor < 0 ? NULL : fdopendir(descriptor);
 	struct proc_status other;
 
@@ -136,7 +128,7 @@ static void find_live_thread(uint32_t pid, struct proc_status *status)
 /* Returns the length. */
 static size_t read_start(uint32_t pid, const char *name, char *text, size_t size)
 {
-	AUTO_CLOSE int descriptor = proc_open(pid, name, O_RDONLY);
+	AUTO_CLOSE int descriptor = procfs_open(pid, name, O_RDONLY);
 	ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, size - 1);
 
 	text[MAX(length, 0)] = '\0';

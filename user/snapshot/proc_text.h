@@ -38,6 +38,3 @@ char *proc_read_cmdline(uint32_t thread);
 /* In address order even if the map changes meanwhile. False, with errno, if it cannot be opened. */
 bool proc_read_vmas(uint32_t thread, bool sized, struct vma_list *list);
 void vma_list_clear(struct vma_list *list);
-
-/* /proc/@pid/@name */
-int proc_open(uint32_t pid, const char *name, int flags);

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "capture/pagemap.h"
+#include "capture/procfs.h"
 
 /* Without PAGEMAP_SCAN, reading this much empty space costs about as much as smaps does. */
 #define SPARSE_BYTES GIB
@@ -139,7 +140,7 @@ int space_scan(const struct space_scanner *scanner, const struct proc_status *st
 	       struct scanned_space *space)
 {
 	/* Opened first: it stays with this address space, and so shows an exit or exec later. */
-	AUTO_CLOSE int pagemap = proc_open(status->thread, "pagemap", O_RDONLY);
+	AUTO_CLOSE int pagemap = procfs_open(status->thread, "pagemap", O_RDONLY);
 	struct page_source source = scanner->source;
 	struct vma_list list = { 0 };
 	uint64_t entry;
