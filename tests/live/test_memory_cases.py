@@ -1,6 +1,8 @@
 """Problems that people bring to a memory tracer, each with the answer that vmbpf must give."""
 
+import ctypes
 import errno
+import os
 from mmap import MADV_DONTNEED, MADV_FREE, MADV_HUGEPAGE, PROT_READ
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from harness.vmbpf import functions, replay, run
 SCALE = 8 if IN_GUEST else 1  # a guest is ten times slower
 MAX_MAP_COUNT = "/proc/sys/vm/max_map_count"
 ARENA = 64 * MIB
+SYS_PROCESS_MADVISE = 440
 
 
 def moment(tracer):
@@ -216,7 +219,7 @@ def test_churn_and_stalls_name_both_sides(lab):
 
 
 @pytest.mark.host_only
-def test_a_page_that_is_being_copied_is_not_taken_for_reclaimed(lab):
+def test_a_page_that_is_being_copied_is_not_taken_for_gone(lab):
     """Its entry is empty for a moment, which audits as frequent as these often catch."""
     size, parent = 128 * MIB, lab.puppet()
     start = parent.region(size)
@@ -229,3 +232,21 @@ def test_a_page_that_is_being_copied_is_not_taken_for_reclaimed(lab):
     report = tracer.stop()
     assert report.row("health")["lost_events"] == 0
     assert report.row("vmas", pid=parent.pid, start=hex(start))["cow_faults"] == 8 * size // PAGE
+
+
+@pytest.mark.host_only
+def test_pages_that_are_being_collapsed_are_not_taken_for_gone(lab):
+    """Like khugepaged, the test collapses them from outside, with no call of the target's."""
+    size, puppet = 256 * MIB, lab.puppet()
+    start = puppet.region(size)
+    puppet.write(start, size)
+    puppet.step("madvise", start, size, MADV_HUGEPAGE)
+    tracer = lab.trace("--view", "growth", "-p", puppet.pid, interval=0.01)
+    pidfd = os.pidfd_open(puppet.pid)
+    lab.callback(os.close, pidfd)
+    ctypes.CDLL(None).syscall(SYS_PROCESS_MADVISE, pidfd, (ctypes.c_size_t * 2)(start, size),
+                              ctypes.c_size_t(1), MADV_COLLAPSE, 0)
+    assert puppet.smaps(start, size, "AnonHugePages") > size // 2
+    tracer.settle()
+    row = tracer.stop().row("growth_processes")
+    assert (row["released_bytes"], row["reclaimed_bytes"], row["collapse_bytes"]) == (0, 0, 0)

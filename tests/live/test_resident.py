@@ -5,8 +5,9 @@ Each test first has the kernel confirm that the scenario did what it is meant to
 
 import os
 import subprocess
-from mmap import (MADV_DONTFORK, MADV_DONTNEED, MADV_FREE, MADV_HUGEPAGE, MADV_REMOVE,
-                  MAP_ANONYMOUS, MAP_POPULATE, MAP_PRIVATE, MAP_SHARED, PROT_READ)
+from mmap import (MADV_DONTFORK, MADV_DONTNEED, MADV_FREE, MADV_HUGEPAGE, MADV_MERGEABLE,
+                  MADV_NOHUGEPAGE, MADV_REMOVE, MAP_ANONYMOUS, MAP_POPULATE, MAP_PRIVATE,
+                  MAP_SHARED, PROT_READ)
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,7 @@ def test_heap_shrinks_and_grows_again(nursery, puppet):
 def test_huge_pages_and_their_splitting(nursery, puppet):
     start = huge(puppet)
     assert_exact(nursery.tracer, puppet)
+    puppet.step("madvise", start, SIZE, MADV_NOHUGEPAGE)  # or khugepaged may undo the splits
     puppet.step("madvise", start + 7 * PAGE, PAGE, MADV_DONTNEED)
     puppet.step("mprotect", start + HUGE_PAGE + PAGE, PAGE, PROT_READ)
     assert puppet.smaps(start, SIZE, "AnonHugePages") == 0
@@ -117,6 +119,18 @@ def test_collapse_into_huge_pages(nursery, puppet):
     puppet.step("madvise", start, SIZE, MADV_HUGEPAGE)
     puppet.step("madvise", start, SIZE, MADV_COLLAPSE)
     assert puppet.smaps(start, SIZE) == SIZE
+    assert_exact(nursery.tracer, puppet)
+
+
+@pytest.mark.guest_only
+def test_a_page_that_ksm_replaces_with_the_zero_page(nursery, lab, puppet):
+    start = puppet.region(PAGE)
+    puppet.step("madvise", start, PAGE, MADV_POPULATE_WRITE)
+    puppet.step("madvise", start, PAGE, MADV_MERGEABLE)
+    assert_exact(nursery.tracer, puppet)
+    lab.set("/sys/kernel/mm/ksm/use_zero_pages", 1)
+    lab.set("/sys/kernel/mm/ksm/run", 1)
+    wait_for(lambda: puppet.smaps(start, PAGE) == 0, "KSM to replace the page")
     assert_exact(nursery.tracer, puppet)
 
 

@@ -131,12 +131,14 @@ bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes)
 	return true;
 }
 
-bool procfs_page_is_present(uint32_t tid, uint64_t address)
+bool procfs_has_own_page(uint32_t tid, uint64_t address)
 {
 	AUTO_CLOSE int pagemap = procfs_open(tid, "pagemap", O_RDONLY);
 	uint64_t entry;
 
-	return pagemap >= 0 && pagemap_read(pagemap, address, &entry, 1) && entry & PAGEMAP_PRESENT;
+	return pagemap >= 0 && pagemap_read(pagemap, address, &entry, 1) &&
+	       (entry & (PAGEMAP_PRESENT | PAGEMAP_EXCLUSIVE | PAGEMAP_FILE)) ==
+		       (PAGEMAP_PRESENT | PAGEMAP_EXCLUSIVE);
 }
 
 bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size)

@@ -20,8 +20,11 @@ uint32_t procfs_live_thread(uint32_t pid);
 /* The kernel's counter, which some kernels keep only roughly. False if the thread is gone. */
 bool procfs_resident_bytes(uint32_t tid, uint64_t *bytes);
 
-/* Takes the mmap lock, to read, and the lock of the page's table. False if unknown. */
-bool procfs_page_is_present(uint32_t tid, uint64_t address);
+/*
+ * Whether an anonymous page is mapped there and nowhere else, which rules out the zero page. False
+ * if unknown. It takes the mmap lock, to read, and the lock of the page's table.
+ */
+bool procfs_has_own_page(uint32_t tid, uint64_t address);
 
 /* The present name of the file that @vma maps. False if the VMA has changed or the name is too
  * long. */

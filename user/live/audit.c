@@ -57,17 +57,14 @@ static struct audited_process *find(const struct auditor *auditor, uint32_t pid)
 	return id_map_get(&auditor->processes, pid);
 }
 
-/*
- * The kernel empties a page's entry while it copies or moves the page, under a lock that scans do
- * not take. That lock covers a whole table, so only a page that goes alone is in doubt.
- */
-static bool caught_page_in_transit(const struct auditor *auditor, const struct event *event)
+/* The kernel empties an entry while it copies or collapses pages, under locks that scans skip. */
+static bool caught_pages_in_transit(const struct auditor *auditor, const struct event *event)
 {
 	struct audited_process *process = find(auditor, event->pid);
 	uint64_t address;
 
-	if (!process || !mirror_would_drop_one_page(auditor->mirror, event, &address) ||
-	    !procfs_page_is_present(process->counts.live_tid ?: event->pid, address))
+	if (!process || !mirror_first_dropped_page(auditor->mirror, event, &address) ||
+	    !procfs_has_own_page(process->counts.live_tid ?: event->pid, address))
 		return false;
 	process->doubts |= DOUBT_PAGES;
 	return true;
@@ -93,7 +90,7 @@ bool auditor_admits(struct auditor *auditor, const struct event *event)
 	case EVENT_PAGES:
 		return event->pages.cause != CAUSE_AUDIT ||
 		       (!mirror_agrees(auditor->mirror, event) &&
-			!caught_page_in_transit(auditor, event));
+			!caught_pages_in_transit(auditor, event));
 	case EVENT_VMAS:
 		if (event->vmas.cause == CAUSE_AUDIT && mirror_agrees(auditor->mirror, event))
 			return false;

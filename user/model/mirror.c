@@ -129,36 +129,34 @@ bool mirror_agrees(const struct model *model, const struct event *event)
 	return event->type == EVENT_PAGES && (!space || pages_agree(space, &event->pages));
 }
 
-/* Counts the resident pages that @run has as absent, until there are several; @address gets one. */
-static unsigned count_dropped(const struct page_tree *pages, const struct page_run *run,
-			      uint64_t *address)
+static bool first_dropped(const struct page_tree *pages, const struct page_run *run,
+			  uint64_t *address)
 {
-	unsigned count = 0;
 	struct page_run known;
 
-	for (uint64_t at = run->start; count < 2 && page_tree_next(pages, at, run->end, &known);) {
+	for (uint64_t at = run->start; page_tree_next(pages, at, run->end, &known);) {
 		struct page_run dropped = page_run_window(&known, known.start);
 		struct page_run seen = page_run_window(run, known.start);
 
 		page_bits_remove(&dropped.resident, &seen.resident);
 		page_bits_remove(&dropped.resident, &seen.swapped);
-		count += page_bits_count(&dropped.resident);
 
 		uint64_t page = page_bits_find(&dropped.resident, 0, true);
 
-		if (page < WINDOW_PAGES)
+		if (page < WINDOW_PAGES) {
 			*address = align_down(known.start, page_run_window_size(run)) +
 				   (page << run->page_shift);
+			return true;
+		}
 		at = dropped.end;
 	}
-	return count;
+	return false;
 }
 
-bool mirror_would_drop_one_page(const struct model *model, const struct event *event,
-				uint64_t *address)
+bool mirror_first_dropped_page(const struct model *model, const struct event *event,
+			       uint64_t *address)
 {
 	const struct space *space = space_of(model, event->pid);
-	unsigned count = 0;
 
 	if (!space || event->pages.state == PAGES_HUGE)
 		return false;
@@ -168,8 +166,9 @@ bool mirror_would_drop_one_page(const struct model *model, const struct event *e
 	SPACE_FOR_EACH_VMA_IN(vma, space, run.start, run.end) {
 		struct page_run part = page_run_clip(&run, vma->range.start, vma->range.end);
 
-		if (!(vma->flags & (VMA_FILE | VMA_SHARED)))
-			count += count_dropped(space_pages_of(space, vma), &part, address);
+		if (!(vma->flags & (VMA_FILE | VMA_SHARED)) &&
+		    first_dropped(space_pages_of(space, vma), &part, address))
+			return true;
 	}
-	return count == 1;
+	return false;
 }

@@ -20,6 +20,6 @@ bool mirror_has_thread(const struct model *model, uint32_t pid, uint32_t tid);
 
 /* Whether the model already holds all that a VMA or page event says. */
 bool mirror_agrees(const struct model *model, const struct event *event);
-/* Whether a page event would take away just one page, of private anonymous memory, and which. */
-bool mirror_would_drop_one_page(const struct model *model, const struct event *event,
-				uint64_t *address);
+/* The first page of private anonymous memory that a page event would take away, if any. */
+bool mirror_first_dropped_page(const struct model *model, const struct event *event,
+			       uint64_t *address);
