@@ -2,7 +2,7 @@
 /*
  * The kernel's types, with only the fields that vmbpf reads. libbpf finds each field's real offset
  * at load time, so order and omissions do not matter. Fields that differ between kernels are read
- * through bpf/kernel.h.
+ * through bpf/core/kernel.h.
  */
 #pragma once
 

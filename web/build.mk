@@ -3,7 +3,7 @@
 NODE      ?= node
 WEB_STAMP := $(wildcard web/node_modules/.package-lock.json)
 WEB_PAGE  := $(BUILD)/generated/web
-WEB_USERS := $(foreach root,$(BUILD) $(BUILD)/sanitized,$(root)/user/format/html.o $(root)/user/format/html_page.o)
+WEB_USERS := $(foreach root,$(BUILD) $(BUILD)/sanitized,$(root)/user/format/html/html.o $(root)/user/format/html/page.o)
 
 ifneq ($(and $(WEB_STAMP),$(shell command -v $(NODE))),)
 

@@ -2,7 +2,7 @@
 /* What user/capture/calls/ and the probes on functions share: records, cookies and switches. */
 #pragma once
 
-#include "bpf/records.h"
+#include "bpf/core/records.h"
 
 /* What a probed instruction means. It can be several of these. */
 enum site_role {

@@ -91,7 +91,7 @@ def measure_postgres(bench: Bench) -> None:
 
 
 def measure_compile(bench: Bench) -> None:
-    sources = sorted(REPOSITORY.glob("user/view/*.c"))[:16]
+    sources = sorted(REPOSITORY.glob("user/view/*/*.c"))[:16]
     script = """while read -r _; do
         for source; do gcc -O2 -D_GNU_SOURCE -Iuser -c "$source" -o /dev/null; done
         echo

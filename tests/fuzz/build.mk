@@ -3,8 +3,8 @@
 FUZZ_FLAGS   := $(SANITIZERS) -gline-tables-only
 FUZZERS      := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzzer.c))
 # No file reaches the code that deals with a live kernel or a terminal, so it is linked as it is.
-UNFUZZED     := $(filter user/capture/% user/live/% user/recorder/% \
-                         user/snapshot/% user/top/% user/format/html%,$(SOURCES))
+UNFUZZED     := $(filter user/capture/% user/engine/live/% user/engine/recorder/% \
+                         user/snapshot/% user/top/% user/format/html/%,$(SOURCES))
 FUZZED       := $(filter-out $(UNFUZZED) user/cli/main.c,$(SOURCES)) tests/fuzz/harness.c
 FUZZ_OBJECTS := $(FUZZED:%.c=$(BUILD)/fuzzed/%.o) $(UNFUZZED:%.c=$(BUILD)/%.o)
 

@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "cli/command.h"
-#include "cli/message.h"
+#include "output/message.h"
 
 #define MEMORY_VIEWS "summary,growth,maps,pages,churn,limits,stalls,timeline,layout,events,oom"
 #define OTHER_VIEWS "io,latency,iolog,allocations,interfaces,modules,calls,sharing,tree"

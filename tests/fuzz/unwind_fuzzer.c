@@ -2,7 +2,7 @@
 #include "base/cleanup.h"
 #include "harness.h"
 #include "symbols/binary.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 #define PLACES 48
 #define FRAMES 4

@@ -1,4 +1,4 @@
-"""The fixtures and markers of the live tests; docs/testing.md describes them."""
+"""The fixtures and markers of the live tests; docs/contributing/testing.md describes them."""
 
 import os
 from collections.abc import Generator, Iterator

@@ -4,13 +4,13 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/probing.h"
-#include "capture/host.h"
 #include "capture/io/allocations.h"
 #include "capture/io/calls.h"
-#include "capture/memory.h"
-#include "capture/processes.h"
-#include "capture/requests.h"
-#include "capture/scope.h"
+#include "capture/memory/memory.h"
+#include "capture/ring/requests.h"
+#include "capture/task/processes.h"
+#include "capture/task/scope.h"
+#include "host/machine.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 /* It bounds the wait for what no record announces, such as a signal that came just before. */

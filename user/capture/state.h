@@ -2,16 +2,16 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "capture/backlog.h"
 #include "capture/capture.h"
-#include "capture/fault_events.h"
 #include "capture/io/devices.h"
 #include "capture/io/interfaces.h"
-#include "capture/losses.h"
-#include "capture/names.h"
-#include "capture/placement.h"
-#include "capture/probes.h"
-#include "capture/ring.h"
+#include "capture/load/probes.h"
+#include "capture/memory/fault_events.h"
+#include "capture/ring/backlog.h"
+#include "capture/ring/losses.h"
+#include "capture/ring/names.h"
+#include "capture/ring/ring.h"
+#include "capture/task/placement.h"
 
 struct capture {
 	struct capture_options options;

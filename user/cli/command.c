@@ -5,7 +5,7 @@
 
 #include "cli/generate.h"
 #include "cli/help.h"
-#include "cli/message.h"
+#include "output/message.h"
 
 const struct command *const commands[] = {
 	&trace_command,    &replay_command, &diff_command, &top_command,

@@ -1,7 +1,7 @@
 /* The commands of the vmbpf program. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 #define VMBPF_VERSION "0.1.0"
 

@@ -5,8 +5,8 @@
 #include "base/cleanup.h"
 #include "base/embed.h"
 #include "cli/command.h"
-#include "cli/list_values.h"
-#include "cli/option_table.h"
+#include "cli/options/list_values.h"
+#include "cli/options/option_table.h"
 
 EMBED_TEXT("manual_template", "packaging/vmbpf.8");
 EMBED_TEXT("bash_template", "packaging/vmbpf.bash");

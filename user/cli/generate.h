@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/option_values.h"
+#include "cli/options/option_values.h"
 
 name_list generated_names;
 option_reader read_generated; /* const struct generated * */

@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "cli/command.h"
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 
 #define HELP_WIDTH 80
 #define TERM_WIDTH 24

@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "format/format.h"
 #include "format/json.h"
-#include "format/plain.h"
+#include "text/plain.h"
 
 #define LIST_SEPARATOR ";"
 

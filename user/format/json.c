@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "format/format.h"
-#include "format/unicode.h"
+#include "text/unicode.h"
 
 static void print_escape(FILE *out, uint32_t character)
 {

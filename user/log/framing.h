@@ -1,4 +1,5 @@
-/* The header of a log and of its chunks, and their limits. docs/log-format.md specifies them. */
+/* The header of a log and of its chunks, and their limits. docs/reference/log-format.md specifies
+ * them. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,4 +1,4 @@
-/* An event's encoding in a chunk. docs/log-format.md specifies it. */
+/* An event's encoding in a chunk. docs/reference/log-format.md specifies it. */
 #pragma once
 
 #include "event/event.h"

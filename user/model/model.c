@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "model/faults.h"
-#include "model/mapping.h"
-#include "model/paging.h"
-#include "model/readback.h"
+#include "model/memory/faults.h"
+#include "model/memory/mapping.h"
+#include "model/memory/paging.h"
+#include "model/memory/readback.h"
 
 #define LARGEST_PAGE_SHIFT 20
 

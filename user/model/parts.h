@@ -1,17 +1,17 @@
 /* The parts of the model, for views to read. */
 #pragma once
 
-#include "model/activity.h"
 #include "model/calls/call_model.h"
-#include "model/cgroups.h"
-#include "model/history.h"
 #include "model/io/io_model.h"
+#include "model/memory/activity.h"
 #include "model/model.h"
-#include "model/module_table.h"
-#include "model/process_table.h"
-#include "model/series.h"
+#include "model/process/cgroups.h"
+#include "model/process/process_table.h"
 #include "model/snapshot/snapshot.h"
-#include "model/stack_table.h"
+#include "model/stack/module_table.h"
+#include "model/stack/stack_table.h"
+#include "model/timeline/history.h"
+#include "model/timeline/series.h"
 #include "model/trace_info.h"
 
 const struct trace_info *model_trace(const struct model *model);

@@ -8,9 +8,9 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
-#include "capture/procfs.h"
-#include "snapshot/proc_text.h"
-#include "symbols/target_file.h"
+#include "host/proc_text.h"
+#include "host/procfs.h"
+#include "symbols/elf/target_file.h"
 
 #define ANONYMOUS_NAME "[anon]"
 #define STAT_BLOCK_BYTES 512

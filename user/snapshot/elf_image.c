@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "symbols/demangle.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/elf_symbols.h"
 
 struct candidate {
 	uint64_t start, end;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 /* The loadable segments. A zeroed one has none, as for a file that is not ELF. */
 struct elf_image {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "capture/pagemap.h"
+#include "host/pagemap.h"
 
 #define MOST_GROUPS (UINT32_MAX / GROUP_FRAMES)
 /* One read takes in this many unwanted frames rather than end; each costs a cache miss. */

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "capture/pagemap.h"
+#include "host/pagemap.h"
 #include "snapshot/page_words.h"
 
 /* The kernel holds the target's mmap lock for one page table at a time, whatever this is. */

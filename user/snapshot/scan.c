@@ -11,8 +11,8 @@
 
 #include "base/cleanup.h"
 #include "base/progress.h"
-#include "capture/cgroup_files.h"
-#include "capture/pagemap.h"
+#include "host/cgroup_files.h"
+#include "host/pagemap.h"
 #include "snapshot/space_scan.h"
 
 /* A process that runs another program in mid-scan is read again. */

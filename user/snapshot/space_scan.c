@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "capture/pagemap.h"
-#include "capture/procfs.h"
+#include "host/pagemap.h"
+#include "host/procfs.h"
 
 /* Without PAGEMAP_SCAN, reading this much empty space costs about as much as smaps does. */
 #define SPARSE_BYTES GIB

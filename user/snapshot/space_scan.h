@@ -1,9 +1,9 @@
 /* Reads one address space into pieces, each a VMA or the part of one that belongs to one file. */
 #pragma once
 
+#include "host/proc_text.h"
 #include "snapshot/catalog.h"
 #include "snapshot/page_list.h"
-#include "snapshot/proc_text.h"
 
 struct piece {
 	struct snapshot_mapping_event mapping;

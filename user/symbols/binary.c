@@ -4,11 +4,11 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
-#include "symbols/debug_file.h"
-#include "symbols/demangle.h"
-#include "symbols/frame_table.h"
-#include "symbols/function_index.h"
-#include "symbols/ifunc.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/function_index.h"
+#include "symbols/elf/ifunc.h"
+#include "symbols/unwind/frame_table.h"
 
 /* How far from the entry point the start-up code of a loader or C library makes its calls. */
 #define ENTRY_CODE_SIZE 64

@@ -1,7 +1,7 @@
 /* What one ELF file, with its debug file, says about the code at an offset. It loads lazily. */
 #pragma once
 
-#include "symbols/frame_rule.h"
+#include "symbols/unwind/frame_rule.h"
 
 struct binary;
 

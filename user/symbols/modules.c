@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "symbols/target_file.h"
+#include "symbols/elf/target_file.h"
 
 #define VDSO_NAME "[vdso]"
 #define DELETED_SUFFIX " (deleted)"

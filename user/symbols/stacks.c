@@ -1,10 +1,10 @@
 #include "symbols/stacks.h"
 
 #include "base/cleanup.h"
+#include "symbols/jit/perf_map.h"
 #include "symbols/modules.h"
-#include "symbols/perf_map.h"
 #include "symbols/sites.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 #define JIT_MODULE "[jit]"
 #define MAX_PERF_MAPS 32

@@ -1,7 +1,7 @@
 /*
  * Turns a thread's registers and a copy of its stack into a numbered list of frame names. It works
  * from files and the caller's mirror of the address space, so the process may be gone by then.
- * Not thread-safe. docs/stacks.md describes the method and its limits.
+ * Not thread-safe. docs/guides/stacks.md describes the method and its limits.
  */
 #pragma once
 

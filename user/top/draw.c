@@ -5,8 +5,8 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "format/format.h"
-#include "format/layout.h"
-#include "format/spelling.h"
+#include "format/text/layout.h"
+#include "format/text/spelling.h"
 #include "top/paint.h"
 
 enum line {

@@ -1,9 +1,9 @@
 #include "top/memory_tables.h"
 
 #include "base/cleanup.h"
-#include "view/region.h"
-#include "view/stack_cells.h"
-#include "view/vma_sizes.h"
+#include "view/common/region.h"
+#include "view/common/stack_cells.h"
+#include "view/common/vma_sizes.h"
 
 static const struct column mapping_columns[] = {
 	{ "pid", NULL, COLUMN_ID },       { "start", NULL, COLUMN_ADDRESS },

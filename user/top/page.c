@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "format/format.h"
-#include "format/spelling.h"
+#include "format/text/spelling.h"
 
 struct order {
 	const struct table *table;

@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "format/plain.h"
-#include "format/unicode.h"
+#include "text/plain.h"
+#include "text/unicode.h"
 
 struct glyphs {
 	ARRAY(wchar_t) characters;

@@ -1,4 +1,4 @@
-// The tables that vmbpf put into the page; user/format/html_table.h describes their encoding.
+// The tables that vmbpf put into the page; user/format/html/table.h describes their encoding.
 
 /** @typedef {{key: string, heading: string | null, type: string}} Column */
 /** @typedef {Record<string, any>} Row */

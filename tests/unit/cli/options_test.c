@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/help.h"
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 #include "cli/pretend_live.h"
 
 #define ARGUMENTS(...) ((char *const[]){ __VA_ARGS__, NULL })
@@ -113,7 +113,7 @@ static void help_fits_a_screen(void **state)
 static void the_manual_names_every_option(void **state)
 {
 	static char manual[64 * KIB];
-	FILE *file = fopen("docs/usage.md", "r");
+	FILE *file = fopen("docs/reference/usage.md", "r");
 
 	(void)state;
 	assert_non_null(file);
@@ -124,7 +124,7 @@ static void the_manual_names_every_option(void **state)
 
 		snprintf(spelling, sizeof(spelling), "--%s", spec->name);
 		if (!strstr(manual, spelling))
-			fail_msg("docs/usage.md lacks %s", spelling);
+			fail_msg("docs/reference/usage.md lacks %s", spelling);
 	}
 }
 

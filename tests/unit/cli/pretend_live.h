@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "live/live.h"
+#include "engine/live/live.h"
 #include "log/sample_events.h"
 
 #define ABSENT_PID 404

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cli/quantity.h"
+#include "cli/options/quantity.h"
 
 #define REFUSED UINT64_MAX
 

@@ -1,4 +1,5 @@
-/* The diff command, on profiles and smaps text. tests/live/test_diff.py has logs and snapshots. */
+/* The diff command, on profiles and smaps text. tests/live/output/test_diff.py has logs and
+ * snapshots. */
 #include "cli/sandbox.h"
 #include "import/imported.h"
 

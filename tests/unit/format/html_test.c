@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "format/html_page.h"
+#include "format/html/page.h"
 #include "format/printing.h"
 
 #define PAGE_BYTES_MAX 5000000

@@ -5,7 +5,7 @@
 #include <wctype.h>
 
 #include "format/printing.h"
-#include "format/screen.h"
+#include "text/screen.h"
 
 static const struct occasion final = { .final = true };
 

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <sys/mman.h>
 
-#include "cli/readers.h"
-#include "import/kallsyms.h"
+#include "engine/replay/readers.h"
+#include "import/calls/kallsyms.h"
 
 #define MOST_WORDS 16
 

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/remarks.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "model/story.h"
 
 struct imported {

@@ -1,6 +1,6 @@
 /* Random histories of an address space, checked against the toy kernel after every step. */
+#include "model/memory/pages/residency.h"
 #include "model/mirror.h"
-#include "model/residency.h"
 #include "model/toy_kernel.h"
 
 #define WINDOWS 34 /* across a boundary of the page tree's nodes */

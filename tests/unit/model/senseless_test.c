@@ -1,8 +1,8 @@
 /* Events that are each well formed but make no sense together must not crash, leak or unbalance. */
 #include <sys/mman.h>
 
+#include "model/memory/pages/residency.h"
 #include "model/mirror.h"
-#include "model/residency.h"
 #include "model/story.h"
 
 #define PIDS 5

@@ -6,9 +6,9 @@
 
 #include "base/cleanup.h"
 #include "symbols/binary.h"
+#include "symbols/elf/function_index.h"
+#include "symbols/elf/target_file.h"
 #include "symbols/fixture.h"
-#include "symbols/function_index.h"
-#include "symbols/target_file.h"
 
 struct lookup {
 	struct function_index index;

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "symbols/demangle.h"
+#include "symbols/elf/demangle.h"
 
 static const char *const examples[][2] = {
 	{ "malloc", "malloc" },

@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "symbols/debug_file.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/target_file.h"
+#include "symbols/jit/perf_map.h"
 #include "symbols/modules.h"
-#include "symbols/perf_map.h"
-#include "symbols/target_file.h"
 #include "symbols/tracee.h"
 
 #define NAMED "*;stop (app);inner (app);outer (app);main (app);*;_start (app)"

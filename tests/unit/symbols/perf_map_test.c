@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "symbols/perf_map.h"
+#include "symbols/jit/perf_map.h"
 
 struct runtime {
 	char *path;

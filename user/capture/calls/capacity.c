@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "capture/host.h"
+#include "host/machine.h"
 
 void capacity_announce(const char *directory, const struct event_sink *sink)
 {

@@ -6,8 +6,8 @@
 #include "base/cleanup.h"
 #include "base/search.h"
 #include "capture/calls/instruction.h"
-#include "symbols/debug_file.h"
-#include "symbols/frame_rule.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/unwind/frame_rule.h"
 
 #define MAX_TABLE_BYTES (512 * MIB)
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/frame_table.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/unwind/frame_table.h"
 
 struct code_symbol {
 	uint64_t address, size;

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "symbols/arch.h"
+#include "symbols/unwind/arch.h"
 
 /* The static build holds the library. In any other, these are NULL. */
 #pragma weak cs_open

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/host.h"
-#include "capture/processes.h"
+#include "capture/task/processes.h"
+#include "host/machine.h"
 
 #define POLL_US 100
 #define MAX_POLLS 2000

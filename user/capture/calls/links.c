@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
-#include "capture/host.h"
+#include "host/machine.h"
 
 #define RETURN_PROBE_CONFIG 1
 #define MOST_CLOSED_AT_ONCE 4

@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/code_mappings.h"
-#include "symbols/target_file.h"
+#include "symbols/elf/target_file.h"
 
 struct placed_file {
 	const struct probed_file *file;

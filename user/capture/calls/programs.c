@@ -3,11 +3,11 @@
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
 
-#include "capture/skeleton.h"
+#include "capture/load/skeleton.h"
 
 #include "calls.skel.h"
 #include "capture/calls/uprobes.h"
-#include "capture/requirements.h"
+#include "capture/load/requirements.h"
 #include "probes.skel.h"
 
 static int share_state(struct calls_bpf *skeleton, const struct probes_bpf *first)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/calls/control.h"
-#include "capture/probes.h"
+#include "capture/load/probes.h"
 
 struct call_programs {
 	struct calls_bpf *skeleton;

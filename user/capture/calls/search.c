@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "symbols/demangle.h"
-#include "symbols/ifunc.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/ifunc.h"
 
 struct match {
 	const struct code_symbol *symbol;

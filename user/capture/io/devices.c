@@ -5,8 +5,8 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
-#include "capture/host.h"
 #include "capture/state.h"
+#include "host/machine.h"
 
 #define SECTOR_BYTES 512
 #define LINE_BYTES 512

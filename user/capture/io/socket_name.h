@@ -1,7 +1,7 @@
 /* Names a socket by its addresses: "tcp 127.0.0.1:80 <-> 127.0.0.1:40312", "unix /run/x.sock". */
 #pragma once
 
-#include "bpf/records.h"
+#include "bpf/core/records.h"
 
 #define SOCKET_NAME_BYTES 160
 

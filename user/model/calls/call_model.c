@@ -5,7 +5,7 @@
 #include "model/calls/frames.h"
 #include "model/calls/leaves.h"
 #include "model/calls/stacks.h"
-#include "model/process_table.h"
+#include "model/process/process_table.h"
 
 /* Only imported traces have tags, so a live one need not wait for them. */
 #define RECORDS_HELD_LIVE 64

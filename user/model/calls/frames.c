@@ -1,7 +1,7 @@
 #include "model/calls/frames.h"
 
 #include "model/calls/records.h"
-#include "model/process.h"
+#include "model/process/process.h"
 
 /* The call that the frame at @depth is a part of: itself, unless it has been folded. */
 static uint32_t unfolded(const struct call_frame *frames, uint32_t depth)

@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "event/names.h"
 #include "model/calls/frames.h"
-#include "model/process.h"
+#include "model/process/process.h"
 
 #define MOST_SPANS 1024
 

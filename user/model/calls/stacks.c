@@ -3,7 +3,7 @@
 #include "model/calls/frames.h"
 #include "model/calls/leaves.h"
 #include "model/calls/records.h"
-#include "model/process.h"
+#include "model/process/process.h"
 
 static uint64_t key_of(const struct event *event, uint64_t context)
 {

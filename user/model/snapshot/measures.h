@@ -1,4 +1,4 @@
-/* The measures of sharing, which docs/snapshot.md defines. */
+/* The measures of sharing, which docs/guides/snapshot.md defines. */
 #pragma once
 
 #include "event/snapshot.h"

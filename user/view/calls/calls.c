@@ -1,7 +1,7 @@
 /* The calls view: where the time went, by function and by path. */
 #include "view/calls/tables.h"
 #include "view/calls/views.h"
-#include "view/scene.h"
+#include "view/common/scene.h"
 
 static const struct column total_columns[] = {
 	{ "count", NULL, COLUMN_COUNT },       { "invalid", NULL, COLUMN_COUNT },

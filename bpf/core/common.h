@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What every probe file includes: the settings, the shared state and a way to read the kernel. */
+#pragma once
+
+#include "vmlinux/vmlinux.h"
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/core/control.h"
+
+extern const volatile struct settings settings;
+extern struct shared_state shared;
+
+/*
+ * The verifier checks a global function once, whoever calls it, which is what keeps nested loops
+ * within its limits. In return it must test pointer arguments for NULL, and they can point only to
+ * our own memory: the kernel's objects travel as plain numbers.
+ */
+#define GLOBAL __noinline
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PAGE_BYTES (1ULL << settings.page_shift)
+
+/* What a step of a loop returns. */
+enum {
+	CONTINUE,
+	STOP,
+};
+
+/* Defines the callback that lets REPEAT() run a global function. */
+#define DEFINE_REPEATABLE(step)                                                                    \
+	static inline long step##_callback(__u32 index __attribute__((unused)), void **state)      \
+	{                                                                                          \
+		return step(*state) != CONTINUE;                                                   \
+	}
+/*
+ * Until it returns STOP. The indirection is because bpf_loop() takes only a pointer to the stack.
+ */
+#define REPEAT(step, state, limit) bpf_loop(limit, step##_callback, &(void *){ state }, 0)
+
+extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
+
+/*
+ * Reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. Where the kernel allows
+ * it this is a plain load, many times cheaper than the helper.
+ */
+static __always_inline __u64 peek(const void *address, const __u32 size)
+{
+	if (settings.has_direct_loads) {
+		const void *source =
+			bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range));
+
+		return size == 8   ? *(const volatile __u64 *)source
+		       : size == 4 ? *(const volatile __u32 *)source
+		       : size == 2 ? *(const volatile __u16 *)source
+				   : *(const volatile __u8 *)source;
+	}
+
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, size, address);
+	return value;
+}
+
+#define PEEK(object, field)                                                                        \
+	((typeof((object)->field))peek(&(object)->field, sizeof(typeof((object)->field))))
+
+static __always_inline __u64 peek_word(__u64 address)
+{
+	return peek((const void *)address, sizeof(__u64));
+}
+
+/* The object that holds @pointer as its @field. */
+#define OWNER_OF(pointer, type, field)                                                             \
+	((type *)((__u64)(pointer)-bpf_core_field_offset(((type *)0)->field)))
+
+static __always_inline __u64 mix(__u64 hash, __u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+static __always_inline __u64 page_down(__u64 address)
+{
+	return address & ~(PAGE_BYTES - 1);
+}
+
+static __always_inline __u64 page_up(__u64 address)
+{
+	return page_down(address + PAGE_BYTES - 1);
+}
+
+static __always_inline struct space_state *space_of(__u64 mm)
+{
+	return &shared.spaces[mix(0, mm) % SPACE_SLOTS];
+}
+
+static __always_inline bool captures(enum source source)
+{
+	return settings.sources & source;
+}
+
+/* The errno in a system call's result, or 0. The kernel's own restart codes become EINTR. */
+static __always_inline __u32 error_in(long result)
+{
+	if (result >= 0 || result < -4095)
+		return 0;
+	return -result >= 512 && -result <= 516 ? EINTR : -result;
+}

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Whose pages a write holds: the thread that dirtied them, or the process that is swapped. */
+#include "bpf/io/block.h"
+#include "bpf/io/descriptor.h"
+#include "bpf/io/writeback_files.h"
+
+#define CHUNK_PAGES 32
+#define MAX_CHUNKS 32768
+#define MAX_BIO_FOLIOS 65536
+#define LAST_SHARE (MAX_SHARES - 1) /* its owner stays UNATTRIBUTED */
+/* Set in an owner's tid once the page has been submitted. */
+#define SUBMITTED (1U << 31)
+
+struct chunk_key {
+	__u64 mapping, number;
+};
+
+/* By the index of a folio's first page. A pid of 0 is no target's. */
+struct chunk {
+	__u64 contents; /* by which the reader knows the file */
+	struct sender dirtiers[CHUNK_PAGES];
+};
+
+/* Nothing tells when a dirty page is thrown away, so old chunks are left to be evicted. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_CHUNKS);
+	__type(key, struct chunk_key);
+	__type(value, struct chunk);
+} dirty_chunks SEC(".maps");
+
+static const struct chunk clean_chunk;
+static __u64 chunks_created;
+
+static __always_inline struct chunk_key chunk_key_of(const struct folio *folio)
+{
+	return (struct chunk_key){ (__u64)PEEK(folio, mapping), PEEK(folio, index) / CHUNK_PAGES };
+}
+
+static __always_inline struct chunk *chunk_of(const struct folio *folio)
+{
+	struct chunk_key key = chunk_key_of(folio);
+
+	return bpf_map_lookup_elem(&dirty_chunks, &key);
+}
+
+static __always_inline struct chunk *create_chunk(const struct folio *folio)
+{
+	struct chunk_key key = chunk_key_of(folio);
+
+	chunks_created++;
+	bpf_map_update_elem(&dirty_chunks, &key, &clean_chunk, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&dirty_chunks, &key);
+}
+
+/* The map starts to evict before it is full, as each CPU keeps free entries of its own. */
+static __always_inline bool may_have_lost_chunks(void)
+{
+	return chunks_created > MAX_CHUNKS / 2;
+}
+
+static __always_inline struct sender *dirtier_in(struct chunk *chunk, const struct folio *folio)
+{
+	return &chunk->dirtiers[PEEK(folio, index) % CHUNK_PAGES];
+}
+
+/* Fires in the task that turns a clean folio dirty. */
+SEC("raw_tp/writeback_dirty_folio")
+int on_dirty(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct folio *folio = (const void *)context->args[0];
+
+	/* A kernel thread dirties a page again when it cannot write it yet. */
+	if (task->flags & PF_KTHREAD)
+		return 0;
+
+	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
+	struct sender dirtier = thread ? thread->id : (struct sender){ UNATTRIBUTED, 0 };
+	struct chunk *chunk = chunk_of(folio);
+
+	note_dirty_file(contents_of(PEEK(folio, mapping)), dirtier, thread && !chunk);
+	if (thread && !chunk)
+		chunk = create_chunk(folio);
+	if (!chunk)
+		return 0;
+	*dirtier_in(chunk, folio) = dirtier;
+	if (!thread)
+		return 0;
+
+	const struct file *file = (const void *)file_of_call(thread, true);
+
+	chunk->contents = contents_of(file && is_overlay(file) ? PEEK(file, f_mapping)
+							       : PEEK(folio, mapping));
+	return 0;
+}
+
+struct page_walk {
+	__u64 segment, contents;
+	__u32 segment_done, left;
+	bool is_swap, is_clone, by_target, any_reported;
+	struct share shares[MAX_SHARES];
+};
+
+/*
+ * A clone of pages that were submitted before is a stacked device passing them on. What a target
+ * writes out without having been seen to dirty it may be its own from before the trace, or
+ * another's.
+ */
+static __always_inline struct sender written_owner(struct page_walk *walk,
+						   const struct folio *folio)
+{
+	struct chunk *chunk = chunk_of(folio);
+	struct sender *dirtier = chunk ? dirtier_in(chunk, folio) : NULL;
+
+	if (!dirtier || !dirtier->pid) {
+		struct sender guess = may_have_lost_chunks() && !walk->is_clone
+					      ? file_dirtier(contents_of(PEEK(folio, mapping)))
+					      : (struct sender){ NOBODY, 0 };
+
+		return guess.pid == NOBODY && walk->by_target ? (struct sender){ UNATTRIBUTED, 0 }
+							      : guess;
+	}
+	if (walk->is_clone && dirtier->tid & SUBMITTED)
+		return (struct sender){ NOBODY, 0 };
+	dirtier->tid |= SUBMITTED;
+	walk->contents = chunk->contents;
+	return (struct sender){ dirtier->pid, dirtier->tid & ~SUBMITTED };
+}
+
+/* When shares run short, threads join their process's, and other owners go unattributed. */
+GLOBAL int add_to_share(struct page_walk *walk, __u32 pid, __u32 tid, __u32 bytes)
+{
+	if (!walk)
+		return 0;
+	walk->any_reported |= pid != NOBODY;
+	for (int i = 0; i < LAST_SHARE; i++) {
+		struct share *share = &walk->shares[i];
+
+		if (!share->bytes)
+			share->owner = (struct sender){ pid, tid };
+		if (share->owner.pid == pid &&
+		    (share->owner.tid == tid || walk->shares[LAST_SHARE - 1].bytes)) {
+			share->bytes += bytes;
+			return 0;
+		}
+	}
+	if (pid != NOBODY)
+		walk->shares[LAST_SHARE].bytes += bytes;
+	return 0;
+}
+
+/* One segment can span several folios, if they happen to be neighbours. */
+GLOBAL int share_next_folio(struct page_walk *walk)
+{
+	if (!walk || !walk->left)
+		return STOP;
+
+	const struct bio_vec *segment = (const void *)walk->segment;
+	__u64 page_struct = bpf_core_type_size(struct page);
+	__u64 offset = PEEK(segment, bv_offset) + walk->segment_done;
+	__u64 page = (__u64)PEEK(segment, bv_page) + (offset >> settings.page_shift) * page_struct;
+	const struct folio *folio = page_folio((const void *)page);
+	__u64 into_folio =
+		(page - (__u64)folio) / page_struct * PAGE_BYTES + (offset & (PAGE_BYTES - 1));
+	__u32 in_segment = PEEK(segment, bv_len) - walk->segment_done;
+	__u64 in_folio = folio_bytes(folio) - into_folio;
+	__u32 bytes = MIN(MIN(in_folio, in_segment), walk->left);
+	struct sender owner = walk->is_swap ? anonymous_owner(folio) : written_owner(walk, folio);
+
+	add_to_share(walk, owner.pid, owner.tid, bytes);
+	walk->left -= bytes;
+	walk->segment_done += bytes;
+	if (bytes == in_segment) {
+		walk->segment += bpf_core_type_size(struct bio_vec);
+		walk->segment_done = 0;
+	}
+	return bytes ? CONTINUE : STOP;
+}
+DEFINE_REPEATABLE(share_next_folio)
+
+GLOBAL int share_written_pages(struct tracked_bio *tracked, __u64 bio_address)
+{
+	const struct bio *bio = (const void *)bio_address;
+
+	if (!tracked)
+		return false;
+
+	struct page_walk walk = {
+		.segment = (__u64)PEEK(bio, bi_io_vec) +
+			   PEEK(bio, bi_iter.bi_idx) * (__u64)bpf_core_type_size(struct bio_vec),
+		.segment_done = bio_segment_done(bio),
+		.left = PEEK(bio, bi_iter.bi_size),
+		.contents = tracked->contents,
+		.by_target = is_target(bpf_get_current_task_btf()->tgid),
+		.is_swap = tracked->reason == REASON_SWAP,
+		.is_clone = PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1,
+	};
+
+	REPEAT(share_next_folio, &walk, MAX_BIO_FOLIOS);
+	__builtin_memcpy(tracked->shares, walk.shares, sizeof(walk.shares));
+	tracked->contents = walk.contents;
+	return walk.any_reported;
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+#include "bpf/stack/stack.h"
+#include "bpf/memory/maple.h"
+
+__u64 stack_due_ns[STACK_KINDS];
+
+struct stack_copy {
+	struct sender sender;
+	__u64 base, size;
+	bool expendable;
+};
+
+/* A stack has untouched pages where a large local buffer went unused; those read as zeros. */
+static __always_inline void copy_memory(__u8 *into, const struct stack_copy *copy,
+					const __u64 capacity)
+{
+	__u64 size = copy->size;
+
+	barrier_var(size);
+	if (size > capacity || bpf_probe_read_user(into, size, (const void *)copy->base) == 0)
+		return;
+	for (__u64 done = 0; done < capacity; done += STACK_MIN_BYTES)
+		bpf_probe_read_user(into + done, STACK_MIN_BYTES,
+				    (const void *)(copy->base + done));
+}
+
+static __always_inline bool send_copy(const struct stack_copy *copy,
+				      const struct registers *registers, const __u64 capacity)
+{
+	struct stack_record *record =
+		ring_reserve(sizeof(*record) + capacity,
+			     copy->expendable ? PRIORITY_FAULT_STACKS : PRIORITY_STACKS);
+
+	if (!record)
+		return false;
+	record_begin(record, RECORD_STACK, copy->sender);
+	bpf_probe_read_kernel(record->registers, sizeof(user_registers), registers);
+	record->base = copy->base;
+	record->size = copy->size;
+	record->in_syscall = REGISTERS_SYSCALL(registers) >= 0;
+	copy_memory(record->bytes, copy, capacity);
+	ring_submit(record);
+	return true;
+}
+
+/* No frame lies beyond the stack's VMA, nor among the arguments and the environment. */
+static __always_inline __u64 stack_end(__u64 mm, __u64 pointer)
+{
+	struct maple_cursor cursor;
+	__u64 first_frame = PEEK((const struct mm_struct *)mm, start_stack);
+
+	if (!find_vma(&cursor, mm, pointer))
+		return pointer;
+	return first_frame >= pointer && first_frame <= cursor.last ? first_frame : cursor.last + 1;
+}
+
+GLOBAL int send_stack(const struct thread *thread, bool expendable)
+{
+	const struct registers *registers =
+		(const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	__u64 pointer = REGISTERS_SP(registers);
+
+	if (!thread)
+		return 0;
+
+	struct stack_copy copy = { thread->id, pointer & ~(STACK_MIN_BYTES - 1ULL), 0, expendable };
+
+	copy.size = MIN(stack_end(thread->mm, pointer) - copy.base, STACK_MAX_BYTES);
+	/* A reservation's size must be a constant. */
+	if (copy.size <= STACK_MAX_BYTES / 16)
+		return send_copy(&copy, registers, STACK_MAX_BYTES / 16);
+	if (copy.size <= STACK_MAX_BYTES / 4)
+		return send_copy(&copy, registers, STACK_MAX_BYTES / 4);
+	return send_copy(&copy, registers, STACK_MAX_BYTES);
+}

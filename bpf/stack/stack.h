@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Sampling user stacks: the probes copy registers and stack memory, and the reader unwinds them. */
+#pragma once
+
+#include "bpf/core/ring.h"
+#include "bpf/core/thread.h"
+
+/* When the next sample of each kind would be due at the steady rate. */
+extern __u64 stack_due_ns[STACK_KINDS];
+
+/* Returns 0 if the ring has no room, which comes sooner for one that is @expendable. */
+int send_stack(const struct thread *thread, bool expendable);
+
+/*
+ * Sends the current thread's stack if the rate allows. Returns how many events the stack stands
+ * for, or 0 if there is none. Races between CPUs let through an extra sample at worst.
+ */
+static __always_inline __u32 sample_stack(struct thread *thread, const enum stack_kind kind,
+					  __u64 now_ns)
+{
+	if (!settings.stacks)
+		return 0;
+
+	__u32 weight = ++thread->without_stack[kind];
+	bool is_minor = kind == STACK_OF_MINOR_FAULT || kind == STACK_OF_SLOW_FAULT;
+
+	if (stack_due_ns[kind] > now_ns + settings.stack_rates[kind].burst_ns ||
+	    (is_minor && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||
+	    !send_stack(thread, is_minor))
+		return 0;
+	stack_due_ns[kind] = MAX(stack_due_ns[kind], now_ns) + settings.stack_rates[kind].period_ns;
+	thread->without_stack[kind] = 0;
+	return weight;
+}

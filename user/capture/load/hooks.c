@@ -1,0 +1,62 @@
+#include "capture/load/hooks.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+
+#define PERF_EVENT_HOOK "perf_event"
+
+const char *hook_of(const struct bpf_program *program)
+{
+	const char *section = bpf_program__section_name(program);
+	const char *slash = strchr(section, '/');
+
+	if (strcmp(section, PERF_EVENT_HOOK) == 0)
+		return section;
+	return slash && strncmp(section, "iter", strlen("iter")) != 0 ? slash + 1 : NULL;
+}
+
+bool hook_is_forced_off(const char *hook, const char *step)
+{
+	AUTO_FREE char *list = xasprintf(",%s,", getenv("VMBPF_WITHOUT") ?: "");
+	AUTO_FREE char *item = xasprintf(",%s%s,", hook, step);
+
+	return strstr(list, item);
+}
+
+static char *find_perf_event_fault(void)
+{
+	struct perf_event_attr attributes = { .type = PERF_TYPE_SOFTWARE,
+					      .size = sizeof(attributes),
+					      .config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+					      .disabled = true };
+	AUTO_CLOSE int event =
+		(int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (event >= 0)
+		return NULL;
+	return xasprintf("perf_event_open() is refused (%s): %s", strerror(errno),
+			 errno == EACCES
+				 ? "set kernel.perf_event_paranoid to 2, or add CAP_SYS_ADMIN"
+				 : "allow it in the seccomp profile");
+}
+
+char *hook_find_fault(const struct btf *btf, const char *hook)
+{
+	AUTO_FREE char *type = xasprintf("btf_trace_%s", hook);
+
+	if (hook_is_forced_off(hook, ""))
+		return xasprintf("the hook %s is turned off: take it out of VMBPF_WITHOUT", hook);
+	if (strcmp(hook, PERF_EVENT_HOOK) == 0)
+		return find_perf_event_fault();
+	if (btf__find_by_name_kind(btf, type, BTF_KIND_TYPEDEF) > 0)
+		return NULL;
+	return xasprintf("this kernel lacks the tracepoint %s: use one that has it, as Debian's do",
+			 hook);
+}

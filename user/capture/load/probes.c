@@ -1,0 +1,306 @@
+#include "capture/load/probes.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "capture/load/hooks.h"
+#include "capture/load/requirements.h"
+#include "capture/load/roles.h"
+#include "capture/load/skeleton.h"
+#include "capture/load/syscalls.h"
+#include "host/machine.h"
+#include "probes.skel.h"
+
+/* A smaller ring never has room for a long path, and no map could be read beyond such a file. */
+#define MIN_RING_BYTES 8192
+#define MAX_WAKE_BYTES MIB
+/*
+ * One for each MiB of ring, so that it takes thousands of threads to overshoot the limit by much.
+ */
+#define MAX_ACTIVITY_CREDIT 16
+/* Minor faults come in floods, and a small weighted sample says where from. */
+#define MINOR_FAULT_STACKS_PER_SECOND 500
+
+/* A trace goes on without these if it must. */
+#define OPTIONAL_SOURCES (SOURCE_BLOCK | SOURCE_ALLOCATIONS | SOURCE_FAULTS)
+
+static struct bpf_program *program_of(const struct probes *probes, const struct program_role *role)
+{
+	return bpf_object__find_program_by_name(probes->skeleton->obj, role->name);
+}
+
+PRINTF_LIKE(2, 0)
+static int print_debug(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+}
+
+static struct stack_rate stack_rate(enum stack_mode mode, uint64_t per_second, uint64_t burst_ns)
+{
+	return (struct stack_rate){ mode == STACKS_ALL ? 0 : NS_PER_SECOND / per_second, burst_ns };
+}
+
+static void fill_settings(struct settings *settings, const struct probes *probes,
+			  const struct capture_options *options)
+{
+	settings->sources = probes->sources;
+	settings->scope = options->all ? SCOPE_ALL : options->cgroup ? SCOPE_CGROUP : SCOPE_LISTED;
+	settings->follow = options->follow;
+	settings->stacks = options->stacks != STACKS_NONE;
+	settings->anonymous_batches = host_maps_anonymous_batches();
+	settings->page_shift = __builtin_ctz(getpagesize());
+	settings->wake_bytes = MIN(probes->ring_bytes / 8, MAX_WAKE_BYTES);
+	settings->activity_credit = MIN(probes->ring_bytes / MIB, MAX_ACTIVITY_CREDIT);
+	settings->stack_rates[STACK_OF_CALL] =
+		stack_rate(options->stacks, STACKS_PER_SECOND, NS_PER_SECOND);
+	settings->stack_rates[STACK_OF_FAILED_CALL] = settings->stack_rates[STACK_OF_CALL];
+	settings->stack_rates[STACK_OF_MAJOR_FAULT] = settings->stack_rates[STACK_OF_CALL];
+	settings->stack_rates[STACK_OF_MINOR_FAULT] =
+		stack_rate(options->stacks, MINOR_FAULT_STACKS_PER_SECOND, NS_PER_SECOND / 10);
+	settings->stack_rates[STACK_OF_SLOW_FAULT] = settings->stack_rates[STACK_OF_MINOR_FAULT];
+	syscalls_fill_rules(settings->syscalls, probes->sources);
+}
+
+/* The kernel allocates a map whole, whether or not a loaded program uses it. */
+static void leave_out_unused(const struct probes *probes, const struct btf *btf)
+{
+	const struct probes_bpf *skeleton = probes->skeleton;
+	AUTO_FREE char *no_collapse = hook_find_fault(btf, hook_of(skeleton->progs.on_collapse));
+
+	FOR_EACH_ROLE(role)
+		bpf_program__set_autoload(program_of(probes, role),
+					  role->sources & probes->sources);
+	if (skeleton->rodata->settings.scope != SCOPE_CGROUP)
+		bpf_program__set_autoload(skeleton->progs.on_cgroup_move, false);
+	if (no_collapse) /* the audit finds collapsed pages all the same */
+		bpf_program__set_autoload(skeleton->progs.on_collapse, false);
+	if (!(probes->sources & SOURCE_BLOCK)) {
+		bpf_map__set_max_entries(skeleton->maps.bios, 1);
+		bpf_map__set_max_entries(skeleton->maps.dirty_chunks, 1);
+	}
+	if (!(probes->sources & SOURCE_ALLOCATIONS))
+		bpf_map__set_max_entries(skeleton->maps.allocations, 1);
+}
+
+static void note_parts(struct probes *probes)
+{
+	const struct probes_bpf *skeleton = probes->skeleton;
+
+	probes->shared = &skeleton->bss->shared;
+	probes->ring = bpf_map__fd(skeleton->maps.ring);
+	probes->missed_io = bpf_map__fd(skeleton->maps.missed_io);
+	probes->parked_exits = bpf_map__fd(skeleton->maps.parked_exits);
+	probes->allocations = bpf_map__fd(skeleton->maps.allocations);
+	probes->audit = skeleton->progs.audit;
+	probes->on_fault = skeleton->progs.on_fault;
+	probes->on_fault_start = skeleton->progs.on_fault_start;
+}
+
+static void give_up(struct probes *probes, uint32_t sources, const char *why)
+{
+	for (uint32_t left = sources & probes->sources; left; left &= left - 1)
+		probes->why_missing[__builtin_ctz(left)] = xstrdup(why);
+	probes->missing_sources |= sources & probes->sources;
+	probes->sources &= ~sources;
+}
+
+const char *probes_why_missing(const struct probes *probes, enum source source)
+{
+	return probes->why_missing[__builtin_ctz(source)];
+}
+
+static bool is_optional(const struct program_role *role)
+{
+	return !(role->sources & ~OPTIONAL_SOURCES);
+}
+
+/* NULL unless the program is in use and has one. */
+static const char *hook_in_use(const struct probes *probes, const struct program_role *role)
+{
+	const struct bpf_program *program = program_of(probes, role);
+
+	return role->sources & probes->sources && bpf_program__autoload(program) ? hook_of(program)
+										 : NULL;
+}
+
+/* Returns 0 or an errno. */
+static int open_object(struct probes *probes, const struct capture_options *options,
+		       const struct btf *btf)
+{
+	probes_bpf__destroy(probes->skeleton);
+	probes->skeleton = probes_bpf__open();
+	if (!probes->skeleton)
+		return errno;
+	requirements_do_without_modules(probes->skeleton->obj);
+	fill_settings(&probes->skeleton->rodata->settings, probes, options);
+	probes->skeleton->rodata->settings.has_direct_loads =
+		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
+	bpf_map__set_max_entries(probes->skeleton->maps.ring, probes->ring_bytes);
+	leave_out_unused(probes, btf);
+	bpf_program__set_autoattach(probes->skeleton->progs.audit, false);
+	return 0;
+}
+
+static int check_hooks(struct probes *probes, const struct btf *btf, struct error *error)
+{
+	FOR_EACH_ROLE(role) {
+		const char *hook = hook_in_use(probes, role);
+		AUTO_FREE char *fault = hook ? hook_find_fault(btf, hook) : NULL;
+
+		if (fault && !is_optional(role))
+			return error_set(error, "%s", fault);
+		if (fault)
+			give_up(probes, role->sources, fault);
+	}
+	return 0;
+}
+
+/* Loads the programs of all sources but @left_out. Returns 0 or an errno. */
+static int load_without(struct probes *probes, uint32_t left_out,
+			const struct capture_options *options, const struct btf *btf)
+{
+	uint32_t sources = probes->sources;
+
+	probes->sources &= ~left_out;
+
+	int failure = open_object(probes, options, btf);
+
+	probes->sources = sources;
+	if (failure)
+		return failure;
+	FOR_EACH_ROLE(role)
+		if (hook_in_use(probes, role) &&
+		    hook_is_forced_off(hook_in_use(probes, role), ":load"))
+			bpf_program__set_type(program_of(probes, role), BPF_PROG_TYPE_UNSPEC);
+	return -probes_bpf__load(probes->skeleton);
+}
+
+/* The kernel does not say which program it refuses, so the optional ones are left out in turn. */
+static int load_what_is_accepted(struct probes *probes, const struct capture_options *options,
+				 const struct btf *btf, struct error *error)
+{
+	static const uint32_t suspects[] = { SOURCE_BLOCK, SOURCE_ALLOCATIONS, SOURCE_FAULTS,
+					     OPTIONAL_SOURCES };
+	int failure = load_without(probes, 0, options, btf);
+
+	if (!failure)
+		return 0;
+	requirements_explain(failure, "load the probes", error);
+	for (size_t i = 0; failure != EPERM && failure != ENOMEM && i < ARRAY_SIZE(suspects); i++) {
+		if (suspects[i] & probes->sources &&
+		    !load_without(probes, suspects[i], options, btf)) {
+			give_up(probes, suspects[i], error->message);
+			return 0;
+		}
+	}
+	return -1;
+}
+
+int probes_load(struct probes *probes, const struct capture_options *options, struct error *error)
+{
+	libbpf_set_print(getenv("VMBPF_DEBUG") ? print_debug : NULL);
+
+	struct btf *btf = requirements_check(error);
+
+	if (!btf)
+		return -1;
+	probes->sources = options->sources;
+	probes->ring_bytes = MAX(getpagesize(), MIN_RING_BYTES);
+	while (probes->ring_bytes < options->buffer_bytes)
+		probes->ring_bytes *= 2;
+
+	int failure = open_object(probes, options, btf);
+	int status = failure ? requirements_explain(failure, "open the probes", error)
+			     : check_hooks(probes, btf, error)
+				       ?: load_what_is_accepted(probes, options, btf, error);
+
+	btf__free(btf);
+	if (!status)
+		note_parts(probes);
+	return status;
+}
+
+static struct bpf_link **link_of(const struct probes *probes, const struct bpf_program *program)
+{
+	const struct bpf_prog_skeleton *each = probes->skeleton->skeleton->progs;
+
+	while (*each->prog != program)
+		each++;
+	return each->link;
+}
+
+/* One by one, to learn which the kernel refuses. The fault events attach their own. */
+static int attach_if_optional(struct probes *probes, const struct program_role *role,
+			      struct error *error)
+{
+	struct bpf_program *program = program_of(probes, role);
+	const char *hook = hook_in_use(probes, role);
+
+	if (!hook || !is_optional(role) || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+		return 0;
+
+	AUTO_FREE char *step = xasprintf("attach a probe to %s", hook);
+
+	if (hook_is_forced_off(hook, ":attach"))
+		return requirements_explain(EINVAL, step, error);
+	*link_of(probes, program) = bpf_program__attach(program);
+	return *link_of(probes, program) ? 0 : requirements_explain(errno, step, error);
+}
+
+static void detach_unused(const struct probes *probes)
+{
+	FOR_EACH_ROLE(role) {
+		struct bpf_link **link = link_of(probes, program_of(probes, role));
+
+		if (role->sources & probes->sources)
+			continue;
+		bpf_program__set_autoattach(program_of(probes, role), false);
+		bpf_link__destroy(*link);
+		*link = NULL;
+	}
+}
+
+int probes_attach(struct probes *probes, struct error *error)
+{
+	FOR_EACH_ROLE(role) {
+		if (attach_if_optional(probes, role, error) == 0)
+			continue;
+		give_up(probes, role->sources, error->message);
+		detach_unused(probes);
+	}
+	return probes_bpf__attach(probes->skeleton)
+		       ? requirements_explain(errno, "attach the probes", error)
+		       : 0;
+}
+
+void probes_unload(struct probes *probes)
+{
+	probes_bpf__destroy(probes->skeleton);
+	for (size_t i = 0; i < ARRAY_SIZE(probes->why_missing); i++)
+		free(probes->why_missing[i]);
+}
+
+void probes_sweep_bios(const struct probes *probes)
+{
+	if (probes->sources & SOURCE_BLOCK)
+		bpf_prog_test_run_opts(
+			bpf_program__fd(probes->skeleton->progs.sweep_bios),
+			&(struct bpf_test_run_opts){ .sz = sizeof(struct bpf_test_run_opts) });
+}
+
+void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS])
+{
+	FOR_EACH_ROLE(role) {
+		const struct bpf_program *program = program_of(probes, role);
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (role->loses != LOSS_KINDS && bpf_program__autoload(program) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
+			misses[role->loses] += info.recursion_misses;
+	}
+}

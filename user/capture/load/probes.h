@@ -1,0 +1,37 @@
+/* The BPF object: its settings, loading and attaching, and the parts of it that the reader uses. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/error.h"
+#include "bpf/core/control.h"
+#include "capture/capture.h"
+
+#define STACKS_PER_SECOND 2000
+
+struct bpf_program;
+
+struct probes {
+	struct probes_bpf *skeleton;
+	struct shared_state *shared;
+	uint32_t sources;         /* those that are captured */
+	uint32_t missing_sources; /* those that were asked for and cannot be had */
+	char *why_missing[sizeof(uint32_t) * CHAR_BIT]; /* by the number of the bit */
+	uint64_t ring_bytes;
+	int ring, missed_io, parked_exits, allocations; /* descriptors of maps */
+	struct bpf_program *audit, *on_fault, *on_fault_start;
+};
+
+/* Both go on without an optional source that the kernel lacks or refuses. */
+int probes_load(struct probes *probes, const struct capture_options *options, struct error *error);
+int probes_attach(struct probes *probes, struct error *error);
+void probes_unload(struct probes *probes);
+
+/* "reason: fix" for one of the missing sources, and otherwise NULL. */
+const char *probes_why_missing(const struct probes *probes, enum source source);
+
+/* Has the block requests that completed unseen reported now. */
+void probes_sweep_bios(const struct probes *probes);
+
+/* How often the kernel has skipped a program, by the kind of event that may have been lost. */
+void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS]);

@@ -1,0 +1,55 @@
+#include "capture/ring/backlog.h"
+
+#define LONG_ROUND_NS NS_PER_SECOND
+#define SQUEEZED_RING_BYTES (64 * KIB)
+
+static uint64_t limit_in(const struct backlog *backlog, enum priority priority, uint64_t ring_bytes)
+{
+	const uint8_t sixteenths[PRIORITIES] = {
+		[PRIORITY_MINOR_FAULT_STACKS] = backlog->wants_all_stacks ? 7 : 4,
+		[PRIORITY_FAULT_STACKS] = backlog->wants_all_stacks ? 8 : 4,
+		[PRIORITY_STACKS] = 8,
+		[PRIORITY_ACTIVITY] = 12,
+		[PRIORITY_MAPPINGS] = 15,
+		[PRIORITY_TASKS] = 16,
+	};
+
+	return ring_bytes / 16 * sixteenths[priority];
+}
+
+static void offer_whole_ring(struct backlog *backlog)
+{
+	for (enum priority priority = 0; priority < PRIORITIES; priority++)
+		backlog->shared->backlog_limit[priority] =
+			limit_in(backlog, priority, backlog->ring_bytes);
+}
+
+void backlog_init(struct backlog *backlog, const struct probes *probes, enum stack_mode stacks)
+{
+	*backlog = (struct backlog){ .shared = probes->shared,
+				     .ring_bytes = probes->ring_bytes,
+				     .wants_all_stacks = stacks == STACKS_ALL };
+	offer_whole_ring(backlog);
+}
+
+void backlog_begin_round(struct backlog *backlog, uint64_t now_ns)
+{
+	backlog->round_began_ns = now_ns;
+	offer_whole_ring(backlog);
+}
+
+void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns)
+{
+	if (now_ns - backlog->round_began_ns < LONG_ROUND_NS ||
+	    backlog->ring_bytes <= SQUEEZED_RING_BYTES)
+		return;
+	for (enum priority priority = 0; priority < PRIORITY_TASKS; priority++) {
+		uint64_t limit = limit_in(backlog, priority, backlog->ring_bytes);
+
+		/* A backlog stops short of its limit by up to a record. */
+		if (bytes < limit - limit / 32)
+			return;
+		backlog->shared->backlog_limit[priority] =
+			limit_in(backlog, priority, SQUEEZED_RING_BYTES);
+	}
+}

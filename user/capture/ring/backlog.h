@@ -1,0 +1,23 @@
+/*
+ * How full the ring may be for a record of each priority.
+ *
+ * An attach or an audit asks the kernel many questions, and each answer queues behind the backlog.
+ * If the probes outrun the reader, every one of them waits for a full ring, and ticks and signals
+ * wait for minutes. So a round of the main loop that drags on gives what is overflowing anyway
+ * only a small part of the ring, until the next round begins.
+ */
+#pragma once
+
+#include "capture/load/probes.h"
+
+struct backlog {
+	struct shared_state *shared;
+	uint64_t ring_bytes;
+	bool wants_all_stacks;
+	uint64_t round_began_ns;
+};
+
+void backlog_init(struct backlog *backlog, const struct probes *probes, enum stack_mode stacks);
+void backlog_begin_round(struct backlog *backlog, uint64_t now_ns);
+/* Before each drain, with the bytes that are waiting. */
+void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns);

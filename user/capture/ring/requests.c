@@ -1,0 +1,88 @@
+#include "capture/ring/requests.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/cleanup.h"
+#include "base/hash.h"
+#include "host/machine.h"
+
+/* Keeps each run of the iterator to a millisecond or so, during which its CPU does nothing else. */
+#define RECORDS_PER_RUN 512
+/* Runs that may find the ring full again before they get anything into it. */
+#define MAX_FRUITLESS_RUNS 100
+
+enum request_status request_once(struct capture *capture, pid_t pid, struct audit_request *request)
+{
+	union bpf_iter_link_info which = { .task.pid = pid };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &which,
+		    .iter_info_len = sizeof(which));
+	AUTO_CLOSE int link = bpf_link_create(bpf_program__fd(capture->probes.audit), 0,
+					      BPF_TRACE_ITER, &options);
+	AUTO_CLOSE int iterator = link < 0 ? -1 : bpf_iter_create(link);
+	char nothing;
+
+	request->status = STATUS_NO_PROCESS;
+	capture->probes.shared->request = *request;
+	/* EAGAIN is how the program stops early. */
+	if (iterator < 0 || (read(iterator, &nothing, 1) < 0 && errno != EAGAIN))
+		return STATUS_FAILED;
+	*request = capture->probes.shared->request;
+	return request->status;
+}
+
+enum request_status request_run(struct capture *capture, pid_t pid, struct audit_request *request)
+{
+	uint64_t budget = request->budget ?: UINT64_MAX;
+	enum request_status status = STATUS_MORE;
+
+	for (int fruitless = 0;
+	     status == STATUS_MORE && budget && fruitless < MAX_FRUITLESS_RUNS;) {
+		uint64_t position = request->position;
+		uint32_t allowed = MIN(budget, RECORDS_PER_RUN);
+
+		request->budget = allowed;
+		status = request_once(capture, pid, request);
+		capture_drain_ring(capture);
+		budget -= allowed - request->budget;
+		fruitless = request->position == position ? fruitless + 1 : 0;
+	}
+	request->budget = MIN(budget, UINT32_MAX);
+	return status;
+}
+
+int request_calibration(struct capture *capture, struct error *error)
+{
+	size_t huge_size = (size_t)getpagesize() * (getpagesize() / sizeof(uint64_t));
+	size_t room_size = 2 * huge_size + getpagesize();
+	char *room =
+		mmap(NULL, room_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (room == MAP_FAILED)
+		return error_set_errno(error, "cannot map memory");
+
+	/* Reading it maps the huge zero page, which then keeps its place for as long as we live. */
+	volatile char *untouched = room + (align_up((uintptr_t)room, huge_size) - (uintptr_t)room);
+	char *protected = room + 2 * huge_size;
+	volatile uint64_t cookie = hash_u64(host_clock(CLOCK_MONOTONIC));
+	struct audit_request request = {
+		.type = REQUEST_CALIBRATE,
+		.calibration = { (uintptr_t)&cookie, cookie, (uintptr_t)untouched,
+				 (uintptr_t) protected, host_physical_limit(), capture->cgroup },
+	};
+
+	madvise(room, 2 * huge_size, MADV_HUGEPAGE);
+	(void)*untouched;
+	*(volatile char *)protected = 1;
+	mprotect(protected, getpagesize(), PROT_NONE);
+
+	enum request_status status = request_once(capture, getpid(), &request);
+
+	munmap(room, room_size);
+	if (status != STATUS_DONE)
+		return error_set(error, "cannot read page tables on this kernel; in a Xen guest, "
+					"use HVM or PVH mode instead of PV");
+	return 0;
+}

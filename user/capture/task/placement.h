@@ -1,0 +1,23 @@
+/* Says which pid namespace and cgroup each process is in, and what those cgroups are charged. */
+#pragma once
+
+#include "base/id_map.h"
+#include "host/cgroup_files.h"
+
+struct capture;
+struct traced_process;
+
+struct placements {
+	struct cgroup_mounts mounts;
+	struct id_map cgroups; /* by the hash of the path, while a traced process is there */
+	uint64_t polls;
+};
+
+void placements_init(struct placements *placements);
+void placements_clear(struct placements *placements);
+
+/* For a process that has just joined. A @parent that is not NULL spares a look at procfs. */
+void placement_send(struct capture *capture, struct traced_process *process,
+		    const struct traced_process *parent);
+/* Notices moves, and sends the figures that have changed. */
+void placements_poll(struct capture *capture);

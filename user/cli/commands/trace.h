@@ -1,0 +1,15 @@
+/* A live trace for a command that shows it in its own way, in place of a report. */
+#pragma once
+
+#include "engine/live/live.h"
+#include "engine/report/reporter.h"
+
+struct spectator {
+	struct watcher watcher;
+	struct live_attendant attendant;
+	/* Gets the watcher's context when all files are complete, and the model still exists. */
+	void (*linger)(void *context);
+};
+
+/* Returns the exit status. Without @spectator, it prints the usual report. */
+int trace_for(const struct spectator *spectator, const struct options *options);

@@ -1,0 +1,6 @@
+/* Reads the conditions of --fail-if. */
+#pragma once
+
+#include "cli/options/option_values.h"
+
+option_reader read_thresholds; /* struct thresholds */

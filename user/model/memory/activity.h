@@ -1,0 +1,62 @@
+/*
+ * What all targets together have done to their memory since counting started, and which code did.
+ */
+#pragma once
+
+#include "model/memory/operations.h"
+#include "model/memory/stalls.h"
+#include "model/stack/origin.h"
+
+/* The values of the tallies below. */
+enum {
+	FAULTED_COUNT,
+	FAULTED_BYTES,
+	FAULTED_IN_KERNEL
+};
+enum {
+	RELEASED_BYTES,
+	RELEASED_REFAULTS,
+	RELEASED_CALLS
+};
+enum {
+	REFAULTED_PAGES
+};
+enum {
+	RESHAPED_ADDED,
+	RESHAPED_SPLITS,
+	RESHAPED_REMOVED
+};
+enum {
+	FAILED_COUNT,
+	FAILED_BYTES
+};
+
+/* What the map showed when a call failed. */
+enum failure_hint {
+	HINT_NONE,
+	HINT_MAP_COUNT, /* the process was at vm.max_map_count */
+	HINT_HOLE,      /* part of the range was not mapped */
+};
+
+struct failure {
+	enum map_call call : 8;
+	enum failure_hint hint : 8;
+	uint32_t error : 16;
+};
+
+union failure_group {
+	struct failure failure;
+	uint32_t group;
+};
+
+struct activity {
+	uint64_t operations[ORIGINS][OPERATIONS];
+	struct tally faulted;   /* grouped by enum fault_kind */
+	struct tally released;  /* by agent */
+	struct tally refaulted; /* by the stack that had released the pages */
+	struct tally reshaped;  /* changes in the number of VMAs, by agent */
+	struct tally failed;    /* by union failure_group */
+	struct stalls stalls;
+};
+
+void activity_clear(struct activity *activity);

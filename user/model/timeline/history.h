@@ -1,0 +1,42 @@
+/*
+ * The course of a trace, for drawing: activity in equal periods, and pictures of the largest
+ * address spaces. Both double their period whenever they would outgrow their bounds.
+ */
+#pragma once
+
+#include "model/memory/operations.h"
+#include "model/timeline/picture.h"
+
+#define HISTORY_PERIODS_MAX 1024
+#define HISTORY_FRAMES_MAX 64
+
+struct history_period {
+	struct sizes max;
+	/* These have been counted from the start to the end of the period. */
+	uint64_t operations[OPERATIONS];
+	struct fault_counts faults;
+	struct io_totals io;
+	uint64_t lost_events;
+};
+
+struct history_frame {
+	uint64_t time_ns, rss_bytes;
+	picture_list pictures;
+};
+
+struct history {
+	uint64_t start_ns, period_ns;
+	ARRAY(struct history_period) periods; /* those that have ended */
+	struct sizes max;                     /* of the one under way */
+	uint64_t frame_period_ns, next_frame_ns;
+	ARRAY(struct history_frame) frames;
+};
+
+/* Starts afresh on a zeroed or used history. */
+void history_restart(struct history *history, uint64_t time_ns);
+void history_deinit(struct history *history);
+
+/* Before each event: @model has stood as it is until @time_ns. */
+void history_advance(struct history *history, const struct model *model, uint64_t time_ns);
+/* The period under way, as if it ended now. */
+struct history_period history_open_period(const struct history *history, const struct model *model);

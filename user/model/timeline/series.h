@@ -1,0 +1,55 @@
+/*
+ * The size of the live address spaces over time, in bounded memory. Time is cut into buckets, which
+ * double in width whenever there are too many; each keeps its last state and its maxima.
+ */
+#pragma once
+
+#include "model/memory/operations.h"
+
+#define SERIES_MAX_POINTS 512
+#define RATIO_STEPS 10000
+
+struct series_point {
+	uint64_t time_ns; /* of the last change in the bucket */
+	struct usage usage;
+	uint64_t operations[OPERATIONS]; /* since counting started */
+	struct sizes max;
+	uint64_t max_counted_vmas, max_counted_vm_bytes;
+};
+
+/* The first moment of a maximum. */
+struct peak_record {
+	uint64_t value, time_ns, events;
+};
+
+struct series {
+	const struct usage *usage;
+	uint64_t start_ns, bucket_ns, bucket_end_ns;
+	uint64_t now_ns;
+	struct series_point open; /* its usage is filled in when it is closed */
+	ARRAY(struct series_point) closed;
+	struct peak_record peaks[PEAKS];
+	uint64_t time_at_ratio_ns[RATIO_STEPS +
+				  1]; /* resident over virtual size, to the nearest step */
+};
+
+/* Starts afresh on a zeroed or used series, which follows @usage from now on. */
+void series_restart(struct series *series, const struct usage *usage, uint64_t time_ns,
+		    uint64_t events);
+void series_deinit(struct series *series);
+
+/* Before the usage changes: it has stood as it is until @time_ns. */
+void series_advance(struct series *series, uint64_t time_ns);
+/* After the usage has changed, by the last of @events events. */
+void series_observe_map(struct series *series, uint64_t events);
+void series_observe_pages(struct series *series, uint64_t events);
+
+typedef ARRAY(struct series_point) series_points;
+
+/* The points up to now. The caller frees the array. */
+series_points series_list(const struct series *series);
+/* The resident ratio that was not exceeded for @percent of the time until @time_ns. */
+double series_ratio_percentile(const struct series *series, double percent, uint64_t time_ns);
+/* At most 1, and 0 without virtual memory. */
+double resident_ratio(const struct sizes *sizes);
+void sizes_keep_maxima(struct sizes *max, const struct sizes *sizes);

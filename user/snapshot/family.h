@@ -1,7 +1,0 @@
-/* Which processes descend from which. */
-#pragma once
-
-#include "capture/cgroup_files.h"
-
-/* Adds the children of the listed processes, and theirs in turn, but never vmbpf itself. */
-void family_add_descendants(pid_list *pids);
