@@ -1,6 +1,5 @@
-"""stress-ng under vmbpf. Now and then it is frozen, and the mirror must equal procfs.
-
-VMBPF_STRESS_SECONDS makes the run longer, and then vmbpf's memory must stay flat too.
+"""stress-ng under vmbpf. Now and then it is frozen: the mirror must equal procfs, and vmbpf's own
+memory must stay flat. VMBPF_STRESS_SECONDS makes the run longer.
 """
 
 import os
@@ -14,15 +13,18 @@ from pathlib import Path
 import pytest
 
 from harness import procfs
-from harness.environment import IN_GUEST, MIB, wait_for
+from harness.environment import IN_GUEST, MIB, VMBPF, wait_for
+from harness.vmbpf import Tracer
 
 SECONDS = int(os.environ.get("VMBPF_STRESS_SECONDS", 0))
-ROUND_SECONDS = 10 if SECONDS else 1.5
+ROUNDS = max(12, SECONDS // 10)
+FAULTS_BY_CHILDREN_IN_A_ROUND = 3_000
 STRESSORS = ("--mmap 1 --mmap-bytes 32M --mremap 1 --mremap-bytes 16M --madvise 1 --fork 1 "
              "--hdd 1 --hdd-bytes 16M")
 SWAPPER = "--vm 1 --vm-bytes 64M --vm-keep"
+# Else glibc keeps the room that a passing backlog of output took, which depends on the load.
+RETURN_LARGE_BLOCKS = "MALLOC_MMAP_THRESHOLD_=16384"
 CGROUPS = Path("/sys/fs/cgroup")
-FLAT_AFTER_ROUNDS = 12
 
 
 def states(session):
@@ -73,32 +75,59 @@ def use_swap(lab):
     return cgroup
 
 
-def test_the_mirror_survives_stress(lab):
-    cgroup = use_swap(lab) if IN_GUEST else None
-    command = f"read _; exec stress-ng --quiet {STRESSORS} {SWAPPER if IN_GUEST else ''}"
+def faults_by_children(session):
+    total = 0
+    for pid in states(session):
+        with suppress(OSError):
+            total += int(procfs.read(pid, "stat").rpartition(b")")[2].split()[8])
+    return total
+
+
+def let_a_round_pass(session):
+    """A short round is measured in work, so that a busy machine doesn't stretch the warm-up."""
+    if SECONDS:
+        time.sleep(SECONDS / ROUNDS)
+        return
+    goal = faults_by_children(session) + FAULTS_BY_CHILDREN_IN_A_ROUND
+    wait_for(lambda: faults_by_children(session) >= goal, "stress-ng to fork")
+
+
+def trace_stress(lab, cgroup):
+    """Returns the size of vmbpf in MiB after each round."""
+    command = f"read _; exec stress-ng --quiet {STRESSORS} {SWAPPER if cgroup else ''}"
     stress = lab.spawn("sh", "-c", command, stdin=subprocess.PIPE, cwd=lab.disk)
     if cgroup:
         (cgroup / "cgroup.procs").write_text(str(stress.pid))
-    tracer = lab.start("--json", "-o", "/dev/null", "-i", 1 if SECONDS or IN_GUEST else 0.2,
-                       "--live", "maps", "--view", "summary", "-f", "-p", stress.pid)
+    tracer = Tracer(["--json", "-o", "/dev/null", "-i", 1 if SECONDS else 0.1, "--live", "maps",
+                     "--view", "summary", "-f", "-p", stress.pid],
+                    program=["env", RETURN_LARGE_BLOCKS, VMBPF])
+    lab.callback(tracer.close)
     tracer.wait_for_lines(1)
     stress.stdin.close()
 
-    sizes, compared, busy_seconds = [], 0, 0
-    while busy_seconds < max(SECONDS, 2 * ROUND_SECONDS):
-        time.sleep(ROUND_SECONDS)
-        busy_seconds += ROUND_SECONDS
+    sizes, compared = [], 0
+    for _ in range(ROUNDS):
+        let_a_round_pass(stress.pid)
         with frozen(stress.pid) as pids:
             compared += check_mirror(tracer, pids)
             sizes.append(anonymous_bytes(tracer.process.pid) / MIB)
     health = tracer.stop().row("health")
-    print(f"{compared} address spaces compared; {health}; MiB: {[round(s) for s in sizes]}")
+    print(f"{compared} address spaces compared; {health}; MiB: {[round(s, 1) for s in sizes]}")
+    assert compared >= 4 * ROUNDS
+    return sizes
+
+
+def stays_flat(sizes):
+    """Compares the last quarter with the second; in the first, the bounded tables fill up."""
+    quarter = len(sizes) // 4
+    late, earlier = sizes[-quarter:], sizes[-3 * quarter:-2 * quarter]
+    return statistics.median(late) <= 1.1 * statistics.median(earlier) + 2
+
+
+def test_the_mirror_survives_stress(lab):
+    cgroup = use_swap(lab) if IN_GUEST else None
+    assert stays_flat(trace_stress(lab, cgroup))
     assert not cgroup or int((cgroup / "memory.swap.current").read_text()) > MIB
-    assert compared >= 4 * len(sizes)
-    if len(sizes) >= FLAT_AFTER_ROUNDS:
-        quarter = len(sizes) // 4
-        late, earlier = sizes[-quarter:], sizes[-3 * quarter:-2 * quarter]
-        assert statistics.median(late) <= 1.1 * statistics.median(earlier) + 2
 
 
 # A guest is too slow for it to tell much in a few seconds.
