@@ -5,6 +5,8 @@
 #include "log/sample_events.h"
 
 #define GOLDEN_PATH "tests/golden/v1.vmb"
+/* The file holds the samples of the types up to this one. Later types are in no released log. */
+#define LAST_GOLDEN_TYPE 48
 
 static void the_samples_hold_every_type(void **state)
 {
@@ -15,7 +17,7 @@ static void the_samples_hold_every_type(void **state)
 		seen[sample_events[i].type] = true;
 	for (int type = 0; type < EVENT_TYPES; type++)
 		if (!seen[type])
-			fail_msg("no sample has type %d: add one, and run make golden", type);
+			fail_msg("no sample has type %d: add one", type);
 }
 
 static void the_golden_log_decodes_to_the_samples(void **state)
@@ -23,6 +25,7 @@ static void the_golden_log_decodes_to_the_samples(void **state)
 	struct playback playback;
 	struct input input;
 	struct error error;
+	size_t matched = 0;
 
 	(void)state;
 	assert_int_equal(input_open(&input, GOLDEN_PATH, false, &error), 0);
@@ -33,36 +36,23 @@ static void the_golden_log_decodes_to_the_samples(void **state)
 	input_close(&input);
 	assert_int_equal(playback.status, 0);
 	assert_int_equal(playback.remarks.count, 0);
-	assert_int_equal(playback.fingerprints.count, sample_event_count);
-	for (size_t i = 0; i < sample_event_count; i++)
-		if (playback.fingerprints.items[i] != fingerprint(&sample_events[i]))
+	for (size_t i = 0; i < sample_event_count; i++) {
+		if (sample_events[i].type > LAST_GOLDEN_TYPE)
+			continue;
+		assert_true(matched < playback.fingerprints.count);
+		if (playback.fingerprints.items[matched++] != fingerprint(&sample_events[i]))
 			fail_msg("event %zu, of type %d, differs", i, sample_events[i].type);
+	}
+	assert_int_equal(matched, playback.fingerprints.count);
 	ARRAY_FREE(&playback.fingerprints);
 }
 
-static int write_golden_log(void)
-{
-	FILE *file = fopen(GOLDEN_PATH, "w");
-	struct recording recording;
-
-	if (!file) {
-		perror(GOLDEN_PATH);
-		return EXIT_FAILURE;
-	}
-	recording_of_samples(&recording);
-	fwrite(recording.bytes, recording.size, 1, file);
-	free(recording.bytes);
-	return fclose(file) ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-int main(int argc, char **argv)
+int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_samples_hold_every_type),
 		cmocka_unit_test(the_golden_log_decodes_to_the_samples),
 	};
 
-	if (argc == 2 && strcmp(argv[1], "--write") == 0)
-		return write_golden_log();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
