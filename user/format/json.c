@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "format/format.h"
-#include "text/unicode.h"
+#include "text/glyph.h"
 
 static void print_escape(FILE *out, uint32_t character)
 {
@@ -25,22 +25,19 @@ static void print_escape(FILE *out, uint32_t character)
 void json_print_string(FILE *out, const char *text)
 {
 	putc_unlocked('"', out);
-	while (*text) {
-		uint32_t character;
-		size_t length = unicode_decode(text, &character);
-
-		if (!length)
-			fprintf(out, "\\\\x%02x", character);
-		else if (character == '\\')
+	for (struct glyph glyph; *text; text = glyph.next) {
+		glyph = glyph_at(text);
+		if (glyph.is_stray_byte)
+			fprintf(out, "\\%s", glyph_escape(&glyph).text);
+		else if (glyph.needs_escape)
+			print_escape(out, glyph.character);
+		else if (glyph.character == '\\')
 			fputs("\\\\\\\\", out);
-		else if (character == '"')
+		else if (glyph.character == '"')
 			fputs("\\\"", out);
-		else if (unicode_is_control(character))
-			print_escape(out, character);
 		else
-			for (size_t i = 0; i < length; i++)
-				putc_unlocked(text[i], out);
-		text += MAX(length, 1);
+			for (const char *byte = text; byte < glyph.next; byte++)
+				putc_unlocked(*byte, out);
 	}
 	putc_unlocked('"', out);
 }

@@ -1,10 +1,9 @@
 #include "text/plain.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "text/unicode.h"
+#include "text/glyph.h"
 
 /* No escape is longer than this for each byte that it stands for. */
 #define MOST_GROWTH 4
@@ -14,29 +13,15 @@ static bool is_among(const char *set, uint32_t character)
 	return character < 0x80 && strchr(set, (int)character);
 }
 
-static int put_escape(char *into, uint32_t character, size_t length)
-{
-	if (character == '\n' || character == '\t')
-		return sprintf(into, "\\%c", character == '\n' ? 'n' : 't');
-	if (length <= 1)
-		return sprintf(into, "\\x%02x", character);
-	return sprintf(into, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
-}
-
 static char *put_text(char *end, const char *text, const char *reserved, const char *spared)
 {
-	while (*text) {
-		uint32_t character;
-		size_t length = unicode_decode(text, &character);
-
-		if (!length || is_among(reserved, character) ||
-		    (unicode_is_control(character) && !is_among(spared, character)))
-			end += put_escape(end, character, length);
-		else if (character == '\\')
-			end = stpcpy(end, "\\\\");
+	for (struct glyph glyph; *text; text = glyph.next) {
+		glyph = glyph_at(text);
+		if (is_among(reserved, glyph.character) ||
+		    (glyph.needs_escape && !is_among(spared, glyph.character)))
+			end = stpcpy(end, glyph_escape(&glyph).text);
 		else
-			end = mempcpy(end, text, length);
-		text += MAX(length, 1);
+			end = stpcpy(end, glyph.character == '\\' ? "\\\\" : glyph.bytes);
 	}
 	return end;
 }

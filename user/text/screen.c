@@ -2,37 +2,9 @@
 
 #include <string.h>
 
-#include "text/unicode.h"
+#include "text/glyph.h"
 
 #define ELLIPSIS "…"
-
-/* One character or stray byte, as it is shown. */
-struct glyph {
-	char shown[12];
-	size_t width;
-	const char *next;
-};
-
-static struct glyph glyph_at(const char *text)
-{
-	uint32_t character;
-	size_t length = unicode_decode(text, &character);
-	struct glyph glyph = { .next = text + (length ? length : 1) };
-
-	if (length && !unicode_is_control(character)) {
-		memcpy(glyph.shown, text, length);
-		glyph.width = unicode_width(character);
-		return glyph;
-	}
-	if (character == '\n' || character == '\t')
-		snprintf(glyph.shown, sizeof(glyph.shown), "\\%c", character == '\n' ? 'n' : 't');
-	else if (length <= 1)
-		snprintf(glyph.shown, sizeof(glyph.shown), "\\x%02x", character);
-	else
-		snprintf(glyph.shown, sizeof(glyph.shown), "\\u%04x", character);
-	glyph.width = strlen(glyph.shown);
-	return glyph;
-}
 
 static size_t span_width(const char *text, const char *end)
 {
@@ -41,7 +13,7 @@ static size_t span_width(const char *text, const char *end)
 	while (text < end) {
 		struct glyph glyph = glyph_at(text);
 
-		width += glyph.width;
+		width += glyph_width(&glyph);
 		text = glyph.next;
 	}
 	return width;
@@ -57,14 +29,18 @@ static const char *put_span(struct screen *screen, const char *text, const char 
 {
 	while (text < end) {
 		struct glyph glyph = glyph_at(text);
+		size_t width = glyph_width(&glyph);
 
-		if (screen->column + glyph.width > limit)
+		if (screen->column + width > limit)
 			break;
 		for (; screen->spaces_owed; screen->spaces_owed--)
 			putc_unlocked(' ', screen->out);
-		for (const char *byte = glyph.shown; *byte; byte++)
-			putc_unlocked(*byte, screen->out);
-		screen->column += glyph.width;
+		if (glyph.needs_escape)
+			fputs(glyph_escape(&glyph).text, screen->out);
+		else
+			for (; text < glyph.next; text++)
+				putc_unlocked(*text, screen->out);
+		screen->column += width;
 		text = glyph.next;
 	}
 	return text;
@@ -94,7 +70,7 @@ void screen_put_end(struct screen *screen, const char *text, size_t width)
 		while (left >= width) {
 			struct glyph glyph = glyph_at(text);
 
-			left -= glyph.width;
+			left -= glyph_width(&glyph);
 			text = glyph.next;
 		}
 	}

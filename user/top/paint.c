@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "text/glyph.h"
 #include "text/plain.h"
-#include "text/unicode.h"
 
 struct glyphs {
 	ARRAY(wchar_t) characters;
@@ -26,18 +26,18 @@ static struct glyphs glyphs_of(const char *text)
 	struct glyphs glyphs = { 0 };
 
 	for (const char *at = plain; *at;) {
-		uint32_t character;
-		char escape[12];
+		struct glyph glyph = glyph_at(at);
 
-		at += unicode_decode(at, &character);
+		at = glyph.next;
 		/* A combining mark at the start would join whatever stands before. */
-		if (wcwidth((wchar_t)character) >= (glyphs.width ? 0 : 1)) {
-			add_glyph(&glyphs, (wchar_t)character);
+		if (wcwidth((wchar_t)glyph.character) >= (glyphs.width ? 0 : 1)) {
+			add_glyph(&glyphs, (wchar_t)glyph.character);
 			continue;
 		}
-		snprintf(escape, sizeof(escape), character > 0xffff ? "\\U%08x" : "\\u%04x",
-			 character);
-		for (const char *letter = escape; *letter; letter++)
+
+		struct escape escape = glyph_escape(&glyph);
+
+		for (const char *letter = escape.text; *letter; letter++)
 			add_glyph(&glyphs, *letter);
 	}
 	return glyphs;
@@ -45,10 +45,7 @@ static struct glyphs glyphs_of(const char *text)
 
 const char *paint_symbol(const char *symbol, const char *plain)
 {
-	uint32_t character;
-
-	unicode_decode(symbol, &character);
-	return wcwidth((wchar_t)character) == 1 ? symbol : plain;
+	return wcwidth((wchar_t)glyph_at(symbol).character) == 1 ? symbol : plain;
 }
 
 static void put_spaces(int count)

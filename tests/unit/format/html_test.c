@@ -72,6 +72,7 @@ static void hostile_names_and_notes_stay_text(void **state)
 		{ "\"\\&", "\"\\u0022\\u005c\\u0026\"" },
 		{ "a\nb\033[2J", "\"a\\\\nb\\\\x1b[2J\"" },
 		{ "\xff\xc3", "\"\\\\xff\\\\xc3\"" },
+		{ "\U000e0041", "\"\\\\U000e0041\"" },
 		{ "é日😀\xe2\x80\xa8", "\"é日😀\\\\u2028\"" },
 	};
 

@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "format/format.h"
-#include "text/unicode.h"
+#include "text/glyph.h"
 
 #define LARGEST_EXACT_NUMBER (UINT64_C(1) << 53) /* in JavaScript */
 #define NOTES_BYTES_MAX (16 * KIB)
@@ -61,19 +61,14 @@ static void text_print(struct html_text *text, FILE *out, size_t size)
 static void print_string(FILE *out, const char *text)
 {
 	putc_unlocked('"', out);
-	while (*text) {
-		uint32_t character;
-		size_t length = unicode_decode(text, &character);
-
-		if (character == '\n' || character == '\t')
-			fputs(character == '\n' ? "\\\\n" : "\\\\t", out);
-		else if (!length || unicode_is_control(character))
-			fprintf(out, length > 1 ? "\\\\u%04x" : "\\\\x%02x", character);
-		else if (character < 0x80 && strchr("<>&\"\\", (int)character))
-			fprintf(out, "\\u%04x", character);
+	for (struct glyph glyph; *text; text = glyph.next) {
+		glyph = glyph_at(text);
+		if (glyph.needs_escape)
+			fprintf(out, "\\%s", glyph_escape(&glyph).text);
+		else if (strchr("<>&\"\\", *text))
+			fprintf(out, "\\u%04x", glyph.character);
 		else
-			fwrite_unlocked(text, 1, length, out);
-		text += MAX(length, 1);
+			fputs_unlocked(glyph.bytes, out);
 	}
 	putc_unlocked('"', out);
 }
