@@ -4,7 +4,7 @@
 BPF_SOURCES := $(sort $(filter-out bpf/calls/%,$(wildcard bpf/*/*.bpf.c)))
 SKELETON    := $(BUILD)/generated/probes.skel.h
 
-$(BUILD)/bpf/compiled.o: $(BPF_SOURCES)
+$(BUILD)/bpf/compiled.o: $(BPF_SOURCES) $(BUILD)/bpf/compiler
 	$(call say,BPF,bpf/)
 	@mkdir -p $(@D)
 	$(Q)printf '#include "%s"\n' $(BPF_SOURCES) | $(CLANG) $(BPF_FLAGS) -MMD -MP -xc -c - -o $@

@@ -115,6 +115,7 @@ struct task_struct {
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	struct list_head thread_node;
+	unsigned long nvcsw;
 	__u64 start_time;
 	unsigned long min_flt, maj_flt;
 	char comm[16];
@@ -272,8 +273,13 @@ struct inode {
 	void *i_private;
 };
 
+struct xarray {
+	void *xa_head;
+};
+
 struct address_space {
 	struct inode *host;
+	struct xarray i_pages;
 };
 
 struct qstr {

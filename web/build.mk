@@ -16,4 +16,12 @@ $(WEB_PAGE)/tail.html: web/build.js $(wildcard web/src/*) $(WEB_STAMP)
 $(WEB_USERS): $(WEB_PAGE)/tail.html
 $(WEB_USERS): USER_FLAGS += -DHTML_PAGE_DIRECTORY='"$(WEB_PAGE)"'
 
+else
+
+.PHONY: without-html
+all: without-html
+without-html:
+	@echo "make: building without --format html, which needs Node.js and npm:" \
+		"install them, run scripts/setup web, and make again" >&2
+
 endif

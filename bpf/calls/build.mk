@@ -3,7 +3,7 @@
 CALL_BPF_SOURCES := $(sort $(wildcard bpf/calls/*.bpf.c))
 CALL_SKELETON    := $(BUILD)/generated/calls.skel.h
 
-$(BUILD)/bpf/calls/compiled.o: $(CALL_BPF_SOURCES)
+$(BUILD)/bpf/calls/compiled.o: $(CALL_BPF_SOURCES) $(BUILD)/bpf/compiler
 	$(call say,BPF,bpf/calls/)
 	@mkdir -p $(@D)
 	$(Q)printf '#include "%s"\n' $(CALL_BPF_SOURCES) | $(CLANG) $(BPF_FLAGS) -MMD -MP -xc -c - -o $@

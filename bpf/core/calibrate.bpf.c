@@ -8,35 +8,24 @@
 #include "bpf/io/descriptor.h"
 #include "bpf/memory/page_table.h"
 
-#define FEWEST_LEVELS 2
-
 struct search {
 	__u64 top_table;
 	bool found;
 };
 
-/* Masked, so that a wrong guess reads only near RAM and never from a device's registers. */
 GLOBAL int finds_cookie(__u64 top_table)
 {
-	__u64 address = shared.request.calibration.cookie_address;
-	__u64 mask = (shared.request.calibration.physical_limit - 1) & PTE_ADDRESS_MASK;
-	struct table_entry entry = walk_tables_masked(top_table, address, mask);
-	__u64 within = (1ULL << entry.shift) - 1;
+	const struct calibration *given = &shared.request.calibration;
 
-	return entry_is_mapped(entry.value) &&
-	       peek_word(shared.machine.direct_map +
-			 ((entry.value & mask & ~within) | (address & within))) ==
-		       shared.request.calibration.cookie;
+	return walk_finds(top_table, given->cookie_address, given->cookie, given->physical_limit);
 }
 
 GLOBAL int try_direct_map(struct search *search)
 {
 	if (!search)
 		return STOP;
-	for (__u32 levels = FEWEST_LEVELS; levels <= MAX_TABLE_LEVELS; levels++) {
-		shared.machine.top_shift = settings.page_shift + (levels - 1) * TABLE_BITS;
-		if (shared.machine.top_shift >= 64)
-			break;
+	for (__u32 levels = MIN_TABLE_LEVELS; levels <= MAX_TABLE_LEVELS && assume_levels(levels);
+	     levels++) {
 		search->found = finds_cookie(search->top_table);
 		if (search->found)
 			return STOP;
@@ -68,12 +57,25 @@ static __always_inline void note_viewpoint(struct machine *machine, const struct
 	machine->cgroup_root = (__u64)PEEK((const struct cgroup *)PEEK(node, priv), root);
 }
 
+/* The example is the only page of its file, so its frame and its struct page are both known. */
+static __always_inline bool study_example(struct machine *machine, __u64 mm, __u64 address)
+{
+	struct maple_cursor cursor;
+	const struct file *file = PEEK(find_vma(&cursor, mm, address), vm_file);
+	__u64 page = (__u64)PEEK(PEEK(file, f_mapping), i_pages.xa_head);
+
+	machine->protected_entry = walk_tables(mm, address).value;
+	machine->page_structs = 0;
+	machine->page_structs = page - (__u64)page_at(entry_physical(machine->protected_entry));
+	return PEEK((const struct folio *)page, mapping) == PEEK(file, f_mapping);
+}
+
 GLOBAL int calibrate(__u64 task_address)
 {
 	const struct task_struct *task = (const void *)task_address;
 	const struct mm_struct *mm = PEEK(task, mm);
 	struct machine *machine = &shared.machine;
-	struct search search = { .top_table = (__u64)PEEK(mm, pgd) };
+	struct search search = { .top_table = top_table_of((__u64)mm) };
 
 	note_viewpoint(machine, task);
 	machine->direct_map = search.top_table & ~(DIRECT_MAP_ALIGNMENT - 1);
@@ -82,17 +84,5 @@ GLOBAL int calibrate(__u64 task_address)
 	if (!search.found)
 		return false;
 	machine->user_limit = ((PEEK(mm, task_size) - 1) | ((1ULL << machine->top_shift) - 1)) + 1;
-	machine->protected_entry =
-		walk_tables((__u64)mm, shared.request.calibration.protected_address).value;
-
-	struct table_entry zero =
-		walk_tables((__u64)mm, shared.request.calibration.huge_zero_address);
-
-	/*
-	 * Where the huge zero page is switched off, the read gave a real page, which is writable.
-	 */
-	if (entry_is_mapped(zero.value) && zero.shift > settings.page_shift &&
-	    !entry_is_written(zero.value))
-		machine->huge_zero_page = entry_physical(zero.value);
-	return true;
+	return study_example(machine, (__u64)mm, shared.request.calibration.example_address);
 }

@@ -19,8 +19,11 @@ extern struct shared_state shared;
  * The verifier checks a global function once, whoever calls it, which is what keeps nested loops
  * within its limits. In return it must test pointer arguments for NULL, and they can point only to
  * our own memory: the kernel's objects travel as plain numbers.
+ *
+ * The verifier knows nothing of what such a function returns. Being weak keeps the compiler just as
+ * ignorant, so that it drops no test that the verifier needs.
  */
-#define GLOBAL __noinline
+#define GLOBAL __noinline __weak
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -32,11 +35,18 @@ enum {
 	STOP,
 };
 
+/* The verifier must see that a callback returns 0 or 1, however the compiler arrives there. */
+static __always_inline long loop_verdict(long result)
+{
+	barrier_var(result);
+	return result & STOP;
+}
+
 /* Defines the callback that lets REPEAT() run a global function. */
 #define DEFINE_REPEATABLE(step)                                                                    \
 	static inline long step##_callback(__u32 index __attribute__((unused)), void **state)      \
 	{                                                                                          \
-		return step(*state) != CONTINUE;                                                   \
+		return loop_verdict(step(*state));                                                 \
 	}
 /*
  * Until it returns STOP. The indirection is because bpf_loop() takes only a pointer to the stack.
@@ -78,6 +88,13 @@ static __always_inline __u64 peek_word(__u64 address)
 /* The object that holds @pointer as its @field. */
 #define OWNER_OF(pointer, type, field)                                                             \
 	((type *)((__u64)(pointer)-bpf_core_field_offset(((type *)0)->field)))
+
+/* @value, which the verifier can see to be at most @limit even if the compiler knew that already. */
+static __always_inline __u64 at_most(__u64 value, const __u64 limit)
+{
+	asm volatile("if %0 <= %1 goto +1\n%0 = %1" : "+r"(value) : "i"(limit));
+	return value;
+}
 
 static __always_inline __u64 mix(__u64 hash, __u64 value)
 {

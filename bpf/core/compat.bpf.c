@@ -6,12 +6,13 @@
 #define IPC_SHMAT 21
 #define IPC_SHMDT 22
 #define IPC_CALL_MASK 0xffff
+#define SOCKET_CALL_LIMIT 21
 
 /* By the first argument of socketcall. Those left out are not traced. */
 static const struct socket_call {
 	bool traced;
 	__u8 call, argument_count;
-} socket_calls[] = {
+} socket_calls[SOCKET_CALL_LIMIT + 1] = {
 	[1] = { true, IO_CALL_SOCKET, 3 },     [5] = { true, IO_CALL_ACCEPT, 3 },
 	[8] = { true, IO_CALL_SOCKETPAIR, 4 }, [9] = { true, IO_CALL_SENDTO, 4 },
 	[10] = { true, IO_CALL_RECVFROM, 4 },  [11] = { true, IO_CALL_SENDTO, 4 },
@@ -24,7 +25,7 @@ static __always_inline void fetch_arguments(struct call *call, __u64 address, __
 {
 	__u32 words[CALL_ARGUMENTS] = { 0 };
 
-	bpf_probe_read_user(words, MIN(count, CALL_ARGUMENTS) * sizeof(*words),
+	bpf_probe_read_user(words, at_most(count, CALL_ARGUMENTS) * sizeof(*words),
 			    (const void *)address);
 	for (int i = 0; i < CALL_ARGUMENTS; i++)
 		call->arguments[i] = words[i];
@@ -32,12 +33,7 @@ static __always_inline void fetch_arguments(struct call *call, __u64 address, __
 
 static __always_inline enum syscall_family unpack_socket_call(struct call *call)
 {
-	__u64 which = call->arguments[0];
-
-	if (which >= sizeof(socket_calls) / sizeof(*socket_calls))
-		return FAMILY_IGNORED;
-
-	struct socket_call known = socket_calls[which];
+	struct socket_call known = socket_calls[at_most(call->arguments[0], SOCKET_CALL_LIMIT)];
 
 	call->which = known.call;
 	fetch_arguments(call, call->arguments[1], known.argument_count);

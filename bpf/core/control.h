@@ -75,12 +75,13 @@ struct settings {
 	bool follow;
 	bool stacks;
 	bool has_direct_loads;  /* bpf_rdonly_cast(), from 6.2 */
+	bool has_understudies;  /* see understudy.h */
 	bool anonymous_batches; /* one anonymous fault can map several small pages */
 	__u32 page_shift;
 	__u64 wake_bytes;      /* the backlog at which the reader is woken */
 	__u32 activity_credit; /* records that a thread may send between looks at the backlog */
 	struct stack_rate stack_rates[STACK_KINDS];
-	struct syscall_rules syscalls[SYSCALL_LIMIT];
+	struct syscall_rules syscalls[SYSCALL_LIMIT + 1]; /* the last is for all higher numbers */
 };
 
 /* What the probes learn about this machine by looking at the tracer's own process. */
@@ -89,7 +90,7 @@ struct machine {
 	__u32 top_shift;       /* of the span of one entry in the top page table */
 	__u32 pid_level;       /* how deep the tracer's pid namespace is */
 	__u64 user_limit;      /* the end of user addresses */
-	__u64 huge_zero_page;  /* its physical address, or 0 */
+	__u64 page_structs;    /* where the struct page of physical address 0 would be */
 	__u64 protected_entry; /* an example of a resident PROT_NONE page's */
 	__u64 pid_namespace;
 	__u32 own_tgid;
@@ -117,6 +118,13 @@ enum request_status {
 	STATUS_FAILED,
 };
 
+struct calibration {
+	__u64 cookie_address, cookie; /* a word in the tracer's memory */
+	__u64 example_address;        /* where it has one shared page, resident and PROT_NONE */
+	__u64 physical_limit;
+	__s32 cgroup; /* the tracer's descriptor for the traced one, or -1 */
+};
+
 /* A job for the task iterator, which updates it with the outcome. */
 struct audit_request {
 	__u32 type, status;
@@ -126,13 +134,7 @@ struct audit_request {
 	__u8 origin; /* enum process_origin */
 	__u64 mm;
 	__u64 position;
-	struct {
-		__u64 cookie_address, cookie; /* a word in the tracer's memory */
-		__u64 huge_zero_address;      /* where it has read an untouched huge page */
-		__u64 protected_address;      /* where it has a resident PROT_NONE page */
-		__u64 physical_limit;
-		__s32 cgroup; /* the tracer's descriptor for the traced one, or -1 */
-	} calibration;
+	struct calibration calibration;
 };
 
 /* Address spaces share these by hash. A collision costs a tree walk or delays an audit. */
@@ -163,6 +165,7 @@ struct shared_state {
 	__u32 departures;          /* of living processes, whose threads the reader forgets */
 	__u32 reader;              /* enum reader_state */
 	__u64 lost[LOSS_KINDS][2]; /* by enum loss_cause */
+	__u64 made_up_for[LOSS_KINDS]; /* skipped runs whose events an understudy took on */
 	__u64 skipped_ranges;      /* read-backs that gave way to a concurrent change */
 	__u64 collapses;           /* huge pages that khugepaged made for a target */
 	struct space_state spaces[SPACE_SLOTS];

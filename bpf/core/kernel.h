@@ -78,6 +78,23 @@ static __always_inline const struct folio *page_folio(const struct page *page)
 	return (const void *)(word >> 32 == 0xffffffff ? (__u64)page & word : word - 1);
 }
 
+static __always_inline __u64 top_table_of(__u64 mm)
+{
+	return (__u64)PEEK((const struct mm_struct *)mm, pgd);
+}
+
+static __always_inline const struct page *page_at(__u64 physical)
+{
+	return (const void *)(shared.machine.page_structs +
+			      (physical >> settings.page_shift) * bpf_core_type_size(struct page));
+}
+
+/* Whether a file or an anonymous mapping owns the folio that starts at @physical. */
+static __always_inline bool frame_has_owner(__u64 physical)
+{
+	return PEEK((const struct folio *)page_at(physical), mapping);
+}
+
 /* The flags are always the first word, whatever type wraps them. */
 #define FOLIO_HAS(folio, flag)                                                                     \
 	(peek_word((__u64)(folio)) >> bpf_core_enum_value(enum pageflags, flag) & 1)

@@ -121,7 +121,7 @@ struct path_copy {
 	__u32 capacity;
 };
 
-static long copy_component(__u32 index __attribute__((unused)), struct path_copy *copy)
+static __always_inline long copy_component(struct path_copy *copy)
 {
 	struct name_record *record = copy->record;
 
@@ -133,6 +133,7 @@ static long copy_component(__u32 index __attribute__((unused)), struct path_copy
 
 	if (!dentry)
 		return CONTINUE;
+	barrier_var(used);
 	if (used > copy->capacity - NAME_COMPONENT_BYTES)
 		return STOP;
 
@@ -141,6 +142,11 @@ static long copy_component(__u32 index __attribute__((unused)), struct path_copy
 
 	record->length = used + MAX(copied, 0);
 	return CONTINUE;
+}
+
+static long copy_next_component(__u32 index __attribute__((unused)), struct path_copy *copy)
+{
+	return loop_verdict(copy_component(copy));
 }
 
 static __always_inline void describe_file(struct name_record *record, const struct name *name)
@@ -174,7 +180,7 @@ static __always_inline bool send_name(const struct name *name, enum priority pri
 		struct path_walk walk = walk_from((const void *)name->path);
 		struct path_copy copy = { &walk, record, capacity };
 
-		bpf_loop(MAX_PATH_STEPS, copy_component, &copy, 0);
+		bpf_loop(MAX_PATH_STEPS, copy_next_component, &copy, 0);
 		record->cut_short = !walk.done;
 	} else {
 		long copied = bpf_probe_read_kernel_str(record->text, NAME_COMPONENT_BYTES,
@@ -188,8 +194,9 @@ static __always_inline bool send_name(const struct name *name, enum priority pri
 
 GLOBAL int name_announce(const struct name *name, enum priority priority)
 {
-	if (!name || priority >= PRIORITIES)
+	if (!name)
 		return 0;
+	priority = at_most(priority, PRIORITIES - 1);
 
 	bool sent = name->length <= NAME_SHORT_BYTES - NAME_COMPONENT_BYTES
 			    ? send_name(name, priority, NAME_SHORT_BYTES)

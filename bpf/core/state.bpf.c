@@ -2,6 +2,7 @@
 /* The state that all probes share. */
 #include "bpf/core/ring.h"
 #include "bpf/core/thread.h"
+#include "bpf/core/understudy.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -10,6 +11,7 @@ struct shared_state shared;
 
 struct ring_map ring SEC(".maps");
 struct thread_map threads SEC(".maps");
+struct cue_map cues SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

@@ -14,14 +14,12 @@
 /* Whether the call with this number is traced in either width; most are not. */
 static __always_inline bool may_matter(__u64 number)
 {
-	barrier_var(
-		number); /* or the compiler may test it in a way that the verifier cannot follow */
-	return number < SYSCALL_LIMIT && settings.syscalls[number].any;
+	return settings.syscalls[at_most(number, SYSCALL_LIMIT)].any;
 }
 
 static __always_inline struct syscall_rule rule_for(const struct task_struct *task, __u64 number)
 {
-	const volatile struct syscall_rules *rules = &settings.syscalls[number % SYSCALL_LIMIT];
+	const volatile struct syscall_rules *rules = &settings.syscalls[at_most(number, SYSCALL_LIMIT)];
 	const volatile struct syscall_rule *rule =
 		IN_COMPAT_SYSCALL(task) ? &rules->compat : &rules->native;
 
@@ -64,8 +62,16 @@ GLOBAL int audit_before_exit(struct thread *thread)
 	return 0;
 }
 
-SEC("tp_btf/sys_enter")
-int on_syscall_enter(__u64 *context)
+/* Whether it falls to this program to handle the event; see understudy.h. */
+static __always_inline bool takes_turn(struct thread *thread, enum call_cue event, const bool leads)
+{
+	bool handled = !leads && thread->cue == event;
+
+	thread->cue = leads ? event : CUE_NONE;
+	return !handled;
+}
+
+static __always_inline int enter_call(const __u64 *context, const bool leads)
 {
 	if (!may_matter(context[1]))
 		return 0;
@@ -78,9 +84,9 @@ int on_syscall_enter(__u64 *context)
 	struct syscall_rule rule = rule_for(task, context[1]);
 	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, LOSS_KINDS) : NULL;
 
-	if (!thread)
+	if (!thread || !takes_turn(thread, CUE_ENTRY, leads))
 		return 0;
-	thread_leave_call(thread);
+	thread_abandon_call(thread);
 
 	enum syscall_family family = read_call(&thread->call, rule, task, (const void *)context[0]);
 
@@ -93,12 +99,12 @@ int on_syscall_enter(__u64 *context)
 	else if (!thread->hidden)
 		audit_before_exit(thread);
 	thread->call_family = family;
+	thread->awaits_exit = family != FAMILY_EXIT;
 	thread->call_began_ns = bpf_ktime_get_ns();
 	return 0;
 }
 
-SEC("tp_btf/sys_exit")
-int on_syscall_exit(__u64 *context)
+static __always_inline int exit_call(const __u64 *context, const bool leads)
 {
 	const struct registers *registers = (const void *)context[0];
 	__u64 number = REGISTERS_SYSCALL(registers);
@@ -115,7 +121,7 @@ int on_syscall_exit(__u64 *context)
 	enum loss_kind at_stake = rule.family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS;
 	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, at_stake) : NULL;
 
-	if (!thread)
+	if (!thread || !takes_turn(thread, CUE_EXIT, leads))
 		return 0;
 
 	struct call *call = &thread->call;
@@ -136,4 +142,28 @@ int on_syscall_exit(__u64 *context)
 		io_call_exit(thread);
 	thread_leave_call(thread);
 	return 0;
+}
+
+SEC("tp_btf/sys_enter")
+int on_syscall_enter(__u64 *context)
+{
+	return enter_call(context, true);
+}
+
+SEC("tp_btf/sys_enter")
+int on_syscall_enter_understudy(__u64 *context)
+{
+	return enter_call(context, false);
+}
+
+SEC("tp_btf/sys_exit")
+int on_syscall_exit(__u64 *context)
+{
+	return exit_call(context, true);
+}
+
+SEC("tp_btf/sys_exit")
+int on_syscall_exit_understudy(__u64 *context)
+{
+	return exit_call(context, false);
 }

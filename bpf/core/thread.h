@@ -24,13 +24,21 @@ struct call {
 	__u8 which; /* enum map_call or enum io_call */
 };
 
+/* What the latest system call program to run for a thread has handled; see understudy.h. */
+enum call_cue {
+	CUE_NONE,
+	CUE_ENTRY,
+	CUE_EXIT,
+};
+
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
 struct thread {
 	struct sender id;
 	bool ready;       /* the fields are filled, and the reader knows the thread's name */
 	__u32 departures; /* as it was then; one since may have been this thread's */
 	bool hidden; /* its process is followed only because it shares a target's address space */
-	bool counted_in_call;
+	bool counted_in_call, awaits_exit;
+	__u8 cue;         /* enum call_cue */
 	__u8 call_family; /* enum syscall_family, while it is in a traced system call */
 	__u64 mm;
 	__u64 process_stamp; /* differs between processes and between execs */
@@ -135,8 +143,17 @@ static __always_inline void thread_leave_call(struct thread *thread)
 {
 	if (thread->counted_in_call)
 		__sync_fetch_and_add(&space_of(thread->mm)->calls_under_way, -1);
-	thread->counted_in_call = false;
+	thread->counted_in_call = thread->awaits_exit = false;
 	thread->call_family = FAMILY_IGNORED;
+}
+
+/* For a thread that has moved on. Without understudies, the reader counts every skip instead. */
+static __always_inline void thread_abandon_call(struct thread *thread)
+{
+	if (settings.has_understudies && thread->awaits_exit)
+		count_loss(thread->call_family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS,
+			   LOSS_KERNEL_BUSY);
+	thread_leave_call(thread);
 }
 
 /* Readies a read-back of the current thread's own address space. */

@@ -3,6 +3,7 @@
  * Following bios from submission to issue. Requests merge, split and are requeued, but each
  * byte belongs to one bio all the way, so counting by bio counts it once.
  */
+#include "bpf/core/understudy.h"
 #include "bpf/io/block_bios.h"
 
 struct bio_map bios SEC(".maps");
@@ -33,8 +34,7 @@ static __always_inline enum block_operation operation_of(const struct bio *bio)
 	return operation == REQ_OP_FLUSH ? BLOCK_FLUSH : BLOCK_DISCARD;
 }
 
-SEC("raw_tp/block_bio_queue")
-int on_bio_queue(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_bio_queue, "block_bio_queue", HOOK_BIO_QUEUE, 0, LOSS_BLOCK_IO)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	const struct bio *bio = (const void *)context->args[0];
@@ -57,8 +57,7 @@ int on_bio_queue(struct bpf_raw_tracepoint_args *context)
 }
 
 /* The front of a bio becomes a bio of its own, which names the rest as its parent. */
-SEC("raw_tp/block_split")
-int on_split(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_split, "block_split", HOOK_SPLIT, 0, LOSS_BLOCK_IO)
 {
 	const struct bio *front = (const void *)context->args[0];
 	__u64 parent = (__u64)PEEK(front, bi_private);

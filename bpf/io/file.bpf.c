@@ -9,17 +9,16 @@
 /* struct mmsghdr is eight words, of which the last starts with msg_len. */
 #define MESSAGE_WORDS 8
 
-static const __u8 classes[IO_CALLS] = {
+static const __u8 classes[IO_CALLS + 1] = {
 #define IO_CALL_CLASS(constant, name, class) IO_CLASS_##class,
 	IO_CALL_LIST(IO_CALL_CLASS)
 #undef IO_CALL_CLASS
+	IO_CLASSES,
 };
 
 static __always_inline enum io_class class_of(const struct call *call)
 {
-	__u64 which = call->which;
-
-	return which < IO_CALLS ? classes[which] : IO_CLASSES;
+	return classes[at_most(call->which, IO_CALLS)];
 }
 
 /* The descriptor that a call acts on; for a transfer, the one that it reads. */

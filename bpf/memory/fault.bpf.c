@@ -159,9 +159,10 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 /* A cookie would not do: the events that new threads and children inherit have none. */
 static __always_inline bool is_major(const struct perf_sample *sample)
 {
-	const struct perf_event *event =
-		BPF_CORE_READ((const struct bpf_perf_event_data_kern *)sample, event);
+	const struct perf_event *event = NULL;
 
+	bpf_core_read(&event, sizeof(void *),
+		      &((const struct bpf_perf_event_data_kern *)sample)->event);
 	return PEEK(event, attr.config) == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* The bits of a page-table entry on x86-64. */
+/* The bits of a page-table entry on x86-64. Only page_table.h includes this. */
 #pragma once
-
-#include "bpf/core/common.h"
 
 #define DIRECT_MAP_ALIGNMENT (1ULL << 30)
 

@@ -14,10 +14,7 @@ struct stack_copy {
 static __always_inline void copy_memory(__u8 *into, const struct stack_copy *copy,
 					const __u64 capacity)
 {
-	__u64 size = copy->size;
-
-	barrier_var(size);
-	if (size > capacity || bpf_probe_read_user(into, size, (const void *)copy->base) == 0)
+	if (!bpf_probe_read_user(into, at_most(copy->size, capacity), (const void *)copy->base))
 		return;
 	for (__u64 done = 0; done < capacity; done += STACK_MIN_BYTES)
 		bpf_probe_read_user(into + done, STACK_MIN_BYTES,

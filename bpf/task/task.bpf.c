@@ -2,6 +2,7 @@
 /* The lives of processes and threads: fork, exec, rename and exit. */
 #include "bpf/task/task.h"
 #include "bpf/core/kernel.h"
+#include "bpf/core/understudy.h"
 #include "bpf/memory/readback.h"
 #include "bpf/task/scope.h"
 
@@ -37,6 +38,7 @@ GLOBAL int thread_prepare(struct thread *thread)
 	thread->hidden = pid_set_has(shared.hidden, PEEK(task, tgid));
 	thread->mm = (__u64)PEEK(task, mm);
 	thread->departures = shared.departures;
+	thread->awaits_exit = false;
 	thread->process_stamp =
 		mix(mix(PEEK(PEEK(task, group_leader), start_time), PEEK(task, self_exec_id)),
 		    (__u64)thread->departures << 32 | thread->id.pid);
@@ -163,8 +165,7 @@ GLOBAL int send_child_map(__u64 child_address)
 	return 0;
 }
 
-SEC("raw_tp/sched_process_fork")
-int on_fork(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_fork, "sched_process_fork", HOOK_FORK, 1, LOSS_TASKS)
 {
 	const struct task_struct *parent = (const void *)context->args[0];
 	const struct task_struct *child = (const void *)context->args[1];
@@ -242,7 +243,7 @@ static __always_inline bool send_exec(const struct task_struct *task, struct sen
 	record->dropped_perf_events = !task_has_perf_events(task);
 	__builtin_memset(record->open_descriptors, 0, sizeof(record->open_descriptors));
 	bpf_probe_read_kernel(record->open_descriptors,
-			      MIN(bytes, sizeof(record->open_descriptors)), PEEK(table, open_fds));
+			      at_most(bytes, sizeof(record->open_descriptors)), PEEK(table, open_fds));
 	bpf_probe_read_kernel_str(record->comm, sizeof(record->comm), task->comm);
 	ring_submit(record);
 	return true;
@@ -271,8 +272,7 @@ GLOBAL int send_new_image(void)
 	return 0;
 }
 
-SEC("raw_tp/sched_process_exec")
-int on_exec(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_exec, "sched_process_exec", HOOK_EXEC, 2, LOSS_TASKS)
 {
 	const struct task_struct *task = (const void *)context->args[0];
 	__u32 tgid = PEEK(task, tgid);
@@ -299,8 +299,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-SEC("raw_tp/task_rename")
-int on_rename(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_rename, "task_rename", HOOK_RENAME, 0, LOSS_TASKS)
 {
 	const struct task_struct *task = (const void *)context->args[0];
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -327,8 +326,7 @@ static __always_inline bool send_thread_exit(const struct task_struct *task)
 	return true;
 }
 
-SEC("raw_tp/sched_process_exit")
-int on_exit(struct bpf_raw_tracepoint_args *context)
+UNDERSTUDIED_PROGRAM(on_exit, "sched_process_exit", HOOK_EXIT, 0, LOSS_TASKS)
 {
 	const struct task_struct *task = (const void *)context->args[0];
 	__u32 tgid = PEEK(task, tgid);
@@ -339,7 +337,7 @@ int on_exit(struct bpf_raw_tracepoint_args *context)
 	struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
 
 	if (thread)
-		thread_leave_call(thread);
+		thread_abandon_call(thread);
 	/* Several threads can find none left alive; the one that clears the bit speaks for all. */
 	if (!PEEK(PEEK(task, signal), live.counter))
 		return pid_set_put(shared.traced, tgid, false) ? send_exit((__u64)task, false) : 0;

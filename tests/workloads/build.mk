@@ -5,7 +5,7 @@
 
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c tests/workloads/*.cc tests/workloads/*.go)
 WORKLOAD_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workloads/support/*.c))
-WORKLOAD_FLAGS   := -D_GNU_SOURCE -Itests/workloads -O2 -g -pthread -Wall -Wextra -Werror -MMD -MP
+WORKLOAD_FLAGS   := -D_GNU_SOURCE -Itests/workloads -O2 -g -pthread $(WARNINGS) -MMD -MP
 # Lazy binding would fault pages in at the first call of each function.
 WORKLOAD_LINK     = $< $(WORKLOAD_SUPPORT) -Wl,-z,now -o $@ \
                     $(shell sed -n 's|^/\* build: \(.*\) \*/$$|\1|p' $<)
@@ -34,8 +34,8 @@ workloads: $(BUILD)/workloads/i386_calls_32 $(BUILD)/workloads/i386_calls_64
 $(BUILD)/workloads/i386_calls_%: tests/workloads/i386/calls.c
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -m$* -O1 -Wall -Wextra -Werror -fno-pie -fno-stack-protector -static -nostdlib \
-		-idirafter /usr/include/$(shell $(CC) -dumpmachine) -e run $< -o $@
+	$(Q)$(CC) -m$* -O1 $(WARNINGS) -fno-pie -fno-stack-protector -static -nostdlib \
+		-idirafter $(ARCH_HEADERS) -e run $< -o $@
 endif
 
 $(BUILD)/workloads/%: tests/workloads/%.go

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "capture/calls/disassembler.h"
+#include "capture/calls/capstone.h"
 
 static bool is_in_group(const cs_insn *decoded, uint8_t group)
 {

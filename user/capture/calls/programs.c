@@ -7,6 +7,7 @@
 
 #include "calls.skel.h"
 #include "capture/calls/uprobes.h"
+#include "capture/load/debug.h"
 #include "capture/load/requirements.h"
 #include "probes.skel.h"
 
@@ -52,6 +53,7 @@ int call_programs_load(struct call_programs *programs, const struct probes *firs
 	bpf_program__set_autoload(skeleton->progs.on_new_program, for_user_code);
 	if (load(skeleton))
 		return requirements_explain(errno, "load the probes on functions", error);
+	debug_report_verified(skeleton->obj);
 	programs->switches = &skeleton->data->switches;
 	programs->on_site = skeleton->progs.on_site;
 	programs->on_kernel_entry = skeleton->progs.on_kernel_entry;

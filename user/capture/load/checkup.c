@@ -80,7 +80,7 @@ static const char *user_probe_fault(struct error *error)
 	if (!has_event_source("uprobe"))
 		return "this kernel has no uprobes: use one built with CONFIG_UPROBE_EVENTS=y";
 	if (!uprobes_have_multi_links() && !requirements_has_capability(CAP_SYS_ADMIN))
-		return "before Linux 6.6, uprobes take more privilege: add CAP_SYS_ADMIN";
+		return "this kernel's uprobes take more privilege: add CAP_SYS_ADMIN";
 
 	struct disassembler *disassembler = disassembler_open(error);
 

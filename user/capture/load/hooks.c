@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "host/machine.h"
 
 #define PERF_EVENT_HOOK "perf_event"
 
@@ -59,4 +60,20 @@ char *hook_find_fault(const struct btf *btf, const char *hook)
 		return NULL;
 	return xasprintf("this kernel lacks the tracepoint %s: use one that has it, as Debian's do",
 			 hook);
+}
+
+static bool booted_without_preemption(void)
+{
+	char line[4096];
+
+	host_read_line(line, sizeof(line), "/proc/cmdline");
+	return strstr(line, "preempt=none") || strstr(line, "preempt=voluntary");
+}
+
+/* Tracepoints then run under fast SRCU. Until 6.12 they used the slow kind, for idle CPUs alone. */
+bool hooks_are_preemptible(const struct btf *btf)
+{
+	return btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) > 0 &&
+	       btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
+	       !booted_without_preemption() && !hook_is_forced_off("understudies", "");
 }

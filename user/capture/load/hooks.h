@@ -19,3 +19,6 @@ char *hook_find_fault(const struct btf *btf, const char *hook);
 
 /* @step is "", ":load" or ":attach". */
 bool hook_is_forced_off(const char *hook, const char *step);
+
+/* Whether a tracepoint's program can be preempted. VMBPF_WITHOUT=understudies pretends not. */
+bool hooks_are_preemptible(const struct btf *btf);

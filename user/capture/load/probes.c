@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "capture/load/debug.h"
 #include "capture/load/hooks.h"
 #include "capture/load/requirements.h"
 #include "capture/load/roles.h"
@@ -31,12 +32,6 @@
 static struct bpf_program *program_of(const struct probes *probes, const struct program_role *role)
 {
 	return bpf_object__find_program_by_name(probes->skeleton->obj, role->name);
-}
-
-PRINTF_LIKE(2, 0)
-static int print_debug(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
 static struct stack_rate stack_rate(enum stack_mode mode, uint64_t per_second, uint64_t burst_ns)
@@ -73,7 +68,9 @@ static void leave_out_unused(const struct probes *probes, const struct btf *btf)
 
 	FOR_EACH_ROLE(role)
 		bpf_program__set_autoload(program_of(probes, role),
-					  role->sources & probes->sources);
+					  role->sources & probes->sources &&
+						  (role->backup != IS_UNDERSTUDY ||
+						   skeleton->rodata->settings.has_understudies));
 	if (skeleton->rodata->settings.scope != SCOPE_CGROUP)
 		bpf_program__set_autoload(skeleton->progs.on_cgroup_move, false);
 	if (no_collapse) /* the audit finds collapsed pages all the same */
@@ -139,9 +136,9 @@ static int open_object(struct probes *probes, const struct capture_options *opti
 	fill_settings(&probes->skeleton->rodata->settings, probes, options);
 	probes->skeleton->rodata->settings.has_direct_loads =
 		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
+	probes->skeleton->rodata->settings.has_understudies = hooks_are_preemptible(btf);
 	bpf_map__set_max_entries(probes->skeleton->maps.ring, probes->ring_bytes);
 	leave_out_unused(probes, btf);
-	bpf_program__set_autoattach(probes->skeleton->progs.audit, false);
 	return 0;
 }
 
@@ -202,7 +199,7 @@ static int load_what_is_accepted(struct probes *probes, const struct capture_opt
 
 int probes_load(struct probes *probes, const struct capture_options *options, struct error *error)
 {
-	libbpf_set_print(getenv("VMBPF_DEBUG") ? print_debug : NULL);
+	debug_route_messages();
 
 	struct btf *btf = requirements_check(error);
 
@@ -219,9 +216,11 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 				       ?: load_what_is_accepted(probes, options, btf, error);
 
 	btf__free(btf);
-	if (!status)
-		note_parts(probes);
-	return status;
+	if (status)
+		return status;
+	note_parts(probes);
+	debug_report_verified(probes->skeleton->obj);
+	return 0;
 }
 
 static struct bpf_link **link_of(const struct probes *probes, const struct bpf_program *program)
@@ -233,14 +232,13 @@ static struct bpf_link **link_of(const struct probes *probes, const struct bpf_p
 	return each->link;
 }
 
-/* One by one, to learn which the kernel refuses. The fault events attach their own. */
-static int attach_if_optional(struct probes *probes, const struct program_role *role,
-			      struct error *error)
+/* The fault events attach their own. */
+static int attach(struct probes *probes, const struct program_role *role, struct error *error)
 {
 	struct bpf_program *program = program_of(probes, role);
 	const char *hook = hook_in_use(probes, role);
 
-	if (!hook || !is_optional(role) || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+	if (!hook || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
 		return 0;
 
 	AUTO_FREE char *step = xasprintf("attach a probe to %s", hook);
@@ -258,7 +256,6 @@ static void detach_unused(const struct probes *probes)
 
 		if (role->sources & probes->sources)
 			continue;
-		bpf_program__set_autoattach(program_of(probes, role), false);
 		bpf_link__destroy(*link);
 		*link = NULL;
 	}
@@ -267,14 +264,14 @@ static void detach_unused(const struct probes *probes)
 int probes_attach(struct probes *probes, struct error *error)
 {
 	FOR_EACH_ROLE(role) {
-		if (attach_if_optional(probes, role, error) == 0)
+		if (attach(probes, role, error) == 0)
 			continue;
+		if (!is_optional(role))
+			return -1;
 		give_up(probes, role->sources, error->message);
 		detach_unused(probes);
 	}
-	return probes_bpf__attach(probes->skeleton)
-		       ? requirements_explain(errno, "attach the probes", error)
-		       : 0;
+	return 0;
 }
 
 void probes_unload(struct probes *probes)
@@ -292,15 +289,39 @@ void probes_sweep_bios(const struct probes *probes)
 			&(struct bpf_test_run_opts){ .sz = sizeof(struct bpf_test_run_opts) });
 }
 
-void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS])
+static uint64_t skips_of(const struct probes *probes, const struct program_role *role)
 {
-	FOR_EACH_ROLE(role) {
-		const struct bpf_program *program = program_of(probes, role);
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
+	const struct bpf_program *program = program_of(probes, role);
 
-		if (role->loses != LOSS_KINDS && bpf_program__autoload(program) &&
-		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
-			misses[role->loses] += info.recursion_misses;
+	return bpf_program__autoload(program) ? program_info(program).recursion_misses : 0;
+}
+
+struct skips probes_count_skips(const struct probes *probes)
+{
+	bool understudied = probes->skeleton->rodata->settings.has_understudies;
+	uint64_t of_leads[LOSS_KINDS] = { 0 };
+	uint64_t of_both[LOSS_KINDS] = { 0 }; /* at most */
+	struct skips skips = { 0 };
+
+	FOR_EACH_ROLE(role) {
+		if (role->loses == LOSES_NOTHING || role->backup == IS_UNDERSTUDY)
+			continue;
+
+		uint64_t count = skips_of(probes, role);
+
+		if (!understudied || role->backup == BACKUP_NONE) {
+			skips.lost[role->loses] += count;
+		} else if (role->backup == BACKUP_BY_THREAD) {
+			skips.unsure += MIN(count, skips_of(probes, role + 1));
+		} else {
+			of_leads[role->loses] += count;
+			of_both[role->loses] += MIN(count, skips_of(probes, role + 1));
+		}
 	}
+	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
+		uint64_t made_up = MIN(probes->shared->made_up_for[kind], of_leads[kind]);
+
+		skips.lost[kind] += MIN(of_leads[kind] - made_up, of_both[kind]);
+	}
+	return skips;
 }

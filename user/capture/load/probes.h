@@ -33,5 +33,10 @@ const char *probes_why_missing(const struct probes *probes, enum source source);
 /* Has the block requests that completed unseen reported now. */
 void probes_sweep_bios(const struct probes *probes);
 
-/* How often the kernel has skipped a program, by the kind of event that may have been lost. */
-void probes_count_misses(const struct probes *probes, uint64_t misses[LOSS_KINDS]);
+/* Runs of programs that the kernel has skipped so far. */
+struct skips {
+	uint64_t lost[LOSS_KINDS]; /* those that may have been a target's, and were not made up for */
+	uint64_t unsure;           /* a thread that missed one says so only at its next call */
+};
+
+struct skips probes_count_skips(const struct probes *probes);

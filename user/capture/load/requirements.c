@@ -28,16 +28,22 @@ static bool has_privilege(void)
 	       (requirements_has_capability(CAP_BPF) && requirements_has_capability(CAP_PERFMON));
 }
 
-static bool has_type(const struct btf *btf, const char *name, uint32_t kind)
+/* Distributions backport these, so the kernel's version says nothing. NULL if it has them all. */
+static const char *missing_feature(const struct btf *btf)
 {
-	return btf__find_by_name_kind(btf, name, kind) > 0;
-}
+	static const struct {
+		const char *description, *type;
+		uint32_t kind;
+	} features[] = {
+		{ "mappings in a maple tree", "maple_tree", BTF_KIND_STRUCT },
+		{ "a BPF iterator over one process", "bpf_iter_task_type", BTF_KIND_ENUM },
+		{ "bpf_loop()", "bpf_loop", BTF_KIND_FUNC },
+	};
 
-/* Both arrived in 6.1: VMAs in a maple tree, and a task iterator for one process. */
-static bool is_recent_enough(const struct btf *btf)
-{
-	return has_type(btf, "maple_tree", BTF_KIND_STRUCT) &&
-	       has_type(btf, "bpf_iter_task_type", BTF_KIND_ENUM);
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		if (btf__find_by_name_kind(btf, features[i].type, features[i].kind) <= 0)
+			return features[i].description;
+	return NULL;
 }
 
 static int check_kernel(const struct btf *btf, struct error *error)
@@ -49,9 +55,11 @@ static int check_kernel(const struct btf *btf, struct error *error)
 		return error_set(
 			error, "cannot read the kernel's BTF from " KERNEL_BTF
 			       ": mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-	if (!is_recent_enough(btf))
-		return error_set(error, "Linux %s is too old: vmbpf needs 6.1 or later",
-				 host.release);
+	if (missing_feature(btf))
+		return error_set(error,
+				 "Linux %s lacks %s: use a kernel with the features of 6.1, such "
+				 "as Ubuntu 22.04's linux-generic-hwe-22.04 or the latest of RHEL 9",
+				 host.release, missing_feature(btf));
 	return 0;
 }
 

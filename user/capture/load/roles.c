@@ -1,24 +1,33 @@
 #include "capture/load/roles.h"
 
+#define SYSCALL_SOURCES (SOURCE_MAPPINGS | SOURCE_FILES)
+
+/* clang-format off */
+#define ALONE(name, sources, loses) { name, sources, loses, BACKUP_NONE }
+#define PAIR(name, sources, loses, backup) \
+	{ name, sources, loses, backup }, { name "_understudy", sources, loses, IS_UNDERSTUDY }
+/* clang-format on */
+
 const struct program_role program_roles[] = {
-	{ "on_fork", ALL_SOURCES, LOSS_TASKS },
-	{ "on_exec", ALL_SOURCES, LOSS_TASKS },
-	{ "on_exit", ALL_SOURCES, LOSS_TASKS },
-	{ "on_cgroup_move", ALL_SOURCES, LOSS_TASKS },
-	{ "on_rename", ALL_SOURCES, LOSS_TASKS },
-	{ "on_syscall_enter", SOURCE_MAPPINGS | SOURCE_FILES, LOSS_KINDS },
-	{ "on_syscall_exit", SOURCE_MAPPINGS | SOURCE_FILES, LOSS_MAPPINGS },
-	{ "on_fault", SOURCE_FAULTS, LOSS_FAULTS },
-	{ "on_fault_start", SOURCE_FAULTS, LOSS_KINDS },
-	{ "on_collapse", SOURCE_MAPPINGS, LOSS_KINDS },
-	{ "on_dirty", SOURCE_BLOCK, LOSS_BLOCK_IO },
-	{ "on_bio_queue", SOURCE_BLOCK, LOSS_BLOCK_IO },
-	{ "on_split", SOURCE_BLOCK, LOSS_BLOCK_IO },
-	{ "on_request_issue", SOURCE_BLOCK, LOSS_KINDS },
-	{ "on_request_complete", SOURCE_BLOCK, LOSS_BLOCK_IO },
-	{ "on_bio_complete", SOURCE_BLOCK, LOSS_BLOCK_IO },
-	{ "sweep_bios", SOURCE_BLOCK, LOSS_KINDS },
-	{ "on_page_alloc", SOURCE_ALLOCATIONS, LOSS_KINDS },
-	{ "on_page_free", SOURCE_ALLOCATIONS, LOSS_KINDS },
+	PAIR("on_fork", ALL_SOURCES, LOSS_TASKS, BACKUP_COUNTED),
+	PAIR("on_exec", ALL_SOURCES, LOSS_TASKS, BACKUP_COUNTED),
+	PAIR("on_exit", ALL_SOURCES, LOSS_TASKS, BACKUP_COUNTED),
+	PAIR("on_rename", ALL_SOURCES, LOSS_TASKS, BACKUP_COUNTED),
+	ALONE("on_cgroup_move", ALL_SOURCES, LOSS_TASKS),
+	PAIR("on_syscall_enter", SYSCALL_SOURCES, LOSES_NOTHING, BACKUP_BY_THREAD),
+	PAIR("on_syscall_exit", SYSCALL_SOURCES, LOSS_MAPPINGS, BACKUP_BY_THREAD),
+	ALONE("on_fault", SOURCE_FAULTS, LOSS_FAULTS),
+	ALONE("on_fault_start", SOURCE_FAULTS, LOSES_NOTHING),
+	ALONE("on_collapse", SOURCE_MAPPINGS, LOSES_NOTHING),
+	ALONE("on_dirty", SOURCE_BLOCK, LOSS_BLOCK_IO),
+	PAIR("on_bio_queue", SOURCE_BLOCK, LOSS_BLOCK_IO, BACKUP_COUNTED),
+	PAIR("on_split", SOURCE_BLOCK, LOSS_BLOCK_IO, BACKUP_COUNTED),
+	ALONE("on_request_issue", SOURCE_BLOCK, LOSES_NOTHING),
+	/* The sweep reports a request whose completion was skipped, without its latency. */
+	ALONE("on_request_complete", SOURCE_BLOCK, LOSES_NOTHING),
+	ALONE("on_bio_complete", SOURCE_BLOCK, LOSS_BLOCK_IO),
+	ALONE("sweep_bios", SOURCE_BLOCK, LOSES_NOTHING),
+	ALONE("on_page_alloc", SOURCE_ALLOCATIONS, LOSES_NOTHING),
+	ALONE("on_page_free", SOURCE_ALLOCATIONS, LOSES_NOTHING),
 	{ 0 },
 };

@@ -4,14 +4,24 @@
 #include "event/trace.h"
 
 #define ALL_SOURCES (~0U)
+#define LOSES_NOTHING LOSS_KINDS
+
+/* How a program is backed up where it can be preempted; see bpf/core/understudy.h. */
+enum backup {
+	BACKUP_NONE,
+	BACKUP_COUNTED,   /* its understudy counts each event that it takes on */
+	BACKUP_BY_THREAD, /* each traced thread notices by itself what both have missed */
+	IS_UNDERSTUDY,    /* of the program in the row before */
+};
 
 struct program_role {
 	const char *name;
 	uint32_t sources;     /* any of which needs the program */
-	enum loss_kind loses; /* when the kernel skips it; LOSS_KINDS for nothing */
+	enum loss_kind loses; /* when the kernel skips it */
+	enum backup backup;
 };
 
-/* Ends with an entry that has no name. */
+/* In the order of attaching. It ends with an entry that has no name. */
 extern const struct program_role program_roles[];
 
 #define FOR_EACH_ROLE(role)                                                                        \

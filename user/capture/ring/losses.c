@@ -102,12 +102,15 @@ void losses_send(struct capture *capture)
 
 void losses_count_misses(struct capture *capture)
 {
-	uint64_t misses[LOSS_KINDS] = { 0 };
+	struct losses *losses = &capture->losses;
+	struct skips skips = probes_count_skips(&capture->probes);
 
-	probes_count_misses(&capture->probes, misses);
-	misses[LOSS_CALLS] = probing_count_misses(capture);
+	skips.lost[LOSS_CALLS] = probing_count_misses(capture);
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++)
-		capture->losses.misses[kind] = MAX(capture->losses.misses[kind], misses[kind]);
+		losses->misses[kind] = MAX(losses->misses[kind], skips.lost[kind]);
+	if (skips.unsure > losses->unsure_skips)
+		capture->doubts |= DOUBT_VMAS;
+	losses->unsure_skips = skips.unsure;
 }
 
 void losses_recover_tasks(struct capture *capture)

@@ -10,7 +10,7 @@ struct capture;
 struct losses {
 	uint64_t sent[LOSS_KINDS][2]; /* by enum loss_cause */
 	uint64_t misses[LOSS_KINDS];  /* runs that the kernel skipped, as last counted */
-	uint64_t skipped_ranges, collapses;
+	uint64_t unsure_skips, skipped_ranges, collapses;
 	struct id_map missed_io; /* the totals last sent, by a hash of their key */
 	bool tasks_in_doubt;
 };

@@ -55,32 +55,27 @@ enum request_status request_run(struct capture *capture, pid_t pid, struct audit
 
 int request_calibration(struct capture *capture, struct error *error)
 {
-	size_t huge_size = (size_t)getpagesize() * (getpagesize() / sizeof(uint64_t));
-	size_t room_size = 2 * huge_size + getpagesize();
-	char *room =
-		mmap(NULL, room_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t page_size = getpagesize();
+	char *example =
+		mmap(NULL, page_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (room == MAP_FAILED)
+	if (example == MAP_FAILED)
 		return error_set_errno(error, "cannot map memory");
 
-	/* Reading it maps the huge zero page, which then keeps its place for as long as we live. */
-	volatile char *untouched = room + (align_up((uintptr_t)room, huge_size) - (uintptr_t)room);
-	char *protected = room + 2 * huge_size;
 	volatile uint64_t cookie = hash_u64(host_clock(CLOCK_MONOTONIC));
 	struct audit_request request = {
 		.type = REQUEST_CALIBRATE,
-		.calibration = { (uintptr_t)&cookie, cookie, (uintptr_t)untouched,
-				 (uintptr_t) protected, host_physical_limit(), capture->cgroup },
+		.calibration = { (uintptr_t)&cookie, cookie, (uintptr_t)example,
+				 host_physical_limit(), capture->cgroup },
 	};
 
-	madvise(room, 2 * huge_size, MADV_HUGEPAGE);
-	(void)*untouched;
-	*(volatile char *)protected = 1;
-	mprotect(protected, getpagesize(), PROT_NONE);
+	madvise(example, page_size, MADV_NOHUGEPAGE);
+	*(volatile char *)example = 1;
+	mprotect(example, page_size, PROT_NONE);
 
 	enum request_status status = request_once(capture, getpid(), &request);
 
-	munmap(room, room_size);
+	munmap(example, page_size);
 	if (status != STATUS_DONE)
 		return error_set(error, "cannot read page tables on this kernel; in a Xen guest, "
 					"use HVM or PVH mode instead of PV");

@@ -8,6 +8,6 @@ extern const char html_page_head[], html_page_tail[];
 #define HTML_PAGE_MISSING NULL
 #else
 #define HTML_PAGE_MISSING                                                                          \
-	"this vmbpf was built without Node.js, uPlot and d3-hierarchy; run 'scripts/setup web' "   \
+	"this vmbpf was built without Node.js and npm; install them, run 'scripts/setup web' "     \
 	"and then 'make'"
 #endif
