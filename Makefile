@@ -5,7 +5,9 @@
 
 BUILD   ?= build
 CLANG   ?= clang
-BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
+# Ubuntu's /usr/sbin/bpftool only looks for the running kernel's, though any will do.
+BPFTOOL ?= $(or $(lastword $(wildcard /usr/lib/linux-tools/*/bpftool)), \
+                $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
 CFLAGS  ?= -O2 -g
 SYSROOT := $(patsubst %/,%,$(shell $(CC) -print-sysroot 2>/dev/null))
 ARCH    := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))

@@ -10,7 +10,7 @@ ZSH_FUNCTIONS ?= zsh/site-functions
 
 # What the libraries of LDLIBS need in turn. The program holds Capstone too, which it otherwise
 # loads on demand. The linker's warnings about dlopen and NSS concern code that then does not run.
-STATIC_LIBS := -Wl,--whole-archive -lcapstone -Wl,--no-whole-archive -llzma -lbz2
+STATIC_LIBS := -Wl,--whole-archive -lcapstone -Wl,--no-whole-archive -llzma -lbz2 -lzstd
 
 GENERATED := man:man/man8/vmbpf.8 bash:bash-completion/completions/vmbpf zsh:$(ZSH_FUNCTIONS)/_vmbpf
 

@@ -22,10 +22,8 @@ struct registers {
 #define REGISTERS_SP(registers) ((registers)->sp)
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
-	{                                                                                          \
-		(registers)->orig_x0, (registers)->x[1], (registers)->x[2], (registers)->x[3],     \
-			(registers)->x[4]                                                          \
-	}
+	{ (registers)->orig_x0, (registers)->x[1], (registers)->x[2], (registers)->x[3],           \
+	  (registers)->x[4] }
 #define REGISTERS_COMPAT_ARGUMENTS REGISTERS_ARGUMENTS
 
 #define TIF_32BIT 22

@@ -19,16 +19,11 @@ typedef struct registers user_registers;
 #define REGISTERS_SP(registers) ((registers)->sp)
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
-	{                                                                                          \
-		(registers)->di, (registers)->si, (registers)->dx, (registers)->r10,               \
-			(registers)->r8                                                            \
-	}
+	{ (registers)->di, (registers)->si, (registers)->dx, (registers)->r10, (registers)->r8 }
 
 #define REGISTERS_COMPAT_ARGUMENTS(registers)                                                      \
-	{                                                                                          \
-		(__u32)(registers)->bx, (__u32)(registers)->cx, (__u32)(registers)->dx,            \
-			(__u32)(registers)->si, (__u32)(registers)->di                             \
-	}
+	{ (__u32)(registers)->bx, (__u32)(registers)->cx, (__u32)(registers)->dx,                  \
+	  (__u32)(registers)->si, (__u32)(registers)->di }
 
 #define TS_COMPAT 0x2
 #define IN_COMPAT_SYSCALL(task) ((task)->thread_info.status & TS_COMPAT)

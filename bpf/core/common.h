@@ -87,9 +87,10 @@ static __always_inline __u64 peek_word(__u64 address)
 
 /* The object that holds @pointer as its @field. */
 #define OWNER_OF(pointer, type, field)                                                             \
-	((type *)((__u64)(pointer)-bpf_core_field_offset(((type *)0)->field)))
+	((type *)((__u64)(pointer) - bpf_core_field_offset(((type *)0)->field)))
 
-/* @value, which the verifier can see to be at most @limit even if the compiler knew that already. */
+/* @value, which the verifier can see to be at most @limit even if the compiler knew that already.
+ */
 static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 {
 	asm volatile("if %0 <= %1 goto +1\n%0 = %1" : "+r"(value) : "i"(limit));

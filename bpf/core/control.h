@@ -159,15 +159,15 @@ struct shared_state {
 	struct machine machine;
 	__u64 backlog_limit[PRIORITIES];
 	struct audit_request request;
-	__u32 launched_pid;        /* joins the trace at its exec */
-	bool bios_need_sweep;      /* some may be tracked */
-	bool scope_is_open;        /* new processes of the scope may join */
-	__u32 departures;          /* of living processes, whose threads the reader forgets */
-	__u32 reader;              /* enum reader_state */
-	__u64 lost[LOSS_KINDS][2]; /* by enum loss_cause */
+	__u32 launched_pid;            /* joins the trace at its exec */
+	bool bios_need_sweep;          /* some may be tracked */
+	bool scope_is_open;            /* new processes of the scope may join */
+	__u32 departures;              /* of living processes, whose threads the reader forgets */
+	__u32 reader;                  /* enum reader_state */
+	__u64 lost[LOSS_KINDS][2];     /* by enum loss_cause */
 	__u64 made_up_for[LOSS_KINDS]; /* skipped runs whose events an understudy took on */
-	__u64 skipped_ranges;      /* read-backs that gave way to a concurrent change */
-	__u64 collapses;           /* huge pages that khugepaged made for a target */
+	__u64 skipped_ranges;          /* read-backs that gave way to a concurrent change */
+	__u64 collapses;               /* huge pages that khugepaged made for a target */
 	struct space_state spaces[SPACE_SLOTS];
 	__u64 announced_names[NAME_SLOTS]; /* keys that the reader knows, by their low bits */
 	__u64 traced[PID_LIMIT / 64];      /* by kernel tgid */

@@ -19,7 +19,8 @@ static __always_inline bool may_matter(__u64 number)
 
 static __always_inline struct syscall_rule rule_for(const struct task_struct *task, __u64 number)
 {
-	const volatile struct syscall_rules *rules = &settings.syscalls[at_most(number, SYSCALL_LIMIT)];
+	const volatile struct syscall_rules *rules =
+		&settings.syscalls[at_most(number, SYSCALL_LIMIT)];
 	const volatile struct syscall_rule *rule =
 		IN_COMPAT_SYSCALL(task) ? &rules->compat : &rules->native;
 

@@ -8,7 +8,7 @@
 
 #define MAX_SHARES 8
 /* A share of no target's, which is passed over. */
-#define NOBODY ((__u32)-1)
+#define NOBODY ((__u32) - 1)
 /* One that is reported without an owner. */
 #define UNATTRIBUTED 0
 

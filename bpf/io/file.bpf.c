@@ -13,7 +13,7 @@ static const __u8 classes[IO_CALLS + 1] = {
 #define IO_CALL_CLASS(constant, name, class) IO_CLASS_##class,
 	IO_CALL_LIST(IO_CALL_CLASS)
 #undef IO_CALL_CLASS
-	IO_CLASSES,
+		IO_CLASSES,
 };
 
 static __always_inline enum io_class class_of(const struct call *call)

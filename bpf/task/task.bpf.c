@@ -243,7 +243,8 @@ static __always_inline bool send_exec(const struct task_struct *task, struct sen
 	record->dropped_perf_events = !task_has_perf_events(task);
 	__builtin_memset(record->open_descriptors, 0, sizeof(record->open_descriptors));
 	bpf_probe_read_kernel(record->open_descriptors,
-			      at_most(bytes, sizeof(record->open_descriptors)), PEEK(table, open_fds));
+			      at_most(bytes, sizeof(record->open_descriptors)),
+			      PEEK(table, open_fds));
 	bpf_probe_read_kernel_str(record->comm, sizeof(record->comm), task->comm);
 	ring_submit(record);
 	return true;

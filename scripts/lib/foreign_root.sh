@@ -4,7 +4,7 @@
 readonly FOREIGN_PACKAGES=(bash dash coreutils grep sed mawk util-linux mount libc-bin busybox-static
 	python3 python3-pytest fio dmsetup fdisk e2fsprogs kmod
 	libc6-dev libbpf-dev libelf-dev libdw-dev zlib1g-dev libiberty-dev libbsd-dev uthash-dev
-	libjson-c-dev libcapstone-dev libncurses-dev liburing-dev libstdc++6)
+	libjson-c-dev libcapstone-dev libncurses-dev libunistring-dev liburing-dev libstdc++6)
 
 # foreign_apt_options ARCHITECTURE DIRECTORY: prints them, one on each line.
 foreign_apt_options() {

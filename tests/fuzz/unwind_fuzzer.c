@@ -8,7 +8,7 @@
 #define FRAMES 4
 #define STACK_ADDRESS 0x7ffc0000
 
-static void unwind_from(struct binary *binary, const struct stack_sample *sample)
+static void unwind_from(struct binary *binary, const struct stack_image *sample)
 {
 	enum unwind_result result = UNWIND_STEPPED;
 	struct unwinder unwinder;
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int file = fuzz_file(data, size);
 	/* The C library's name, so that its resolvers are read too. */
 	struct binary *binary = binary_open(file, "libc.so.6", "/nonexistent/libc.so.6", getpid());
-	struct stack_sample sample = { .sp = STACK_ADDRESS, .bytes = data, .size = size };
+	struct stack_image sample = { .sp = STACK_ADDRESS, .bytes = data, .size = size };
 
 	if (!binary)
 		return 0;

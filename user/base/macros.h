@@ -5,6 +5,7 @@
 #include <sys/param.h> /* MIN and MAX */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
 	__attribute__((format(printf, format_at, arguments_at)))
 

@@ -231,7 +231,7 @@ static struct region *find_region(struct walk *walk, uint64_t address)
 }
 
 /* Fills in all but the id, and returns a hash of it. */
-static uint64_t unwind(struct stacks *stacks, const struct stack_sample *sample,
+static uint64_t unwind(struct stacks *stacks, const struct stack_image *sample,
 		       struct stack_event *stack)
 {
 	struct walk walk = { .stacks = stacks, .process = get_process(stacks, sample->pid) };
@@ -263,7 +263,7 @@ static uint64_t unwind(struct stacks *stacks, const struct stack_sample *sample,
 	return hash_combine(hash, stack->truncated);
 }
 
-uint32_t stacks_identify(struct stacks *stacks, const struct stack_sample *sample,
+uint32_t stacks_identify(struct stacks *stacks, const struct stack_image *sample,
 			 struct stack_event *definition, bool *is_new)
 {
 	struct stack_event stack;

@@ -14,7 +14,7 @@
 
 #define STACK_REGISTERS 32
 
-struct stack_sample {
+struct stack_image {
 	uint32_t pid;
 	uint64_t ip, sp;
 	bool ip_is_exact;     /* a fault, as opposed to just after a system call instruction */
@@ -62,5 +62,5 @@ void stacks_forget_process(struct stacks *stacks, uint32_t pid);
  * Unwinds and names. Returns the stack's id, or 0 for none. When the id is new, it fills
  * @definition, which is valid until the next call. @is_new is always set.
  */
-uint32_t stacks_identify(struct stacks *stacks, const struct stack_sample *sample,
+uint32_t stacks_identify(struct stacks *stacks, const struct stack_image *sample,
 			 struct stack_event *definition, bool *is_new);

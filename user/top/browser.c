@@ -5,7 +5,7 @@
 #include "top/terminal.h"
 
 #define KEY_DELETE 127
-#define CONTROL(letter) ((letter)&0x1f)
+#define CONTROL(letter) ((letter) & 0x1f)
 
 void browser_clear(struct browser *browser)
 {

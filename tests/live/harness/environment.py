@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 REPOSITORY = Path(__file__).resolve().parents[3]
-VMBPF = REPOSITORY / "build/vmbpf"
+VMBPF = REPOSITORY / os.environ.get("VMBPF_PROGRAM", "build/vmbpf")
 WORKLOADS = REPOSITORY / "build/workloads"
 
 IN_GUEST = bool(os.environ.get("VMBPF_GUEST"))

@@ -101,7 +101,7 @@ static void an_empty_view_says_so_once(void **state)
 static void invent_text(char *text, uint64_t *seed)
 {
 	static const char *const pieces[] = {
-		"a",  "word", " ",    " (m)", "/",        "日",           "😀",    "\xcc\x81",
+		"a",  "word", " ",    " (m)", "/",        "日",           "😀",   "\xcc\x81",
 		"\n", "\r",   "\033", "\xff", "\xc2\x9b", "\xe2\x80\x8f", "\xe2", "\t",
 	};
 

@@ -6,7 +6,7 @@
 #define DISK DEVICE_NUMBER(259, 0)
 #define PARTITION DEVICE_NUMBER(259, 2)
 
-#define AT(ms, kind) .type = EVENT_##kind, .time_ns = (ms)*NS_PER_MS + 17
+#define AT(ms, kind) .type = EVENT_##kind, .time_ns = (ms) * NS_PER_MS + 17
 #define BY_MAIN .pid = 4200, .tid = 4200
 #define BY_WORKER .pid = 4200, .tid = 4207, .cpu = 3
 

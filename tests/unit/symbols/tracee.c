@@ -93,21 +93,21 @@ static void read_vmas(struct tracee *tracee)
 
 static void take_sample(struct tracee *tracee, bool ip_is_exact)
 {
-	struct stack_sample *sample = &tracee->sample;
+	struct stack_image *sample = &tracee->sample;
 	struct user_regs_struct r;
 
 	assert_return_code(ptrace(PTRACE_GETREGSET, tracee->stopped_thread, NT_PRSTATUS,
 				  &(struct iovec){ &r, sizeof(r) }),
 			   0);
 #ifdef __x86_64__
-	*sample = (struct stack_sample){
+	*sample = (struct stack_image){
 		.ip = r.rip,
 		.sp = r.rsp,
 		.registers = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
 			       r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
 	};
 #else
-	*sample = (struct stack_sample){ .ip = r.pc, .sp = r.sp };
+	*sample = (struct stack_image){ .ip = r.pc, .sp = r.sp };
 	memcpy(sample->registers, r.regs, sizeof(r.regs));
 #endif
 	sample->pid = tracee->pid;

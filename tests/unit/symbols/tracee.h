@@ -12,7 +12,7 @@
 struct tracee {
 	pid_t pid, stopped_thread;
 	ARRAY(struct vma_info) vmas;
-	struct stack_sample sample;
+	struct stack_image sample;
 	uint8_t stack[TRACEE_STACK_BYTES];
 	struct stacks *stacks;
 	ARRAY(char *) texts; /* by stack id, from 1 */

@@ -184,7 +184,7 @@ static void damaged_samples_do_no_harm(void **state)
 {
 	struct tracee *tracee = *state;
 	const char *whole = stack_of(state, "calls_pie", "signal", NULL);
-	const struct stack_sample sample = tracee->sample;
+	const struct stack_image sample = tracee->sample;
 	const uint64_t *words = (const uint64_t *)tracee->stack;
 	uint64_t seed = 1;
 
@@ -216,7 +216,7 @@ static void ids_run_out_but_known_stacks_keep_theirs(void **state)
 {
 	struct tracee *tracee = *state;
 	const char *first = stack_of(state, "calls_pie", "plain", NULL);
-	const struct stack_sample sample = tracee->sample;
+	const struct stack_image sample = tracee->sample;
 
 	ARRAY_PUSH(&tracee->vmas,
 		   (struct vma_info){ .end = MIB, .flags = VMA_EXEC, .name = xstrdup("") });

@@ -25,10 +25,7 @@ struct step {
 };
 
 /* A table entry for the system call of that name. */
-#define SYSTEM_CALL_STEP(call)                                                                     \
-	{                                                                                          \
-		.name = #call, .system_call = SYS_##call                                           \
-	}
+#define SYSTEM_CALL_STEP(call) { .name = #call, .system_call = SYS_##call }
 
 /* Serves steps, among them "exit STATUS", and ends the process when the test hangs up. */
 __attribute__((noreturn)) void serve_steps(const char *channel, const struct step *steps);

@@ -172,10 +172,10 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 #else
 
 #define INSTRUCTION_BYTES 4
-#define IS_HINT(word) (((word)&0xfffff01f) == 0xd503201f) /* nop, bti, paciasp */
-#define IS_RETURN(word) (((word)&0xfffff000) == 0xd65f0000)
-#define IS_EXCLUSIVE(word) (((word)&0x3f000000) == 0x08000000)
-#define IS_SYSTEM(word) (((word)&0xfe000000) == 0xd4000000)
+#define IS_HINT(word) (((word) & 0xfffff01f) == 0xd503201f) /* nop, bti, paciasp */
+#define IS_RETURN(word) (((word) & 0xfffff000) == 0xd65f0000)
+#define IS_EXCLUSIVE(word) (((word) & 0x3f000000) == 0x08000000)
+#define IS_SYSTEM(word) (((word) & 0xfe000000) == 0xd4000000)
 
 static bool moves_frame(const cs_arm64 *arm)
 {

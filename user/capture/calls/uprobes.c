@@ -33,7 +33,7 @@ bool uprobes_have_multi_links(void)
 					       ARRAY_SIZE(nothing), &options);
 	const uint64_t offset = 0;
 	struct multi_link_request request = { .program = program,
-					      .path = (uintptr_t) "/",
+					      .path = (uintptr_t)"/",
 					      .offsets = (uintptr_t)&offset,
 					      .count = 1 };
 

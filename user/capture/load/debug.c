@@ -37,7 +37,8 @@ void debug_report_verified(const struct bpf_object *object)
 
 	if (!is_on())
 		return;
-	bpf_object__for_each_program(program, object) {
+	bpf_object__for_each_program(program, object)
+	{
 		if (bpf_program__autoload(program))
 			fprintf(stderr, "vmbpf: %s: %u instructions verified\n",
 				bpf_program__name(program), program_info(program).verified_insns);

@@ -3,6 +3,10 @@
 
 #include <bpf/libbpf.h>
 
+#if LIBBPF_MAJOR_VERSION * 100 + LIBBPF_MINOR_VERSION < 101
+#error "vmbpf needs libbpf 1.1 or later; or run 'make static' on a newer system and copy the result"
+#endif
+
 /* All zeros if the program is not loaded. */
 struct bpf_prog_info program_info(const struct bpf_program *program);
 

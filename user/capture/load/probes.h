@@ -35,7 +35,8 @@ void probes_sweep_bios(const struct probes *probes);
 
 /* Runs of programs that the kernel has skipped so far. */
 struct skips {
-	uint64_t lost[LOSS_KINDS]; /* those that may have been a target's, and were not made up for */
+	uint64_t lost[LOSS_KINDS]; /* those that may have been a target's, and were not made up for
+				    */
 	uint64_t unsure;           /* a thread that missed one says so only at its next call */
 };
 

@@ -56,10 +56,11 @@ static int check_kernel(const struct btf *btf, struct error *error)
 			error, "cannot read the kernel's BTF from " KERNEL_BTF
 			       ": mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
 	if (missing_feature(btf))
-		return error_set(error,
-				 "Linux %s lacks %s: use a kernel with the features of 6.1, such "
-				 "as Ubuntu 22.04's linux-generic-hwe-22.04 or the latest of RHEL 9",
-				 host.release, missing_feature(btf));
+		return error_set(
+			error,
+			"Linux %s lacks %s: use a kernel with the features of 6.1, such "
+			"as Ubuntu 22.04's linux-generic-hwe-22.04 or the latest of RHEL 9",
+			host.release, missing_feature(btf));
 	return 0;
 }
 

@@ -15,7 +15,7 @@ void decode_name(struct capture *capture, const struct record *header)
 void decode_stack(struct capture *capture, const struct record *header)
 {
 	const struct stack_record *record = (const void *)header;
-	struct stack_sample sample = { .pid = header->pid, .ip_is_exact = !record->in_syscall };
+	struct stack_image sample = { .pid = header->pid, .ip_is_exact = !record->in_syscall };
 	struct event event = { .type = EVENT_STACK };
 	bool is_new = false;
 

@@ -9,7 +9,7 @@
 #include "vmlinux/x86_64.h"
 
 static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
-				       struct stack_sample *sample)
+				       struct stack_image *sample)
 {
 	const struct registers *saved = (const void *)words;
 	const uint64_t by_dwarf_number[] = {
@@ -29,7 +29,7 @@ static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
 
 /* The kernel saves them in that order already. */
 static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
-				       struct stack_sample *sample)
+				       struct stack_image *sample)
 {
 	const user_registers *saved = (const void *)words;
 

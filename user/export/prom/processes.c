@@ -8,10 +8,7 @@ struct metric {
 	bool is_maximum; /* as opposed to a sum */
 };
 
-#define METRIC(name, key, help)                                                                    \
-	{                                                                                          \
-		{ name, help, false }, key, false                                                  \
-	}
+#define METRIC(name, key, help) { { name, help, false }, key, false }
 
 static const struct metric gauges[] = {
 	METRIC("processes", "processes", "Traced processes that are alive."),

@@ -5,7 +5,7 @@
 
 #define BIT(number) (UINT64_C(1) << (number))
 
-void unwinder_init(struct unwinder *unwinder, const struct stack_sample *sample)
+void unwinder_init(struct unwinder *unwinder, const struct stack_image *sample)
 {
 	*unwinder = (struct unwinder){
 		.sample = sample,
@@ -17,7 +17,7 @@ void unwinder_init(struct unwinder *unwinder, const struct stack_sample *sample)
 	unwinder->registers[ARCH_STACK_POINTER] = sample->sp;
 }
 
-static bool read_stack(const struct stack_sample *sample, uint64_t address, void *into, size_t size)
+static bool read_stack(const struct stack_image *sample, uint64_t address, void *into, size_t size)
 {
 	uint64_t offset = address - sample->sp;
 

@@ -5,7 +5,7 @@
 #include "symbols/unwind/frame_rule.h"
 
 struct unwinder {
-	const struct stack_sample *sample;
+	const struct stack_image *sample;
 	uint64_t ip;
 	bool ip_is_exact;
 	uint64_t known; /* which of the registers hold this frame's values, as a bit mask */
@@ -18,7 +18,7 @@ enum unwind_result {
 	UNWIND_LOST,
 };
 
-void unwinder_init(struct unwinder *unwinder, const struct stack_sample *sample);
+void unwinder_init(struct unwinder *unwinder, const struct stack_image *sample);
 
 /* An address inside the frame's current instruction; a return address is already past it. */
 static inline uint64_t unwinder_address(const struct unwinder *unwinder)

@@ -22,7 +22,7 @@ struct io_table {
 #define IO_TABLE(table_name, table_title, column_array, rows)                                      \
 	{                                                                                          \
 		{ table_name, table_title, TABLE_COLUMNS(column_array), rows },                    \
-			{ table_name, NULL, TABLE_COLUMNS(column_array), TABLE_NOT_IN_TEXT },      \
+		{ table_name, NULL, TABLE_COLUMNS(column_array), TABLE_NOT_IN_TEXT },              \
 	}
 
 /* Text has only the notes of the new table, until io_table_show() is called. */
