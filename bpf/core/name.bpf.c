@@ -118,10 +118,9 @@ GLOBAL int name_of_file(struct name *name, __u64 file, __u64 path_address)
 struct path_copy {
 	struct path_walk *walk;
 	struct name_record *record;
-	__u32 capacity;
 };
 
-static __always_inline long copy_component(struct path_copy *copy)
+static __always_inline long copy_component(struct path_copy *copy, const __u32 capacity)
 {
 	struct name_record *record = copy->record;
 
@@ -129,12 +128,11 @@ static __always_inline long copy_component(struct path_copy *copy)
 		return STOP;
 
 	const struct dentry *dentry = (const void *)copy->walk->component;
-	__u64 used = record->length;
+	__u64 used = at_most(record->length, capacity - NAME_COMPONENT_BYTES);
 
 	if (!dentry)
 		return CONTINUE;
-	barrier_var(used);
-	if (used > copy->capacity - NAME_COMPONENT_BYTES)
+	if (record->length > capacity - NAME_COMPONENT_BYTES)
 		return STOP;
 
 	long copied = bpf_probe_read_kernel_str(record->text + used, NAME_COMPONENT_BYTES,
@@ -144,9 +142,14 @@ static __always_inline long copy_component(struct path_copy *copy)
 	return CONTINUE;
 }
 
-static long copy_next_component(__u32 index __attribute__((unused)), struct path_copy *copy)
+static long copy_to_short_name(__u32 index __attribute__((unused)), struct path_copy *copy)
 {
-	return loop_verdict(copy_component(copy));
+	return loop_verdict(copy_component(copy, NAME_SHORT_BYTES));
+}
+
+static long copy_to_long_name(__u32 index __attribute__((unused)), struct path_copy *copy)
+{
+	return loop_verdict(copy_component(copy, NAME_LONG_BYTES));
 }
 
 static __always_inline void describe_file(struct name_record *record, const struct name *name)
@@ -178,9 +181,11 @@ static __always_inline bool send_name(const struct name *name, enum priority pri
 	describe_file(record, name);
 	if (name->style == NAME_PATH) {
 		struct path_walk walk = walk_from((const void *)name->path);
-		struct path_copy copy = { &walk, record, capacity };
+		struct path_copy copy = { &walk, record };
 
-		bpf_loop(MAX_PATH_STEPS, copy_next_component, &copy, 0);
+		bpf_loop(MAX_PATH_STEPS,
+			 capacity == NAME_SHORT_BYTES ? copy_to_short_name : copy_to_long_name,
+			 &copy, 0);
 		record->cut_short = !walk.done;
 	} else {
 		long copied = bpf_probe_read_kernel_str(record->text, NAME_COMPONENT_BYTES,

@@ -22,7 +22,7 @@ def test_every_program_loads_with_room_to_spare_and_the_map_is_exact(lab, monkey
     (cgroup / "cgroup.procs").write_text(str(parent.pid))
     monkeypatch.setenv("VMBPF_DEBUG", "1")
     tracer = lab.trace("--cgroup", cgroup, "--events", EVERY_SOURCE, "--probe", "write_pages",
-                       "--view", "maps")
+                       "--probe-wait", "--view", "maps")
 
     start = parent.region(4 * MIB)
     parent.write(start, 4 * MIB)

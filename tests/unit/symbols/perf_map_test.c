@@ -77,7 +77,7 @@ static void a_rewritten_file_starts_over(void **state)
 	struct runtime *runtime = *state;
 
 	append(runtime, "100 10 old\n");
-	rewind(runtime->file);
+	fseek(runtime->file, 0, SEEK_SET);
 	assert_true(append(runtime, "200 10 new\n300 10 longer\n"));
 	check(runtime, 0x100, "");
 	check(runtime, 0x200, "new");

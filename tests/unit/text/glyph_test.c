@@ -24,7 +24,7 @@ static void an_escape_names_one_character_only(void **state)
 	(void)state;
 	assert_shown_as("\U000e0041", "\\U000e0041", 10);
 	assert_shown_as("\ue0041", "\ue0041", 2);
-	assert_shown_as("\u202e1", "\\u202e1", 7);
+	assert_shown_as("\u200f1", "\\u200f1", 7);
 	assert_shown_as("\033[\n\t\xc2\x9b", "\\x1b[\\n\\t\\u009b", 15);
 }
 

@@ -48,7 +48,7 @@ static bool next_change(struct interfaces *interfaces, char line[LINE_BYTES],
 		if (change->received_packets || change->sent_packets)
 			return true;
 	}
-	rewind(interfaces->counters);
+	fseek(interfaces->counters, 0, SEEK_SET);
 	return false;
 }
 
