@@ -16,7 +16,7 @@ ARCH_HEADERS := $(SYSROOT)/usr/include/$(ARCH)-linux-gnu
 
 WARNINGS     := -Wall -Wextra $(if $(WERROR),-Werror)
 USER_FLAGS   := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(BUILD)/generated $(WARNINGS) \
-                -Wshadow -Wformat=2 -Wmissing-prototypes
+                -Wshadow -Wformat=2 -Wmissing-prototypes -Werror=switch
 BPF_FLAGS    := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -DARCH_$(ARCH) -I. -Iuser \
                 -idirafter $(ARCH_HEADERS) $(WARNINGS)
 SANITIZERS   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

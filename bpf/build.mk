@@ -1,7 +1,7 @@
 # The probes become one object, which a skeleton embeds. They are compiled as one unit because
 # libbpf 1.1 cannot link objects that declare the same kernel function.
 
-BPF_SOURCES := $(sort $(filter-out bpf/calls/%,$(wildcard bpf/*/*.bpf.c)))
+BPF_SOURCES := $(sort $(filter-out bpf/calls/%,$(wildcard bpf/*/*.bpf.c bpf/*/*/*.bpf.c)))
 SKELETON    := $(BUILD)/generated/probes.skel.h
 
 $(BUILD)/bpf/compiled.o: $(BPF_SOURCES) $(BUILD)/bpf/compiler

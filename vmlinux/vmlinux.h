@@ -431,6 +431,17 @@ struct bio {
 	struct bio_vec *bi_io_vec;
 };
 
+/* The kernel's two structures that hold a bio of direct I/O inside them. 6.12 lacks the first. */
+struct iomap_dio_simple {
+	struct kiocb *iocb;
+	struct bio bio;
+};
+
+struct blkdev_dio {
+	struct kiocb *iocb;
+	struct bio bio;
+};
+
 struct request {
 	unsigned __data_len;
 	struct bio *bio;

@@ -2,7 +2,7 @@
 /* What differs between processors: where a call's facts are, and how a child starts. */
 #pragma once
 
-#include "bpf/core/common.h"
+#include "bpf/core/kernel.h"
 
 #if defined(ARCH_x86_64)
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/calls/control.h"
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 
 /* Not in .bss, which is the first object's. */
 extern struct call_switches switches;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* What every probe file includes: the settings, the shared state and a way to read the kernel. */
+/* What every probe file includes: the settings, the shared state, and loops and bounds. */
 #pragma once
 
 #include "vmlinux/vmlinux.h"
@@ -52,42 +52,6 @@ static __always_inline long loop_verdict(long result)
  * Until it returns STOP. The indirection is because bpf_loop() takes only a pointer to the stack.
  */
 #define REPEAT(step, state, limit) bpf_loop(limit, step##_callback, &(void *){ state }, 0)
-
-extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
-
-/*
- * Reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. Where the kernel allows
- * it this is a plain load, many times cheaper than the helper.
- */
-static __always_inline __u64 peek(const void *address, const __u32 size)
-{
-	if (settings.has_direct_loads) {
-		const void *source =
-			bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range));
-
-		return size == 8   ? *(const volatile __u64 *)source
-		       : size == 4 ? *(const volatile __u32 *)source
-		       : size == 2 ? *(const volatile __u16 *)source
-				   : *(const volatile __u8 *)source;
-	}
-
-	__u64 value = 0;
-
-	bpf_probe_read_kernel(&value, size, address);
-	return value;
-}
-
-#define PEEK(object, field)                                                                        \
-	((typeof((object)->field))peek(&(object)->field, sizeof(typeof((object)->field))))
-
-static __always_inline __u64 peek_word(__u64 address)
-{
-	return peek((const void *)address, sizeof(__u64));
-}
-
-/* The object that holds @pointer as its @field. */
-#define OWNER_OF(pointer, type, field)                                                             \
-	((type *)((__u64)(pointer) - bpf_core_field_offset(((type *)0)->field)))
 
 /* @value, which the verifier can see to be at most @limit even if the compiler knew that already.
  */

@@ -1,12 +1,49 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * Each difference between kernels, behind one accessor. They test for fields, never for versions.
+ * Reading the kernel's memory, with each difference between kernels behind one accessor. They test
+ * for fields, never for versions; scripts/lint allows such tests nowhere else.
  */
 #pragma once
 
 #include "bpf/core/common.h"
 
-#define OVERLAYFS_SUPER_MAGIC 0x794c7630
+#include <linux/magic.h>
+
+extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
+
+/*
+ * Reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. Where the kernel allows
+ * it this is a plain load, many times cheaper than the helper.
+ */
+static __always_inline __u64 peek(const void *address, const __u32 size)
+{
+	if (settings.has_direct_loads) {
+		const void *source =
+			bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range));
+
+		return size == 8   ? *(const volatile __u64 *)source
+		       : size == 4 ? *(const volatile __u32 *)source
+		       : size == 2 ? *(const volatile __u16 *)source
+				   : *(const volatile __u8 *)source;
+	}
+
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, size, address);
+	return value;
+}
+
+#define PEEK(object, field)                                                                        \
+	((typeof((object)->field))peek(&(object)->field, sizeof(typeof((object)->field))))
+
+static __always_inline __u64 peek_word(__u64 address)
+{
+	return peek((const void *)address, sizeof(__u64));
+}
+
+/* The object that holds @pointer as its @field. */
+#define OWNER_OF(pointer, type, field)                                                             \
+	((type *)((__u64)(pointer) - bpf_core_field_offset(((type *)0)->field)))
 
 /* Gone in 6.2, when the resident size became a per-CPU counter. */
 static __always_inline long task_unflushed_rss(const struct task_struct *task)
@@ -115,4 +152,61 @@ static __always_inline __u32 bio_segment_done(const struct bio *bio)
 	if (bpf_core_field_exists(bio->bi_iter.bi_bvec_done))
 		return PEEK(bio, bi_iter.bi_bvec_done);
 	return PEEK(bio, bi_iter.bi_offset);
+}
+
+/* Where the kernel has such a structure, the kiocb of the one that may hold @bio; else NULL. */
+static __always_inline const struct kiocb *iomap_request_around(const struct bio *bio)
+{
+	if (!bpf_core_type_exists(struct iomap_dio_simple))
+		return NULL;
+	return PEEK(OWNER_OF(bio, struct iomap_dio_simple, bio), iocb);
+}
+
+static __always_inline const struct kiocb *device_request_around(const struct bio *bio)
+{
+	if (!bpf_core_type_exists(struct blkdev_dio))
+		return NULL;
+	return PEEK(OWNER_OF(bio, struct blkdev_dio, bio), iocb);
+}
+
+/* The first address space that can map its pages, or NULL if the tree has another form. */
+static __always_inline const struct mm_struct *anon_vma_first_mm(const struct anon_vma *anon_vma)
+{
+	if (!bpf_core_field_exists(anon_vma->rb_root))
+		return NULL;
+
+	const struct anon_vma_chain *chain =
+		OWNER_OF(PEEK(anon_vma, rb_root.rb_leftmost), struct anon_vma_chain, rb);
+
+	return PEEK(PEEK(chain, vma), vm_mm);
+}
+
+/* S_IFREG and so on. An eventfd and its kin, which pose as regular files from 6.15, have 0. */
+static __always_inline __u32 file_type(const struct file *file)
+{
+	const struct inode *inode = PEEK(file, f_inode);
+	__u32 type = PEEK(inode, i_mode) & S_IFMT;
+
+	return type == S_IFREG && PEEK(PEEK(inode, i_sb), s_magic) == ANON_INODE_FS_MAGIC ? 0
+											  : type;
+}
+
+/* These can be modules, or left out. */
+static __always_inline bool has_unix_sockets(void)
+{
+	return bpf_core_field_exists(((struct unix_sock *)0)->addr);
+}
+
+static __always_inline bool has_ipv6(void)
+{
+	return bpf_core_field_exists(((struct sock_common *)0)->skc_v6_daddr);
+}
+
+/*
+ * 1 or 0. In 6.10 arm64 moved the mark of a PROT_NONE page from bit 58 of its entry, and the swap
+ * type with it. BTF cannot tell, so this goes by an example.
+ */
+static __always_inline __u64 arm64_has_old_entries(void)
+{
+	return shared.machine.protected_entry >> 58 & 1;
 }

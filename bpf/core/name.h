@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/core/common.h"
+#include "bpf/core/kernel.h"
 
 struct name {
 	__u64 key;        /* 0 if there is no name */

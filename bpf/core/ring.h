@@ -2,7 +2,7 @@
 /* Sending records. Their order in the ring is the order in which they were reserved. */
 #pragma once
 
-#include "bpf/core/common.h"
+#include "bpf/core/kernel.h"
 
 struct ring_map {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

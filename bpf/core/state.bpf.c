@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* The state that all probes share. */
 #include "bpf/core/ring.h"
-#include "bpf/core/thread.h"
 #include "bpf/core/understudy.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -10,7 +9,6 @@ const volatile struct settings settings;
 struct shared_state shared;
 
 struct ring_map ring SEC(".maps");
-struct thread_map threads SEC(".maps");
 struct cue_map cues SEC(".maps");
 
 struct {

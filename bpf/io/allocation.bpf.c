@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* Pages allocated and freed while a traced thread runs. The reader fetches the totals. */
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/core/kernel.h"
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 #include "event/io.h"
 
 #define MAX_SHARES 8
@@ -36,13 +36,10 @@ static __always_inline struct sender anonymous_owner(const struct folio *folio)
 	__u64 mapping = (__u64)PEEK(folio, mapping);
 	const struct anon_vma *anon_vma = (const void *)(mapping & ~(__u64)FOLIO_MAPPING_FLAGS);
 
-	if ((mapping & FOLIO_MAPPING_FLAGS) != FOLIO_MAPPING_ANON ||
-	    !bpf_core_field_exists(anon_vma->rb_root))
+	if ((mapping & FOLIO_MAPPING_FLAGS) != FOLIO_MAPPING_ANON)
 		return (struct sender){ NOBODY, 0 };
 
-	const struct anon_vma_chain *chain =
-		OWNER_OF(PEEK(anon_vma, rb_root.rb_leftmost), struct anon_vma_chain, rb);
-	const struct task_struct *owner = mm_owner(PEEK(PEEK(chain, vma), vm_mm));
+	const struct task_struct *owner = mm_owner(anon_vma_first_mm(anon_vma));
 
 	return owner && is_target(PEEK(owner, tgid)) ? sender_of(owner)
 						     : (struct sender){ NOBODY, 0 };

@@ -5,6 +5,7 @@
 #include "bpf/io/block.h"
 #include "bpf/io/block_direct.h"
 #include "bpf/io/descriptor.h"
+#include "bpf/io/file.h"
 #include "event/memory.h"
 
 #include <linux/mman.h>

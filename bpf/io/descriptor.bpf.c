@@ -13,7 +13,7 @@ __u64 announced_descriptors[DESCRIPTOR_SLOTS];
 static __always_inline void describe_unix(struct socket_record *record,
 					  const struct unix_sock *socket)
 {
-	if (!bpf_core_field_exists(socket->addr))
+	if (!has_unix_sockets())
 		return;
 
 	const struct unix_address *address =
@@ -42,7 +42,7 @@ GLOBAL int describe_socket(struct socket_record *record, __u64 file)
 	if (record->family == AF_INET) {
 		*(__be32 *)record->local = PEEK(common, skc_rcv_saddr);
 		*(__be32 *)record->remote = PEEK(common, skc_daddr);
-	} else if (record->family == AF_INET6 && bpf_core_field_exists(common->skc_v6_daddr)) {
+	} else if (record->family == AF_INET6 && has_ipv6()) {
 		bpf_probe_read_kernel(record->local, sizeof(record->local),
 				      &common->skc_v6_rcv_saddr);
 		bpf_probe_read_kernel(record->remote, sizeof(record->remote),

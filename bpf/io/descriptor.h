@@ -2,10 +2,8 @@
 /* Telling the reader what a descriptor refers to, once for each process that uses it. */
 #pragma once
 
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 #include "event/io.h"
-
-#include <linux/magic.h>
 
 #define DESCRIPTOR_SLOTS 65536
 
@@ -34,14 +32,10 @@ static __always_inline __u64 file_identity(const struct file *file)
 
 static __always_inline enum descriptor_kind kind_of(const struct file *file)
 {
-	__u32 type = PEEK(PEEK(file, f_inode), i_mode) & S_IFMT;
+	__u32 type = file_type(file);
 
 	if (type == S_IFSOCK)
 		return DESCRIPTOR_NET;
-	/* An eventfd and its kin pose as regular files from 6.15, but are in no directory. */
-	if (type == S_IFREG &&
-	    PEEK(PEEK(PEEK(file, f_inode), i_sb), s_magic) == ANON_INODE_FS_MAGIC)
-		return DESCRIPTOR_OTHER;
 	return type == S_IFREG || type == S_IFDIR || type == S_IFBLK ? DESCRIPTOR_DISK
 								     : DESCRIPTOR_OTHER;
 }
@@ -51,9 +45,6 @@ static __always_inline bool is_overlay(const struct file *file)
 {
 	return PEEK(PEEK(PEEK(file, f_inode), i_sb), s_magic) == OVERLAYFS_SUPER_MAGIC;
 }
-
-/* The file that the current thread's I/O call acts on, or 0; of a transfer's two, the @written. */
-__u64 file_of_call(const struct thread *thread, bool written);
 
 /* Returns 0 if the ring has no room. */
 int announce_descriptor(const struct thread *thread, __u32 fd, __u64 file, bool opened);

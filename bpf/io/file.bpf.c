@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* System calls that open, read, write, sync and close descriptors. */
-#include "bpf/core/syscall.h"
+#include "bpf/io/file.h"
 #include "bpf/io/descriptor.h"
 
 #include <linux/close_range.h>

@@ -2,6 +2,7 @@
 /* Whose pages a write holds: the thread that dirtied them, or the process that is swapped. */
 #include "bpf/io/block.h"
 #include "bpf/io/descriptor.h"
+#include "bpf/io/file.h"
 #include "bpf/io/writeback_files.h"
 
 #define CHUNK_PAGES 32

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* Page faults, from software perf events. The page tables say what each one mapped. */
-#include "bpf/memory/maple.h"
-#include "bpf/memory/page_table.h"
-#include "bpf/memory/readback.h"
+#include "bpf/memory/tables/maple.h"
+#include "bpf/memory/tables/page_table.h"
+#include "bpf/memory/tables/readback.h"
 #include "bpf/stack/stack.h"
 
 /* The kernel's default window for mapping cached pages around a fault. */

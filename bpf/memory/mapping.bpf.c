@@ -2,9 +2,9 @@
 /*
  * Calls that can change the map. Their arguments say only where to look; the kernel says the rest.
  */
-#include "bpf/core/syscall.h"
-#include "bpf/memory/maple.h"
-#include "bpf/memory/readback.h"
+#include "bpf/memory/mapping.h"
+#include "bpf/memory/tables/maple.h"
+#include "bpf/memory/tables/readback.h"
 #include "bpf/stack/stack.h"
 
 #include <linux/ioctl.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 #include "bpf/stack/stack.h"
-#include "bpf/memory/maple.h"
+#include "bpf/memory/tables/maple.h"
 
 __u64 stack_due_ns[STACK_KINDS];
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/core/ring.h"
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 
 /* When the next sample of each kind would be due at the steady rate. */
 extern __u64 stack_due_ns[STACK_KINDS];

@@ -2,7 +2,7 @@
 /* Which processes join a trace of a cgroup, or of the whole machine, as they come. */
 #pragma once
 
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 
 /* Whether @cgroup is the traced one or lies under it. */
 int cgroup_is_in_scope(__u64 cgroup);

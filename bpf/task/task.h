@@ -2,7 +2,7 @@
 /* Processes: taking them into the trace, and counting over their threads. */
 #pragma once
 
-#include "bpf/core/thread.h"
+#include "bpf/task/thread.h"
 #include "event/task.h"
 
 struct process_totals {
@@ -22,3 +22,5 @@ int adopt_process(__u64 task, __u64 forker, enum process_origin origin, bool hid
 int adopt_or_defer(__u64 task, __u64 forker, enum process_origin origin, bool hidden);
 /* Stops tracing a process that lives on. */
 int release_process(__u64 task);
+/* Tells of the end of @task's process, or that it has @moved_away from the traced cgroup. */
+int send_exit(__u64 task, bool moved_away);

@@ -36,6 +36,13 @@ LAYERS = {
     "base": "",
 }
 
+# Modules that may include each other, being one concept in two files.
+ONE_CONCEPT = {
+    "capture/calls/capstone": "capture/calls/disassembler",
+    "model/memory/map/vma_share": "model/memory/map/space",
+    "model/memory/pages/page_tree_shape": "model/memory/pages/page_tree",
+}
+
 Include = tuple[Path, Path]
 
 
@@ -58,7 +65,8 @@ def breaches(includes: list[Include]) -> Iterator[str]:
 
 def module_of(path: Path) -> str:
     """A header and its source file are one module."""
-    return str(path).partition(".")[0]
+    module = str(path).partition(".")[0]
+    return ONE_CONCEPT.get(module, module)
 
 
 def folder_of(path: Path) -> str:
@@ -81,10 +89,17 @@ def circles(includes: list[Include], group_of: Callable[[Path], str]) -> Iterato
         del uses[circle[0]][circle[1]]
 
 
+def stray_kernel_tests(root: Path) -> Iterator[str]:
+    for path in sorted((root / "bpf").rglob("*.[ch]")):
+        if path.name != "kernel.h" and re.search(r"bpf_core_\w+_exists", path.read_text()):
+            yield f"{path.relative_to(root)} tests the kernel's types; move that to kernel.h"
+
+
 def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
     includes = list(find_includes(root))
-    faults = [*breaches(includes), *circles(includes, folder_of), *circles(includes, module_of)]
+    faults = [*breaches(includes), *circles(includes, folder_of), *circles(includes, module_of),
+              *stray_kernel_tests(root)]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
-#include "cli/command.h"
+#include "cli/dispatch.h"
 #include "output/message.h"
 
 #define MEMORY_VIEWS "summary,growth,maps,pages,churn,limits,stalls,timeline,layout,events,oom"

@@ -1,6 +1,7 @@
 /*
- * A map from 64-bit keys to non-NULL pointers, for look-ups made on every event: one cache line a
- * look-up and 16 bytes a slot, where uthash needs 56 bytes in each item. A zeroed map is empty.
+ * A map from 64-bit keys to non-NULL pointers, for look-ups made on every event. A zeroed map is
+ * empty. A look-up takes a third of uthash's time with 16 keys, and a sixth with 65,536; a slot is
+ * 16 bytes, where uthash needs 56 in each item.
  */
 #pragma once
 

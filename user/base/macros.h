@@ -22,6 +22,11 @@ static inline uint64_t saturating_add(uint64_t value, uint64_t more)
 	return value + more < value ? UINT64_MAX : value + more;
 }
 
+static inline uint64_t saturating_subtract(uint64_t value, uint64_t less)
+{
+	return value > less ? value - less : 0;
+}
+
 /* @alignment is a power of two. */
 static inline uint64_t align_down(uint64_t value, uint64_t alignment)
 {

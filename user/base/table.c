@@ -86,6 +86,16 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
 		ARRAY_PUSH(&table->cells, copy_cell(cells[i]));
 }
 
+size_t table_column(const struct table_schema *schema, const char *key)
+{
+	for (size_t i = 0; i < schema->column_count; i++)
+		if (schema->columns[i].key && strcmp(schema->columns[i].key, key) == 0)
+			return i;
+	fprintf(stderr, "vmbpf: the table %s has no column %s: please report this\n", schema->name,
+		key);
+	abort();
+}
+
 const struct cell *table_cell(const struct table *table, size_t row, const char *key)
 {
 	for (size_t i = 0; row < table_row_count(table) && i < table->schema->column_count; i++) {

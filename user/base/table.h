@@ -77,8 +77,16 @@ struct table_schema {
 struct table {
 	const struct table_schema *schema;
 	const char *view;
+	bool only_notes;     /* as with TABLE_NOT_IN_TEXT, and without its title */
 	ARRAY(char *) notes; /* findings and caveats as sentences; text prints them first */
 	ARRAY(struct cell) cells;
+};
+
+/* Who will see the tables, so that a view can leave a large one empty if they will not. */
+enum audience {
+	AUDIENCE_ANY,
+	AUDIENCE_PEOPLE,   /* they see no rows of a TABLE_NOT_IN_TEXT */
+	AUDIENCE_PROGRAMS, /* they see no table without keys */
 };
 
 /* The tables of one moment. A zeroed report is empty. */
@@ -92,6 +100,13 @@ void report_clear(struct report *report);
 struct table *report_add_table(struct report *report, const struct table_schema *schema);
 struct table *report_find_table(const struct report *report, const char *name);
 
+/* NULL if the report lacks it. */
+static inline const struct table *report_table(const struct report *report,
+					       const struct table_schema *schema)
+{
+	return report_find_table(report, schema->name);
+}
+
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Adds one cell for each column, and copies their text. Put the rows that matter most first. */
@@ -101,6 +116,16 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count);
 		const struct cell row_cells[] = { __VA_ARGS__ };                                   \
 		table_add_row(table, row_cells, ARRAY_SIZE(row_cells));                            \
 	} while (0)
+
+static inline bool table_has_only_notes(const struct table *table)
+{
+	return table->only_notes || table->schema->screen_rows == TABLE_NOT_IN_TEXT;
+}
+
+static inline const char *table_title(const struct table *table)
+{
+	return table->only_notes ? NULL : table->schema->title;
+}
 
 static inline size_t table_row_count(const struct table *table)
 {
@@ -112,6 +137,8 @@ static inline const struct cell *table_row(const struct table *table, size_t row
 	return &table->cells.items[row * table->schema->column_count];
 }
 
+/* The index of a column that the schema must have. */
+size_t table_column(const struct table_schema *schema, const char *key);
 /* The cell under the column with @key, or NULL if there is no such row or column. */
 const struct cell *table_cell(const struct table *table, size_t row, const char *key);
 

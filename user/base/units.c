@@ -25,7 +25,9 @@ static struct unit_text scaled(const char *sign, uint64_t amount, double step,
 	return three_digits(sign, value, *units);
 }
 
-static const char *const byte_units[] = { "B", "K", "M", "G", "T", "P", "E", NULL };
+#define PREFIX_TEXT(prefix, shift) prefix,
+
+static const char *const byte_units[] = { "B", BYTE_PREFIXES(PREFIX_TEXT) NULL };
 
 struct unit_text units_bytes(uint64_t bytes)
 {

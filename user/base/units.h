@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* The prefixes of sizes, each with its power of two. */
+#define BYTE_PREFIXES(X) X("K", 10) X("M", 20) X("G", 30) X("T", 40) X("P", 50) X("E", 60)
+
 /* Returned by value, so that a call can stand in printf's arguments: units_bytes(n).text. */
 struct unit_text {
 	char text[24];

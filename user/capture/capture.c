@@ -3,20 +3,23 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
-#include "capture/calls/probing.h"
 #include "capture/io/allocations.h"
 #include "capture/io/calls.h"
+#include "capture/io/devices.h"
+#include "capture/io/interfaces.h"
+#include "capture/memory/fault_events.h"
 #include "capture/memory/memory.h"
+#include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
+#include "capture/task/placement.h"
 #include "capture/task/processes.h"
-#include "capture/task/scope.h"
 #include "host/machine.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 /* It bounds the wait for what no record announces, such as a signal that came just before. */
 #define DOZE_NS (400 * NS_PER_MS)
 
-static void (*const decoders[RECORD_TYPES])(struct capture *, const struct record *) = {
+static record_decoder *const decoders[RECORD_TYPES] = {
 	[RECORD_PROCESS] = decode_process,
 	[RECORD_EXEC] = decode_exec,
 	[RECORD_EXIT] = decode_exit,
@@ -51,16 +54,39 @@ static int open_ring(struct capture *capture, struct error *error)
 	return ring_open(&capture->ring, probes->ring, probes->ring_bytes, error);
 }
 
+/* One allocation holds a capture and the parts that it points to. */
+struct whole_capture {
+	struct capture capture;
+	struct losses losses;
+	struct placements placements;
+	struct fault_events fault_events;
+	struct devices devices;
+	struct interfaces interfaces;
+};
+
+static struct capture *create(const struct capture_options *options)
+{
+	struct whole_capture *whole = NEW(struct whole_capture);
+
+	whole->capture = (struct capture){ .options = *options,
+					   .page_shift = __builtin_ctz(getpagesize()),
+					   .heap_takes_neighbours = host_heap_takes_neighbours(),
+					   .decoders = decoders,
+					   .cgroup = -1,
+					   .losses = &whole->losses,
+					   .placements = &whole->placements,
+					   .fault_events = &whole->fault_events,
+					   .devices = &whole->devices,
+					   .interfaces = &whole->interfaces };
+	placements_init(&whole->placements);
+	return &whole->capture;
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
-	struct capture *capture = NEW(struct capture);
+	struct capture *capture = create(options);
 	struct probes *probes = &capture->probes;
 
-	capture->options = *options;
-	capture->page_shift = __builtin_ctz(getpagesize());
-	capture->heap_takes_neighbours = host_heap_takes_neighbours();
-	capture->cgroup = -1;
-	placements_init(&capture->placements);
 	if (scope_open(capture, error) || probes_load(probes, options, error) ||
 	    open_ring(capture, error) || request_calibration(capture, error) ||
 	    probes_attach(probes, error) || scope_prepare(capture, error) ||
@@ -74,7 +100,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
 					(struct module_listener){ emit_module, capture });
 	}
 	if (probes->sources & SOURCE_BLOCK)
-		devices_take_baseline(&capture->devices);
+		devices_take_baseline(capture->devices);
 	capture->start_ns = host_clock(CLOCK_MONOTONIC);
 	return capture;
 }
@@ -82,20 +108,20 @@ struct capture *capture_open(const struct capture_options *options, struct error
 void capture_close(struct capture *capture)
 {
 	probing_close(capture);
-	fault_events_close(&capture->fault_events);
+	fault_events_close(capture->fault_events);
 	ring_close(&capture->ring);
 	probes_unload(&capture->probes);
 	if (capture->stacks)
 		stacks_destroy(capture->stacks);
 	scope_close(capture);
-	placements_clear(&capture->placements);
+	placements_clear(capture->placements);
 	names_clear(&capture->names);
-	devices_clear(&capture->devices);
-	interfaces_close(&capture->interfaces);
+	devices_clear(capture->devices);
+	interfaces_close(capture->interfaces);
 	id_map_clear(&capture->processes, free);
 	id_map_clear(&capture->sampled_stacks, NULL);
 	id_map_clear(&capture->allocations, free);
-	id_map_clear(&capture->losses.missed_io, free);
+	id_map_clear(&capture->missed_io, free);
 	free(capture);
 }
 
@@ -104,10 +130,10 @@ int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
 	if (probing_prepare(capture, pid, error))
 		return -1;
 	if (capture->probes.sources & SOURCE_INTERFACES)
-		interfaces_open(&capture->interfaces, pid);
+		interfaces_open(capture->interfaces, pid);
 	if (!(capture->probes.sources & SOURCE_FAULTS))
 		return 0;
-	return fault_events_cover(&capture->fault_events, &capture->probes, pid,
+	return fault_events_cover(capture->fault_events, &capture->probes, pid,
 				  capture->options.follow, error);
 }
 
@@ -169,17 +195,6 @@ void capture_start(struct capture *capture, struct start_event start)
 										 source) } });
 }
 
-void capture_emit(struct capture *capture, struct event *event)
-{
-	event->time_ns = capture->now_ns;
-	event_send(&capture->options.sink, event);
-}
-
-uint64_t capture_clock(const struct capture *capture)
-{
-	return host_clock(CLOCK_MONOTONIC) - capture->start_ns;
-}
-
 /* After a period without records the reader dozes, and the next record wakes it. */
 static uint64_t choose_period(struct capture *capture)
 {
@@ -188,7 +203,7 @@ static uint64_t choose_period(struct capture *capture)
 
 	capture->position_at_wait = position;
 	if (!quiet)
-		return MIN(DRAIN_PERIOD_NS, fault_events_longest_wait(&capture->fault_events));
+		return MIN(DRAIN_PERIOD_NS, fault_events_longest_wait(capture->fault_events));
 	__atomic_store_n(&capture->probes.shared->reader, READER_WANTED, __ATOMIC_SEQ_CST);
 	return ring_position(&capture->ring) == position ? DOZE_NS : DRAIN_PERIOD_NS;
 }
@@ -204,50 +219,21 @@ void capture_wait(struct capture *capture, uint64_t timeout_ns)
 	__atomic_store_n(&capture->probes.shared->reader, READER_ON_TIMER, __ATOMIC_SEQ_CST);
 }
 
-/* Two CPUs can read the clock in one order and reserve in the other; the ring's order wins. */
-static void decode(void *context, const struct record *record)
-{
-	struct capture *capture = context;
-
-	if (record->time_ns > capture->start_ns + capture->now_ns)
-		capture->now_ns = record->time_ns - capture->start_ns;
-	decoders[record->type](capture, record);
-}
-
-void capture_drain_ring(struct capture *capture)
-{
-	uint64_t began_ns = capture_clock(capture);
-
-	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), began_ns);
-	ring_drain(&capture->ring, decode, capture);
-	capture->now_ns = MAX(capture->now_ns, began_ns);
-}
-
 void capture_drain(struct capture *capture)
 {
-	capture_drain_ring(capture);
-	losses_send(capture);
-	losses_recover_tasks(capture);
-	fault_events_pace_timing(&capture->fault_events, capture->now_ns);
+	processes_catch_up(capture);
+	fault_events_pace_timing(capture->fault_events, capture->now_ns);
 }
 
 void capture_poll_counters(struct capture *capture)
 {
-	losses_count_misses(capture);
+	losses_count_misses(capture, probing_count_misses(capture));
 	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
 	placements_poll(capture);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);
 	allocations_send_all(capture);
-}
-
-uint32_t capture_take_doubts(struct capture *capture)
-{
-	uint32_t doubts = capture->doubts;
-
-	capture->doubts = 0;
-	return doubts;
 }
 
 bool capture_has_targets(const struct capture *capture)

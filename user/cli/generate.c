@@ -4,37 +4,14 @@
 
 #include "base/cleanup.h"
 #include "base/embed.h"
-#include "cli/command.h"
+#include "base/version.h"
+#include "cli/commands.h"
 #include "cli/options/list_values.h"
-#include "cli/options/option_table.h"
 
 EMBED_TEXT("manual_template", "packaging/vmbpf.8");
 EMBED_TEXT("bash_template", "packaging/vmbpf.bash");
 EMBED_TEXT("zsh_template", "packaging/vmbpf.zsh");
 extern const char manual_template[], bash_template[], zsh_template[];
-
-static const struct generated {
-	const char *name, *template;
-} files[] = {
-	{ "man", manual_template },
-	{ "bash", bash_template },
-	{ "zsh", zsh_template },
-};
-
-const char *generated_names(size_t index)
-{
-	return index < ARRAY_SIZE(files) ? files[index].name : NULL;
-}
-
-int read_generated(void *field, const char *text, struct error *error)
-{
-	int index = choices_find(generated_names, "file", text, error);
-
-	if (index < 0)
-		return -1;
-	*(const struct generated **)field = &files[index];
-	return 0;
-}
 
 static void put_roff(FILE *out, const char *before, const char *text, const char *after)
 {
@@ -57,8 +34,8 @@ static void put_version(FILE *out)
 /* Without the remarks that --help-all has beside some. */
 static void put_synopses(FILE *out)
 {
-	for (const struct command *const *command = commands; *command; command++) {
-		AUTO_FREE char *lines = xstrdup((*command)->synopsis);
+	for (const struct command *command = commands; command->run; command++) {
+		AUTO_FREE char *lines = xstrdup(command->synopsis);
 
 		for (char *rest = lines, *line; *(line = strsep(&rest, "\n"));) {
 			line += strspn(line, " ");
@@ -85,12 +62,11 @@ static void put_manual_option(FILE *out, const struct option_spec *spec)
 
 static void put_manual_options(FILE *out)
 {
-	for (const struct option_section *section = option_sections; section->title; section++) {
-		fprintf(out, ".SS %s\n", section->title);
-		for (const struct option_spec *spec = option_table; spec->name; spec++)
-			if (spec->group == section->group)
-				put_manual_option(out, spec);
-	}
+	for (const struct option_spec *spec = option_table; spec->help; spec++)
+		if (spec->name)
+			put_manual_option(out, spec);
+		else
+			fprintf(out, ".SS %s\n", spec->help);
 }
 
 static void put_manual_views(FILE *out)
@@ -103,8 +79,8 @@ static void put_manual_views(FILE *out)
 
 static void put_commands(FILE *out)
 {
-	for (const struct command *const *command = commands + 1; *command; command++)
-		fprintf(out, "%s%s", (*command)->name, command[1] ? " " : "");
+	for (const struct command *command = commands + 1; command->run; command++)
+		fprintf(out, "%s%s", command->name, command[1].run ? " " : "");
 }
 
 static void put_choices(FILE *out, const struct option_spec *spec)
@@ -123,9 +99,9 @@ static void put_shell_option(FILE *out, const struct option_spec *spec)
 	fprintf(out, "\t\t'%s|%.1s|%s|", spec->name, &spec->letter, spec->value ?: "");
 	put_choices(out, spec);
 	fputs("| ", out);
-	for (const struct command *const *command = commands; *command; command++)
-		if (spec->group & ((*command)->groups | GROUP_HELP))
-			fprintf(out, "%s ", (*command)->name ?: "trace");
+	for (const struct command *command = commands; command->run; command++)
+		if (spec->uses & command->uses)
+			fprintf(out, "%s ", command->name ?: "trace");
 	fputc('|', out);
 	for (const char *letter = spec->help; *letter; letter++)
 		if (*letter == '\'')
@@ -137,7 +113,7 @@ static void put_shell_option(FILE *out, const struct option_spec *spec)
 
 static void put_shell_options(FILE *out)
 {
-	for (const struct option_spec *spec = option_table; spec->name; spec++)
+	FOR_EACH_OPTION(spec)
 		put_shell_option(out, spec);
 }
 
@@ -162,9 +138,13 @@ static size_t fill_placeholder(FILE *out, const char *text)
 	return 0;
 }
 
-void generate(FILE *out, const struct generated *what)
+void generate(FILE *out, const char *name)
 {
-	for (const char *at = what->template; *at;) {
+	const char *at = strcmp(name, "man") == 0    ? manual_template
+			 : strcmp(name, "bash") == 0 ? bash_template
+						     : zsh_template;
+
+	while (*at) {
 		size_t filled = fill_placeholder(out, at);
 
 		if (!filled)

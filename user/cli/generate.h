@@ -3,9 +3,5 @@
 
 #include <stdio.h>
 
-#include "cli/options/option_values.h"
-
-name_list generated_names;
-option_reader read_generated; /* const struct generated * */
-
-void generate(FILE *out, const struct generated *what);
+/* @name is one of generated_names. */
+void generate(FILE *out, const char *name);

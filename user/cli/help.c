@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/command.h"
-#include "cli/options/option_table.h"
+#include "cli/commands.h"
 
 #define HELP_WIDTH 80
 #define TERM_WIDTH 24
@@ -55,28 +54,27 @@ static void print_brief(FILE *out)
 	AUTO_FREE char *names = choices_join(view_names);
 
 	fputs("\n", out);
-	for (const struct option_spec *spec = option_table; spec->name; spec++)
-		if (spec->brief)
+	FOR_EACH_OPTION(spec)
+		if (spec->uses & BRIEF)
 			print_option(out, spec);
 	fputs("\n", out);
 	print_entry(out, "Views:", (int)strlen("Views:"), names);
 	fputs("Also:   vmbpf ", out);
-	for (const struct command *const *command = commands + 1; *command; command++)
-		fprintf(out, "%s%s", (*command)->name, command[1] ? ", " : "");
+	for (const struct command *command = commands + 1; command->run; command++)
+		fprintf(out, "%s%s", command->name, command[1].run ? ", " : "");
 	fputs("; see --help-all or man vmbpf\n", out);
 }
 
 static void print_all(FILE *out)
 {
 	fputs("\nUsage\n", out);
-	for (const struct command *const *command = commands; *command; command++)
-		fputs((*command)->synopsis, out);
-	for (const struct option_section *section = option_sections; section->title; section++) {
-		fprintf(out, "\n%s\n", section->title);
-		for (const struct option_spec *spec = option_table; spec->name; spec++)
-			if (spec->group == section->group)
-				print_option(out, spec);
-	}
+	for (const struct command *command = commands; command->run; command++)
+		fputs(command->synopsis, out);
+	for (const struct option_spec *spec = option_table; spec->help; spec++)
+		if (spec->name)
+			print_option(out, spec);
+		else
+			fprintf(out, "\n%s\n", spec->help);
 	fputs("\nViews\n", out);
 	for (const struct view *const *view = views; *view; view++) {
 		AUTO_FREE char *term = xasprintf("  %s", (*view)->name);

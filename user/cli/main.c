@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/dispatch.h"
 
 static void do_nothing(int signal)
 {

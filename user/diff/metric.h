@@ -1,6 +1,7 @@
 /* The figures by which runs are compared. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -60,6 +61,12 @@ struct figure {
 	bool known;
 	uint64_t value;
 };
+
+static inline struct figure figure_of_real(double value)
+{
+	return value >= 0 && value < 0x1p63 ? (struct figure){ true, llround(value) }
+					    : (struct figure){ 0 };
+}
 
 /* NULL past the last. */
 const char *metric_name(size_t metric);

@@ -2,50 +2,34 @@
 
 #include <math.h>
 
+#include "base/row.h"
+
 #define PATH_BYTES_MAX 1024
 
-static const char *text_in(const struct table *table, size_t row, const char *key)
+struct figure figure_in(const struct table *table, size_t row, const char *key)
 {
-	const struct cell *cell = table_cell(table, row, key);
+	const struct cell *cell = row < table_row_count(table)
+					  ? &table_row(table, row)[table_column(table->schema, key)]
+					  : NULL;
 
-	return cell && cell->kind == CELL_TEXT ? cell->text : "";
-}
-
-struct figure figure_of_cell(const struct cell *cell)
-{
 	if (cell && cell->kind == CELL_UNSIGNED)
 		return (struct figure){ true, cell->unsigned_value };
-	if (cell && cell->kind == CELL_REAL && cell->real_value >= 0 && cell->real_value < 0x1p63)
-		return (struct figure){ true, llround(cell->real_value) };
-	return (struct figure){ 0 };
+	return figure_of_real(cell && cell->kind == CELL_REAL ? cell->real_value : NAN);
 }
 
 bool row_is_disk_file(const struct table *table, size_t row)
 {
-	return strcmp(text_in(table, row, "kind"), "disk") == 0;
+	return strcmp(row_text((struct row){ table, row }, "kind"), "disk") == 0;
 }
 
 bool row_is_one_process(const struct table *table, size_t row)
 {
-	return figure_of_cell(table_cell(table, row, "pid")).known;
+	return figure_in(table, row, "pid").known;
 }
 
 bool row_sums_processes(const struct table *table, size_t row)
 {
 	return !row_is_one_process(table, row);
-}
-
-static void free_part(void *item)
-{
-	struct part *part = item;
-
-	free(part->name);
-	free(part);
-}
-
-void parts_clear(struct id_map *parts)
-{
-	id_map_clear(parts, free_part);
 }
 
 struct part *parts_add(struct id_map *parts, uint64_t key, const char *name, uint64_t value)
@@ -64,19 +48,6 @@ struct part *parts_add(struct id_map *parts, uint64_t key, const char *name, uin
 		part->largest = value;
 	}
 	return part;
-}
-
-uint64_t hash_function_name(const char *name, size_t length)
-{
-	static const char *const suffixes[] = { ".isra.",     ".constprop.", ".part.",
-						".lto_priv.", ".llvm.",      " [clone " };
-
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		const char *suffix = memmem(name, length, suffixes[i], strlen(suffixes[i]));
-
-		length = suffix ? (size_t)(suffix - name) : length;
-	}
-	return hash_bytes(name, length);
 }
 
 /*
@@ -123,14 +94,12 @@ static void add_stack(struct id_map *parts, const struct table *table, size_t ro
 void parts_add_table(struct id_map *parts, const struct part_source *source,
 		     const struct report *report)
 {
-	const struct table *table = report_find_table(report, source->table);
+	const struct table *table = report_table(report, source->table);
 
 	for (size_t row = 0; table && row < table_row_count(table); row++) {
-		const char *name = text_in(table, row, source->name_key);
+		const char *name = row_text((struct row){ table, row }, source->name_key);
 		uint64_t value =
-			source->value_key
-				? figure_of_cell(table_cell(table, row, source->value_key)).value
-				: 1;
+			source->value_key ? figure_in(table, row, source->value_key).value : 1;
 
 		if (!value || (source->wanted && !source->wanted(table, row)))
 			continue;
@@ -189,14 +158,15 @@ struct figure parts_add_tree(struct id_map *parts, const struct table *tree)
 	struct figure used = { .known = tree && table_row_count(tree) };
 
 	for (size_t row = 0; used.known && row < table_row_count(tree); row++) {
-		uint64_t depth = figure_of_cell(table_cell(tree, row, "depth")).value;
+		uint64_t depth = figure_in(tree, row, "depth").value;
 
 		used.value = saturating_add(used.value, close_nodes(parts, &open, depth));
 
 		struct open_node node = open_node(
-			open.count ? &open.items[open.count - 1] : NULL, text_in(tree, row, "name"),
-			figure_of_cell(table_cell(tree, row, "bytes")).value,
-			strcmp(text_in(tree, row, "kind"), "process") != 0);
+			open.count ? &open.items[open.count - 1] : NULL,
+			row_text((struct row){ tree, row }, "name"),
+			figure_in(tree, row, "bytes").value,
+			strcmp(row_text((struct row){ tree, row }, "kind"), "process") != 0);
 
 		ARRAY_PUSH(&open, node);
 	}

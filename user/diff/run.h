@@ -6,7 +6,7 @@
 #include "base/distribution.h"
 #include "base/id_map.h"
 #include "diff/metric.h"
-#include "view/view.h"
+#include "view/views.h"
 
 /* The ways to split a metric. The parts of one kind add up to it, as far as they are known. */
 enum part_kind {
@@ -53,12 +53,8 @@ struct run {
 
 void run_clear(struct run *run);
 
-/* Takes all but the peaks of size and VMAs, and the parts of all peaks, from a model that has seen
- * the whole run. */
-void run_take_final(struct run *run, const struct view_context *context);
-/* Takes the parts of @peak from a model that stands at that moment. */
-void run_take_peak(struct run *run, const struct view_context *context, enum metric peak);
-
 /* NULL if there is none. */
 const struct timing *run_find_function(const struct run *run, const char *name);
 const char *part_kind_name(enum part_kind kind);
+/* Ignores the suffixes that a compiler gives its copies of a function, such as ".isra.0". */
+uint64_t hash_function_name(const char *name, size_t length);

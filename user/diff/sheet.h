@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "diff/diff.h"
+#include "diff/threshold.h"
 
 struct sheet_schema {
 	struct table_schema data, text;

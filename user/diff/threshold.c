@@ -14,10 +14,7 @@ void thresholds_clear(struct thresholds *thresholds)
 static struct figure mean_time(const struct run *run, const char *function)
 {
 	const struct timing *timing = run_find_function(run, function);
-	const struct cell mean =
-		timing ? cell_real(distribution_mean(&timing->durations)) : cell_null();
-
-	return figure_of_cell(&mean);
+	return figure_of_real(timing ? distribution_mean(&timing->durations) : NAN);
 }
 
 static struct verdict figures_for(const struct threshold *threshold, const struct run *old,

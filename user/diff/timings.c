@@ -7,20 +7,6 @@
 #include "model/io/state.h"
 #include "model/parts.h"
 
-static void free_timing(void *item)
-{
-	struct timing *timing = item;
-
-	free(timing->name);
-	distribution_clear(&timing->durations);
-	free(timing);
-}
-
-void timings_clear(struct id_map *timings)
-{
-	id_map_clear(timings, free_timing);
-}
-
 static struct timing *timing_named(struct id_map *timings, const char *name)
 {
 	uint64_t key = hash_function_name(name, strlen(name));
@@ -73,13 +59,6 @@ static void take_io_latencies(struct run *run, const struct io_model *io)
 				    block_operation_name(operation), &disk->device_ns[operation]);
 }
 
-static struct figure rounded(double value)
-{
-	const struct cell cell = cell_real(value);
-
-	return figure_of_cell(&cell);
-}
-
 void timings_take_latencies(struct run *run, const struct model *model)
 {
 	const struct stalls *stalls = &model_activity(model)->stalls;
@@ -92,9 +71,9 @@ void timings_take_latencies(struct run *run, const struct model *model)
 			    &stalls->calls[call]);
 	take_io_latencies(run, model_io(model));
 	for (enum metric mean = METRIC_FAULT_LATENCY; mean <= METRIC_BLOCK_LATENCY; mean += 2) {
-		run->figures[mean] = rounded(distribution_mean(&run->distributions[mean]));
+		run->figures[mean] = figure_of_real(distribution_mean(&run->distributions[mean]));
 		run->figures[mean + 1] =
-			rounded(distribution_percentile(&run->distributions[mean], 99));
+			figure_of_real(distribution_percentile(&run->distributions[mean], 99));
 	}
 	add_to(&run->figures[METRIC_FILE_TIME], run->figures[METRIC_FILE_READ].known,
 	       run->distributions[METRIC_FILE_LATENCY].sum);

@@ -3,7 +3,5 @@
 
 #include "diff/run.h"
 
-void timings_clear(struct id_map *timings);
-
 void timings_take_latencies(struct run *run, const struct model *model);
 void timings_take_functions(struct run *run, const struct model *model);

@@ -25,6 +25,9 @@ struct function_event {
 	const char *module; /* the file's last component, or a kernel module; "" for none */
 	bool interrupt;     /* the source says that interrupts enter here */
 };
+#define FUNCTION_CODING \
+	FIELD(step, id) FIELD(flag, kernel) FIELD(text, name) FIELD(text, module) \
+	FIELD(flag, interrupt)
 
 /* Where a call lies among those that are open. */
 struct call_place {
@@ -51,6 +54,9 @@ struct function_entry_event {
 	struct call_place place;
 	uint64_t return_address; /* 0 if unknown */
 };
+#define FUNCTION_ENTRY_CODING \
+	FIELD(value, function) FIELD(step, place.context) FIELD(step, place.stack_pointer) \
+	FIELD(flag, place.after_loss) FIELD(step, return_address)
 
 enum call_timing {
 	TIMING_BY_EVENTS, /* the call lasted from the entry's time to the exit's */
@@ -64,17 +70,22 @@ struct function_exit_event {
 	enum call_timing timing;
 	uint64_t duration_ns;
 };
+#define FUNCTION_EXIT_CODING \
+	FIELD(value, function) FIELD(step, place.context) FIELD(step, place.stack_pointer) \
+	FIELD(flag, place.after_loss) CHOICE(timing, TIMING_UNKNOWN) FIELD(value, duration_ns)
 
 /* Adds a value to a key of the innermost open call. */
 struct tag_event {
 	uint64_t context; /* as in struct call_place */
 	const char *key, *value;
 };
+#define TAG_CODING FIELD(step, context) FIELD(text, key) FIELD(text, value)
 
 /* From now on the event's CPU does this much work in a given time. Until then, CAPACITY_FULL. */
 struct capacity_event {
 	uint32_t capacity; /* from 1 to CAPACITY_FULL */
 };
+#define CAPACITY_CODING FIELD(value, capacity)
 
 /* Calls on the event's CPU that a profiler has already summed. Their children are included. */
 struct function_profile_event {
@@ -84,3 +95,14 @@ struct function_profile_event {
 	bool has_variance;
 	uint64_t variance_ns2; /* of the sample, in square nanoseconds */
 };
+#define FUNCTION_PROFILE_CODING \
+	FIELD(value, function) FIELD(value, count) FIELD(value, total_ns) \
+	FIELD(flag, has_variance) FIELD(value, variance_ns2)
+
+#define CALLS_EVENTS(EVENT, BARE) \
+	EVENT(29, FUNCTION, function_event, function) \
+	EVENT(30, FUNCTION_ENTRY, function_entry_event, function_entry) \
+	EVENT(31, FUNCTION_EXIT, function_exit_event, function_exit) \
+	EVENT(32, TAG, tag_event, tag) \
+	EVENT(33, CAPACITY, capacity_event, capacity) \
+	EVENT(34, FUNCTION_PROFILE, function_profile_event, function_profile)

@@ -28,11 +28,15 @@ struct descriptor_event {
 	uint32_t identity;
 	const char *name; /* an absolute path, or "tcp 127.0.0.1:80 <-> 127.0.0.1:40312" */
 };
+#define DESCRIPTOR_CODING \
+	FIELD(step, fd) CHOICE(kind, DESCRIPTOR_OTHER) FIELD(flag, opened) FIELD(flag, generic) \
+	FIELD(value, identity) FIELD(text, name)
 
 /* Any open descriptor from first to last was closed, by close_range or exec. */
 struct descriptors_closed_event {
 	uint32_t first, last;
 };
+#define DESCRIPTORS_CLOSED_CODING FIELD(value, first) FIELD(value, last)
 
 enum io_class {
 	IO_CLASS_OPEN,
@@ -106,6 +110,9 @@ struct io_call_event {
 	uint64_t bytes;
 	uint64_t latency_ns; /* 0 if the call began before the trace */
 };
+#define IO_CALL_CODING \
+	CHOICE(call, IO_CALLS - 1) FIELD(timing, latency_ns) FIELD(step, fd) FIELD(value, bytes) \
+	FIELD(value, error) FIELD(step, output_fd)
 
 enum block_operation {
 	BLOCK_READ,
@@ -144,6 +151,11 @@ struct block_event {
 	uint64_t device_ns; /* from issue to completion; 0 if the kernel skipped the probe there */
 	const char *file;   /* as a descriptor or VMA names it; "" for none or unknown */
 };
+#define BLOCK_CODING \
+	CHOICE(operation, BLOCK_OPERATIONS - 1) CHOICE(reason, BLOCK_REASONS - 1) \
+	FIELD(value, disk) FIELD(value, partition) FIELD(value, error) \
+	FIELD(flag, counts_request) FIELD(step, sector) FIELD(value, bytes) \
+	FIELD(timing, queue_ns) FIELD(timing, device_ns) FIELD(text, file)
 
 /* What lost I/O events added up to, so that a process's and a disk's totals stay exact. */
 struct missed_io_event {
@@ -152,6 +164,9 @@ struct missed_io_event {
 	bool write;
 	uint64_t count, bytes;
 };
+#define MISSED_IO_CODING \
+	FIELD(value, disk) CHOICE(kind, DESCRIPTOR_OTHER) FIELD(flag, write) FIELD(value, count) \
+	FIELD(value, bytes)
 
 /* Names a block device, before the first event that mentions it. Unknown texts are "". */
 struct device_event {
@@ -163,20 +178,41 @@ struct device_event {
 	const char *lower; /* the names of the devices under it, separated by commas */
 	uint32_t read_ahead_kb;
 };
+#define DEVICE_CODING \
+	FIELD(value, device) FIELD(value, disk) FIELD(text, name) FIELD(text, alias) \
+	FIELD(text, mount) FIELD(text, lower) FIELD(value, read_ahead_kb)
 
 /* Everyone's I/O on a device, which may not have been named yet, since the last such event. */
 struct device_counts_event {
 	uint32_t device;
 	uint64_t read_requests, write_requests, read_bytes, write_bytes;
 };
+#define DEVICE_COUNTS_CODING \
+	FIELD(value, device) FIELD(value, read_requests) FIELD(value, write_requests) \
+	FIELD(value, read_bytes) FIELD(value, write_bytes)
 
 /* Everyone's traffic on an interface of the target's network namespace, since the last event. */
 struct interface_event {
 	const char *name;
 	uint64_t received_packets, received_bytes, sent_packets, sent_bytes;
 };
+#define INTERFACE_CODING \
+	FIELD(text, name) FIELD(value, received_packets) FIELD(value, received_bytes) \
+	FIELD(value, sent_packets) FIELD(value, sent_bytes)
 
 /* Pages that the kernel allocated and freed on a thread's behalf since its last such event. */
 struct allocations_event {
 	uint64_t allocated_pages, freed_pages;
 };
+#define ALLOCATIONS_CODING FIELD(value, allocated_pages) FIELD(value, freed_pages)
+
+#define IO_EVENTS(EVENT, BARE) \
+	EVENT(19, DESCRIPTOR, descriptor_event, descriptor) \
+	EVENT(20, DESCRIPTORS_CLOSED, descriptors_closed_event, descriptors_closed) \
+	EVENT(21, IO_CALL, io_call_event, io_call) \
+	EVENT(22, BLOCK, block_event, block) \
+	EVENT(23, MISSED_IO, missed_io_event, missed_io) \
+	EVENT(24, DEVICE, device_event, device) \
+	EVENT(25, DEVICE_COUNTS, device_counts_event, device_counts) \
+	EVENT(26, INTERFACE, interface_event, interface) \
+	EVENT(27, ALLOCATIONS, allocations_event, allocations)

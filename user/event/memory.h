@@ -56,6 +56,12 @@ struct map_call_event {
 	uint32_t minor_faults,
 		major_faults; /* taken inside the call, with no events of their own */
 };
+#define MAP_CALL_CODING \
+	CHOICE(call, MAP_CALLS - 1) FIELD(timing, latency_ns) FIELD(address, address) \
+	FIELD(address, length) FIELD(value, protection) FIELD(value, flags) \
+	FIELD(step, instruction) FIELD(value, error) FIELD(address, new_address) \
+	FIELD(address, new_length) FIELD(value, minor_faults) FIELD(value, major_faults) \
+	CUSTOM(call_landmarks)
 
 enum change_cause {
 	CAUSE_INITIAL, /* the state at attach, which is no activity */
@@ -103,6 +109,9 @@ struct vmas_event {
 	uint32_t count;
 	const struct vma_info *vmas;
 };
+#define VMAS_CODING \
+	CHOICE(cause, CAUSE_AUDIT) FIELD(count, count, VMAS_EVENT_MAX) FIELD(near_start, start) \
+	FIELD(near_end, end) CUSTOM(vma_list)
 
 #define VMAS_EVENT_MAX 64
 /* The end of a range that takes in the whole address space. */
@@ -132,6 +141,9 @@ struct pages_event {
 	uint64_t resident[WINDOW_WORDS];
 	uint64_t swapped[WINDOW_WORDS];
 };
+#define PAGES_CODING \
+	CHOICE(cause, CAUSE_AUDIT) CHOICE(state, PAGES_LISTED) FIELD(value, entry_shift) \
+	FIELD(near_start, start) FIELD(near_end, end) CUSTOM(bitmaps)
 
 /*
  * How much of the VMA from start to end is resident, where a source (smaps text) gives sizes but no
@@ -143,6 +155,9 @@ struct resident_size_event {
 	uint64_t huge_bytes;     /* the part of those under PMD entries */
 	uint64_t swapped_bytes;
 };
+#define RESIDENT_SIZE_CODING \
+	FIELD(address, start) FIELD(address, end) FIELD(value, resident_bytes) \
+	FIELD(value, huge_bytes) FIELD(value, swapped_bytes)
 
 /* Logs hold these numbers: add to the end. */
 enum maker {
@@ -163,6 +178,10 @@ struct creator_event {
 	bool thread_stack; /* MAP_STACK */
 	bool estimated;    /* some of it has the stack of an earlier step */
 };
+#define CREATOR_CODING \
+	FIELD(address, start) FIELD(address, end) CHOICE(maker, MADE_UNSEEN) \
+	CHOICE(call, MAP_CALLS - 1) FIELD(step, made_ns) FIELD(address, length) \
+	FIELD(flag, reserved) FIELD(flag, thread_stack) FIELD(flag, estimated)
 
 enum fault_flag {
 	FAULT_MAJOR = 1 << 0,
@@ -180,3 +199,14 @@ struct fault_event {
 	uint32_t entry_shift;
 	uint64_t latency_ns; /* 0 where this fault was not timed: only a sample is */
 };
+#define FAULT_CODING \
+	FIELD(address, address) FIELD(timing, latency_ns) FIELD(value, flags) \
+	FIELD(value, entry_shift) CUSTOM(fault_landmarks)
+
+#define MEMORY_EVENTS(EVENT, BARE) \
+	EVENT(15, MAP_CALL, map_call_event, map_call) \
+	EVENT(16, VMAS, vmas_event, vmas) \
+	EVENT(17, PAGES, pages_event, pages) \
+	EVENT(18, FAULT, fault_event, fault) \
+	EVENT(28, RESIDENT_SIZE, resident_size_event, resident_size) \
+	EVENT(47, CREATOR, creator_event, creator)

@@ -21,6 +21,7 @@ struct snapshot_event {
 	enum snapshot_scope scope;
 	bool has_frames; /* pages could be told apart, which takes CAP_SYS_ADMIN */
 };
+#define SNAPSHOT_CODING CHOICE(scope, SNAPSHOT_IMPORTED) FIELD(flag, has_frames)
 
 /* Lines of /proc/meminfo. */
 enum memory_counter {
@@ -47,6 +48,7 @@ struct snapshot_counter_event {
 	enum memory_counter counter;
 	uint64_t bytes;
 };
+#define SNAPSHOT_COUNTER_CODING CHOICE(counter, MEMORY_COUNTERS - 1) FIELD(value, bytes)
 
 /*
  * Gives a meaning to an id, before its first use: a file, or a kind of anonymous memory such as
@@ -60,6 +62,9 @@ struct snapshot_file_event {
 	const char *name;
 	const char *problem; /* why it lacks sections or symbols, or "" */
 };
+#define SNAPSHOT_FILE_CODING \
+	FIELD(step, id) FIELD(value, device) FIELD(value, inode) FIELD(flag, in_memory) \
+	FIELD(text, name) FIELD(text, problem)
 
 enum range_kind {
 	RANGE_SECTION,
@@ -74,6 +79,9 @@ struct snapshot_range_event {
 	uint64_t start, end; /* as the linker gave them */
 	const char *name;
 };
+#define SNAPSHOT_RANGE_CODING \
+	FIELD(value, file) CHOICE(kind, RANGE_KINDS - 1) FIELD(step, start) \
+	FIELD(distance, end, body->start) FIELD(text, name)
 
 /* The process's mappings and held objects follow, with its pid. */
 struct snapshot_process_event {
@@ -83,6 +91,9 @@ struct snapshot_process_event {
 	const char *cmdline; /* "" if it was not taken */
 	const char *problem; /* why nothing follows, or "" */
 };
+#define SNAPSHOT_PROCESS_CODING \
+	FIELD(value, parent_pid) FIELD(value, page_table_bytes) FIELD(text, comm) \
+	FIELD(text, cgroup) FIELD(text, cmdline) FIELD(text, problem)
 
 #define SNAPSHOT_WHOLE_SHARE (UINT64_C(1) << 32)
 
@@ -99,6 +110,10 @@ struct snapshot_mapping_event {
 	/* Its mean share, by smaps, in the pages whose map_count is unknown; up to the whole. */
 	uint64_t mean_share;
 };
+#define SNAPSHOT_MAPPING_CODING \
+	FIELD(address, start) FIELD(page_distance, end, body->start) FIELD(value, flags) \
+	FIELD(value, file) FIELD(flag, loaded) FIELD(address, elf_address) \
+	FIELD(value, mean_share)
 
 enum run_flag {
 	RUN_SWAPPED = 1 << 0,
@@ -114,12 +129,16 @@ struct snapshot_run_event {
 	uint32_t sharers;   /* in the snapshot */
 	uint32_t map_count; /* on the machine */
 };
+#define SNAPSHOT_RUN_CODING \
+	FIELD(address, start) FIELD(page_distance, end, body->start) CHOICE(flags, RUN_FLAGS) \
+	FIELD(value, sharers) FIELD(value, map_count)
 
 /* The process has a descriptor of this file in memory; once for each file. */
 struct snapshot_held_event {
 	uint32_t file;
 	uint64_t bytes; /* of the whole file */
 };
+#define SNAPSHOT_HELD_CODING FIELD(value, file) FIELD(value, bytes)
 
 enum node_kind {
 	NODE_SYSTEM,
@@ -140,3 +159,18 @@ struct snapshot_node_event {
 	/* Mappings and held objects have no id: those of one name and parent are merged. */
 	const char *id, *name;
 };
+#define SNAPSHOT_NODE_CODING \
+	FIELD(step, number) FIELD(step, parent) CHOICE(kind, NODE_KINDS - 1) FIELD(value, bytes) \
+	FIELD(text, id) FIELD(text, name)
+
+#define SNAPSHOT_EVENTS(EVENT, BARE) \
+	EVENT(37, SNAPSHOT, snapshot_event, snapshot) \
+	EVENT(38, SNAPSHOT_COUNTER, snapshot_counter_event, snapshot_counter) \
+	EVENT(39, SNAPSHOT_FILE, snapshot_file_event, snapshot_file) \
+	EVENT(40, SNAPSHOT_RANGE, snapshot_range_event, snapshot_range) \
+	EVENT(41, SNAPSHOT_PROCESS, snapshot_process_event, snapshot_process) \
+	EVENT(42, SNAPSHOT_MAPPING, snapshot_mapping_event, snapshot_mapping) \
+	EVENT(43, SNAPSHOT_RUN, snapshot_run_event, snapshot_run) \
+	EVENT(44, SNAPSHOT_HELD, snapshot_held_event, snapshot_held) \
+	EVENT(45, SNAPSHOT_NODE, snapshot_node_event, snapshot_node) \
+	BARE(46, SNAPSHOT_END)

@@ -19,6 +19,9 @@ struct process_event {
 	bool hidden; /* not a target: followed only while it can change a target's address space */
 	const char *comm;
 };
+#define PROCESS_CODING \
+	CHOICE(origin, PROCESS_FOUND) FIELD(value, parent_pid) FIELD(value, shares_space_with) \
+	FIELD(flag, hidden) FIELD(text, comm)
 
 /*
  * The process has a new, empty address space, whose VMAs and pages follow with CAUSE_EXEC. Its
@@ -27,18 +30,21 @@ struct process_event {
 struct exec_event {
 	const char *comm;
 };
+#define EXEC_CODING FIELD(text, comm)
 
 struct exit_event {
 	uint32_t status; /* as wait() gives it */
 	bool oom_killed;
 	bool moved_away; /* it lives on, outside the cgroup that is traced */
 };
+#define EXIT_CODING FIELD(value, status) FIELD(flag, oom_killed) FIELD(flag, moved_away)
 
 /* Where a process lives. Sent after it joins, if there is anything to say, and after a move. */
 struct placement_event {
 	uint32_t inner_pid; /* in its own pid namespace; 0 if that is the tracer's */
 	const char *cgroup; /* the one that its memory is charged to; "" if unknown */
 };
+#define PLACEMENT_CODING FIELD(value, inner_pid) FIELD(text, cgroup)
 
 /* The memory charged to a cgroup that a process has been placed in. It holds until the next. */
 struct cgroup_event {
@@ -49,11 +55,16 @@ struct cgroup_event {
 	uint64_t anonymous_bytes, cache_bytes, shared_bytes;
 	bool holds_tracer;
 };
+#define CGROUP_CODING \
+	FIELD(text, path) FIELD(address, charge_bytes) FIELD(address, limit_bytes) \
+	FIELD(address, anonymous_bytes) FIELD(address, cache_bytes) FIELD(address, shared_bytes) \
+	FIELD(flag, holds_tracer)
 
 /* Names a thread before its first event and on a rename. The main thread names its process. */
 struct thread_event {
 	const char *comm;
 };
+#define THREAD_CODING FIELD(text, comm)
 
 /*
  * The kernel's own fault counts for the process since it joined the trace. They replace the sum of
@@ -62,8 +73,21 @@ struct thread_event {
 struct fault_totals_event {
 	uint64_t minor, major;
 };
+#define FAULT_TOTALS_CODING FIELD(step, minor) FIELD(step, major)
 
 /* The result of comparing the mirror with the kernel's counter. It holds until the next one. */
 struct rss_check_event {
 	int64_t unexplained_bytes; /* the kernel's resident size less the mirror's */
 };
+#define RSS_CHECK_CODING FIELD(address, unexplained_bytes)
+
+#define TASK_EVENTS(EVENT, BARE) \
+	EVENT(8, PROCESS, process_event, process) \
+	EVENT(9, EXEC, exec_event, exec) \
+	EVENT(10, EXIT, exit_event, exit) \
+	EVENT(11, THREAD, thread_event, thread) \
+	BARE(12, THREAD_EXIT) \
+	EVENT(13, FAULT_TOTALS, fault_totals_event, fault_totals) \
+	EVENT(14, RSS_CHECK, rss_check_event, rss_check) \
+	EVENT(35, PLACEMENT, placement_event, placement) \
+	EVENT(36, CGROUP, cgroup_event, cgroup)

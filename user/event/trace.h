@@ -39,11 +39,18 @@ struct start_event {
 	/* The trace began earlier; all up to the ready event restates what it knew. */
 	bool continued;
 };
+#define START_CODING \
+	FIELD(text, version) FIELD(text, kernel) FIELD(text, architecture) \
+	FIELD(value, page_size) FIELD(value, cpus) FIELD(value, monotonic_ns) \
+	FIELD(value, realtime_ns) FIELD(value, interval_ns) FIELD(value, tick_ns) \
+	FIELD(value, max_map_count) FIELD(value, sources) CHOICE(stacks, STACKS_ALL) \
+	FIELD(value, stacks_per_second) FIELD(flag, residency_unknown) FIELD(flag, continued)
 
 /* The mirror has just been checked against the kernel. Tick n is due at n * tick_ns. */
 struct tick_event {
 	uint64_t number; /* a paused tracer skips some */
 };
+#define TICK_CODING FIELD(step, number)
 
 enum end_reason {
 	END_TARGETS_EXITED,
@@ -57,6 +64,7 @@ enum end_reason {
 struct end_event {
 	enum end_reason reason;
 };
+#define END_CODING CHOICE(reason, END_CONTINUED)
 
 enum loss_kind {
 	LOSS_TASKS,
@@ -80,12 +88,14 @@ struct loss_event {
 	enum loss_cause cause;
 	uint64_t count;
 };
+#define LOSS_CODING CHOICE(kind, LOSS_KINDS - 1) CHOICE(cause, LOSS_LOG_DAMAGED) FIELD(value, count)
 
 /* A source that was asked for cannot be had. If start_event.sources has it, only a part cannot. */
 struct unavailable_event {
 	enum source source;
 	const char *reason;
 };
+#define UNAVAILABLE_CODING FIELD(value, source) FIELD(text, reason)
 
 /* Gives a meaning to an id, before the first event that uses it. Ids count up from 1. */
 struct stack_event {
@@ -95,6 +105,9 @@ struct stack_event {
 	const char *const *frames;
 	bool truncated; /* the outermost frames are missing */
 };
+#define STACK_CODING \
+	FIELD(step, id) FIELD(flag, truncated) FIELD(count, depth, STACK_MAX_DEPTH) \
+	CUSTOM(frames)
 
 /*
  * Describes an ELF file before the first stack that passes through it, and perhaps again later.
@@ -104,6 +117,18 @@ struct module_event {
 	const char *path;     /* as the process sees it */
 	const char *build_id; /* in hex; "" for none */
 };
+#define MODULE_CODING FIELD(text, path) FIELD(text, build_id)
 
 #define STACK_MAX_DEPTH 128
 #define STACK_MAX_ID 65535
+
+#define TRACE_EVENTS(EVENT, BARE) \
+	EVENT(0, START, start_event, start) \
+	BARE(1, READY) /* the state at attach is complete; activity may have begun before */ \
+	EVENT(2, TICK, tick_event, tick) \
+	EVENT(3, END, end_event, end) \
+	EVENT(4, LOSS, loss_event, loss) \
+	BARE(5, RESYNC) /* a process's map is about to be read again, after a loss or a mismatch */ \
+	EVENT(6, UNAVAILABLE, unavailable_event, unavailable) \
+	EVENT(7, STACK, stack_event, stack_definition) \
+	EVENT(48, MODULE, module_event, module)

@@ -134,6 +134,7 @@ static int finish_csv(void *state, const struct print_options *options, struct e
 
 const struct format csv_format = {
 	.name = "csv",
+	.content = CONTENT_ONE_TABLE,
 	.state_size = sizeof(struct csv_state),
 	.each_interval = true,
 	.omits_health = true,

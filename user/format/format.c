@@ -2,16 +2,12 @@
 
 #include <string.h>
 
-const struct format *const formats[] = { &text_format,   &json_format,  &csv_format,
-					 &folded_format, &pprof_format, &chrome_format,
-					 &prom_format,   &html_format,  NULL };
-
 size_t format_rows_shown(const struct table *table, const struct print_options *options,
 			 const struct occasion *occasion, size_t usual)
 {
 	size_t rows = table_row_count(table);
 
-	if (occasion->batch || table->schema->screen_rows == TABLE_ALL_ROWS)
+	if (occasion->batch || (table->schema->screen_rows == TABLE_ALL_ROWS && !table->only_notes))
 		return rows;
 	return MIN(rows, options->top ? options->top : usual);
 }

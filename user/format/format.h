@@ -24,8 +24,20 @@ struct occasion {
 	bool batch;           /* the rows continue those of earlier reports, and none may be cut */
 };
 
+/* What a format's documents hold. */
+enum format_content {
+	CONTENT_TABLES,
+	CONTENT_ONE_TABLE,
+	CONTENT_PAGE,   /* tables, of which its reader chooses later */
+	CONTENT_STACKS, /* with their weights */
+	CONTENT_TIMES,  /* the course of a trace */
+};
+
 struct format {
 	const char *name;
+	enum format_content content;
+	enum audience audience;
+	bool holds_all_weights; /* and names the files of their frames */
 	size_t state_size; /* print gets this much memory, zeroed at first, to keep between calls */
 	/*
 	 * The views that stand in for --view on a trace, ending with NULL; or NULL for those of
@@ -51,10 +63,7 @@ struct format {
 	void (*clear)(void *state);
 };
 
-/* The default comes first, and NULL last. */
-extern const struct format *const formats[];
-extern const struct format text_format, json_format, csv_format, folded_format, pprof_format,
-	chrome_format, prom_format, html_format;
+extern const struct format text_format, json_format, csv_format, html_format;
 
 /* How many of a table's rows to print, where the format's own limit is @usual. */
 size_t format_rows_shown(const struct table *table, const struct print_options *options,

@@ -130,4 +130,6 @@ static void print_json(void *state, const struct print_options *options,
 			print_table(options, *table, occasion);
 }
 
-const struct format json_format = { .name = "json", .each_interval = true, .print = print_json };
+const struct format json_format = {
+	.name = "json", .audience = AUDIENCE_PROGRAMS, .each_interval = true, .print = print_json
+};

@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "host/machine.h"
 #include "host/procfs.h"
+#include "host/text_file.h"
 
 /* Version 1 writes "no limit" as a number near 2^63. */
 #define LARGEST_LIMIT (UINT64_C(1) << 62)
@@ -40,13 +41,9 @@ static void note_mount(struct cgroup_mounts *mounts, const char *line)
 
 void cgroup_mounts_find(struct cgroup_mounts *mounts)
 {
-	AUTO_FCLOSE FILE *file = fopen("/proc/self/mountinfo", "re");
-	AUTO_FREE char *line = NULL;
-	size_t size = 0;
-
 	*mounts = (struct cgroup_mounts){ 0 };
-	while (file && getline(&line, &size, file) > 0)
-		note_mount(mounts, line);
+	FOR_EACH_LINE(each, "/proc/self/mountinfo")
+		note_mount(mounts, each.line);
 }
 
 void cgroup_mounts_clear(struct cgroup_mounts *mounts)
@@ -96,19 +93,15 @@ static bool read_number(const struct cgroup_mount *mount, const char *path, cons
 
 static char *path_of_thread(uint32_t tid, bool unified)
 {
-	AUTO_FREE char *name = xasprintf("/proc/%u/cgroup", tid);
-	AUTO_FCLOSE FILE *file = fopen(name, "re");
-	char line[PATH_MAX];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		char *path = line;
+	FOR_EACH_LINE(each, "/proc/%u/cgroup", tid) {
+		char *path = each.line;
 
 		strsep(&path, ":");
 
 		const char *controllers = strsep(&path, ":");
 
 		if (path && (unified ? !controllers[0] : list_has(controllers, "memory")))
-			return xstrdup(strsep(&path, "\n"));
+			return xstrdup(path);
 	}
 	return NULL;
 }
@@ -156,18 +149,10 @@ static void read_statistics(const struct cgroup_mount *mount, const char *path,
 			    const struct wanted_figure *figures)
 {
 	AUTO_FREE char *directory = directory_in(mount, path);
-	AUTO_FREE char *name = xasprintf("%s/memory.stat", directory);
-	AUTO_FCLOSE FILE *file = fopen(name, "re");
-	char line[128];
 
-	while (file && fgets(line, sizeof(line), file)) {
-		char *value = line;
-		const char *key = strsep(&value, " ");
-
-		for (const struct wanted_figure *figure = figures; value && figure->key; figure++)
-			if (strcmp(figure->key, key) == 0)
-				*figure->value = strtoull(value, NULL, 10);
-	}
+	FOR_EACH_LINE(each, "%s/memory.stat", directory)
+		for (const struct wanted_figure *figure = figures; figure->key; figure++)
+			*figure->value += line_number(each.line, figure->key);
 }
 
 static bool read_version_1(const struct cgroup_mount *mount, struct cgroup_event *usage)

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "host/text_file.h"
 
 #define HUGE_PAGE_SETTINGS "/sys/kernel/mm/transparent_hugepage"
 
@@ -55,14 +56,14 @@ static uint64_t number_after(const char *line, const char *label)
 
 uint64_t host_physical_limit(void)
 {
-	AUTO_FCLOSE FILE *zones = fopen("/proc/zoneinfo", "re");
 	/* Where that file is hidden: the size of RAM, and room for the holes in it. */
 	uint64_t end_page = sysconf(_SC_PHYS_PAGES) + 4 * GIB / getpagesize();
 	uint64_t spanned = 0;
 	uint64_t limit = GIB;
-	char line[256];
 
-	while (zones && fgets(line, sizeof(line), zones)) {
+	FOR_EACH_LINE(zones, "/proc/zoneinfo") {
+		const char *line = zones.line;
+
 		spanned = number_after(line, " spanned ") ?: spanned;
 		if (strstr(line, " start_pfn:"))
 			end_page = MAX(end_page, number_after(line, " start_pfn:") + spanned);
@@ -92,12 +93,9 @@ bool host_maps_anonymous_batches(void)
 
 static bool is_called_heap(const void *start)
 {
-	AUTO_FCLOSE FILE *maps = fopen("/proc/self/maps", "re");
-	char line[PATH_MAX + 128];
-
-	while (maps && fgets(line, sizeof(line), maps))
-		if (strtoull(line, NULL, 16) == (uintptr_t)start)
-			return strstr(line, "[heap]");
+	FOR_EACH_LINE(maps, "/proc/self/maps")
+		if (strtoull(maps.line, NULL, 16) == (uintptr_t)start)
+			return strstr(maps.line, "[heap]");
 	return false;
 }
 

@@ -3,17 +3,9 @@
 
 #include "base/array.h"
 #include "event/event.h"
+#include "host/procfs.h"
 
 #define CMDLINE_BYTES 4096
-
-struct proc_status {
-	uint32_t process, parent;
-	uint32_t thread; /* one that is alive, under whose id the address space can be read */
-	bool has_memory; /* which a kernel thread and a zombie lack */
-	bool zombie;
-	uint64_t vm_bytes, resident_bytes, swapped_bytes, page_table_bytes;
-	char comm[64];
-};
 
 struct listed_vma {
 	struct vma_info info;

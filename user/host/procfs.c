@@ -8,17 +8,12 @@
 #include "base/cleanup.h"
 #include "host/machine.h"
 #include "host/pagemap.h"
+#include "host/text_file.h"
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 /* In /proc/PID/stat, counting from the command's name. */
 #define FIELDS_BEFORE_FLAGS 7
-
-struct process_status {
-	pid_t tgid;
-	long threads;
-	bool has_memory;
-};
 
 int procfs_open(uint32_t pid, const char *name, int flags)
 {
@@ -28,28 +23,27 @@ int procfs_open(uint32_t pid, const char *name, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
-static bool read_status(pid_t pid, struct process_status *status)
+bool procfs_read_status(uint32_t thread, struct proc_status *status)
 {
-	char line[256];
+	*status = (struct proc_status){ .thread = thread, .inner_pid = thread };
+	FOR_EACH_LINE(text, "/proc/%u/status", thread) {
+		const char *last_field = strrchr(text.line, '\t');
 
-	snprintf(line, sizeof(line), "/proc/%d/status", pid);
-
-	AUTO_FCLOSE FILE *file = fopen(line, "re");
-
-	*status = (struct process_status){ 0 };
-	while (file && fgets(line, sizeof(line), file)) {
-		char *value = line;
-		const char *key = strsep(&value, "\t");
-
-		if (!value)
-			continue;
-		if (strcmp(key, "Tgid:") == 0)
-			status->tgid = (pid_t)strtol(value, NULL, 10);
-		if (strcmp(key, "Threads:") == 0)
-			status->threads = strtol(value, NULL, 10);
-		status->has_memory |= strcmp(key, "VmSize:") == 0;
+		status->process += line_number(text.line, "Tgid");
+		status->parent += line_number(text.line, "PPid");
+		status->vm_bytes += line_number(text.line, "VmSize") * KIB;
+		status->resident_bytes += line_number(text.line, "VmRSS") * KIB;
+		status->swapped_bytes += line_number(text.line, "VmSwap") * KIB;
+		status->page_table_bytes += line_number(text.line, "VmPTE") * KIB;
+		status->has_memory |= line_value(text.line, "VmSize") != NULL;
+		status->zombie |= line_value(text.line, "State") && strstr(text.line, "\tZ");
+		status->threads += line_number(text.line, "Threads");
+		if (last_field && line_value(text.line, "NSpid"))
+			status->inner_pid = strtoul(last_field, NULL, 10);
+		if (last_field && line_value(text.line, "Uid"))
+			status->user = strtoul(last_field, NULL, 10);
 	}
-	return status->tgid;
+	return status->process;
 }
 
 static unsigned long task_flags(pid_t pid)
@@ -78,18 +72,18 @@ int procfs_check_namespace(struct error *error)
 
 int procfs_check_target(pid_t pid, struct error *error)
 {
-	struct process_status status;
+	struct proc_status status;
 
 	if (pid == getpid())
 		return error_set(error, "pid %d is vmbpf itself: give another", pid);
-	if (!read_status(pid, &status))
+	if (!procfs_read_status(pid, &status))
 		return error_set(
 			error, "no such process: pid %d; find the right one with pgrep or ps", pid);
-	if (status.tgid != pid)
+	if (status.process != (uint32_t)pid)
 		return error_set(error,
 				 "%d is a thread: trace its process with -p %d, and pick the "
 				 "thread with --tid %d",
-				 pid, status.tgid, pid);
+				 pid, status.process, pid);
 	if (task_flags(pid) & PF_KTHREAD)
 		return error_set(
 			error,

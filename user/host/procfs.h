@@ -6,6 +6,19 @@
 #include "base/error.h"
 #include "event/memory.h"
 
+struct proc_status {
+	uint32_t process, parent, threads;
+	uint32_t inner_pid, user; /* as the process knows itself, and for its files */
+	uint32_t thread; /* one that is alive, under whose id the address space can be read */
+	bool has_memory; /* which a kernel thread and a zombie lack */
+	bool zombie;
+	uint64_t vm_bytes, resident_bytes, swapped_bytes, page_table_bytes;
+	char comm[64];
+};
+
+/* All but the comm, for just that thread. False if there is none. */
+bool procfs_read_status(uint32_t thread, struct proc_status *status);
+
 /* /proc/@pid/@name */
 int procfs_open(uint32_t pid, const char *name, int flags);
 

@@ -1,136 +1,44 @@
 #include "log/record.h"
 
-#include "log/call_fields.h"
 #include "log/fields.h"
-#include "log/snapshot_fields.h"
 
-/* The events that have too few fields to need a function each. */
-static void code_small_body(struct coder *coder, struct event *event)
-{
-	switch (event->type) {
-	case EVENT_TICK:
-		CODE(step, event->tick.number);
+#define CODE_CASE(number, name, type, member)                                                      \
+	case EVENT_##name:                                                                         \
+		code_##type(&coder, &event->member, &in);                                          \
 		break;
-	case EVENT_END:
-		CODE(value, event->end.reason);
-		break;
-	case EVENT_LOSS:
-		CODE(value, event->loss.kind);
-		CODE(value, event->loss.cause);
-		CODE(value, event->loss.count);
-		break;
-	case EVENT_UNAVAILABLE:
-		CODE(value, event->unavailable.source);
-		CODE(text, event->unavailable.reason);
-		break;
-	case EVENT_MODULE:
-		CODE(text, event->module.path);
-		CODE(text, event->module.build_id);
-		break;
-	case EVENT_EXEC:
-		CODE(text, event->exec.comm);
-		break;
-	case EVENT_EXIT:
-		CODE(value, event->exit.status);
-		CODE(flag, event->exit.oom_killed);
-		CODE(flag, event->exit.moved_away);
-		break;
-	case EVENT_PLACEMENT:
-		CODE(value, event->placement.inner_pid);
-		CODE(text, event->placement.cgroup);
-		break;
-	case EVENT_THREAD:
-		CODE(text, event->thread.comm);
-		break;
-	case EVENT_FAULT_TOTALS:
-		CODE(step, event->fault_totals.minor);
-		CODE(step, event->fault_totals.major);
-		break;
-	case EVENT_RSS_CHECK:
-		CODE(address, event->rss_check.unexplained_bytes);
-		break;
-	case EVENT_DESCRIPTORS_CLOSED:
-		CODE(value, event->descriptors_closed.first);
-		CODE(value, event->descriptors_closed.last);
-		break;
-	case EVENT_ALLOCATIONS:
-		CODE(value, event->allocations.allocated_pages);
-		CODE(value, event->allocations.freed_pages);
-		break;
-	case EVENT_CAPACITY:
-		CODE(value, event->capacity.capacity);
-		break;
-	default:
-		code_snapshot_body(coder, event);
-	}
-}
-
-static void code_large_body(struct coder *coder, struct event *event, const struct surroundings *in)
-{
-	switch (event->type) {
-	case EVENT_START:
-		return code_start(coder, &event->start);
-	case EVENT_STACK:
-		return code_stack(coder, &event->stack_definition, in->frames);
-	case EVENT_PROCESS:
-		return code_process(coder, &event->process);
-	case EVENT_CGROUP:
-		return code_cgroup(coder, &event->cgroup);
-	case EVENT_CREATOR:
-		return code_creator(coder, &event->creator);
-	case EVENT_RESIDENT_SIZE:
-		return code_resident_size(coder, &event->resident_size);
-	case EVENT_DESCRIPTOR:
-		return code_descriptor(coder, &event->descriptor);
-	case EVENT_BLOCK:
-		return code_block(coder, &event->block);
-	case EVENT_MISSED_IO:
-		return code_missed_io(coder, &event->missed_io);
-	case EVENT_DEVICE:
-		return code_device(coder, &event->device);
-	case EVENT_DEVICE_COUNTS:
-		return code_device_counts(coder, &event->device_counts);
-	case EVENT_INTERFACE:
-		return code_interface(coder, &event->interface);
-	case EVENT_FUNCTION:
-		return code_function(coder, &event->function);
-	case EVENT_TAG:
-		return code_tag(coder, &event->tag);
-	case EVENT_FUNCTION_PROFILE:
-		return code_function_profile(coder, &event->function_profile);
-	default:
-		return code_small_body(coder, event);
-	}
-}
 
 /* Works on a copy, so that the caller's coder can stay in registers. */
-__attribute__((noinline)) static struct coder
-code_rare_body(struct coder coder, struct event *event, struct surroundings in)
+__attribute__((noinline)) static struct coder code_any_body(struct coder coder, struct event *event,
+							    struct surroundings in)
 {
-	code_large_body(&coder, event, &in);
+	switch (event->type) {
+		ALL_EVENTS(CODE_CASE, EVENT_NOTHING)
+		ALL_EVENTS(EVENT_NOTHING, EVENT_CASE)
+		break;
+	}
 	return coder;
 }
 
-/* The events that come in floods. */
+/* A short cut for the events that come in floods. */
 static void code_body(struct coder *coder, struct event *event, const struct surroundings *in)
 {
 	switch (event->type) {
 	case EVENT_MAP_CALL:
-		return code_map_call(coder, &event->map_call, in->lane);
+		return code_map_call_event(coder, &event->map_call, in);
 	case EVENT_VMAS:
-		return code_vmas(coder, &event->vmas, in);
+		return code_vmas_event(coder, &event->vmas, in);
 	case EVENT_PAGES:
-		return code_pages(coder, &event->pages, in->lane);
+		return code_pages_event(coder, &event->pages, in);
 	case EVENT_FAULT:
-		return code_fault(coder, &event->fault, in->lane);
+		return code_fault_event(coder, &event->fault, in);
 	case EVENT_IO_CALL:
-		return code_io_call(coder, &event->io_call);
+		return code_io_call_event(coder, &event->io_call, in);
 	case EVENT_FUNCTION_ENTRY:
-		return code_function_entry(coder, &event->function_entry);
+		return code_function_entry_event(coder, &event->function_entry, in);
 	case EVENT_FUNCTION_EXIT:
-		return code_function_exit(coder, &event->function_exit);
+		return code_function_exit_event(coder, &event->function_exit, in);
 	default:
-		*coder = code_rare_body(*coder, event, *in);
+		*coder = code_any_body(*coder, event, *in);
 	}
 }
 

@@ -55,16 +55,12 @@ static const char *check_entry_shift(const struct rules *rules, uint32_t shift)
 
 static const char *check_start(const struct start_event *start)
 {
-	const char *texts[] = { start->version, start->kernel, start->architecture };
-
 	if (!is_power_of_two(start->page_size) || start->page_size < SMALLEST_PAGE ||
 	    start->page_size > LARGEST_PAGE)
 		return "an impossible page size";
 	if (start->interval_ns && (!start->tick_ns || start->interval_ns % start->tick_ns))
 		return "an interval that is no multiple of the tick";
-	if (start->cpus > MOST_CPUS)
-		return "too many CPUs";
-	return known(start->stacks <= STACKS_ALL) ?: check_texts(texts, ARRAY_SIZE(texts));
+	return unless(start->cpus <= MOST_CPUS, "too many CPUs");
 }
 
 static const char *check_stack(const struct stack_event *stack)
@@ -79,8 +75,6 @@ static const char *check_map_call(const struct rules *rules, const struct map_ca
 {
 	bool makes_range = call->call == MAP_CALL_MMAP || call->call == MAP_CALL_SHMAT;
 
-	if (call->call >= MAP_CALLS)
-		return rules_unknown_constant;
 	if (call->error || (!makes_range && call->call != MAP_CALL_MREMAP))
 		return NULL;
 	return check_range(call->address, call->address + call->length, rules->page_size)
@@ -90,9 +84,8 @@ static const char *check_map_call(const struct rules *rules, const struct map_ca
 
 static const char *check_vmas(const struct rules *rules, const struct vmas_event *event)
 {
-	const char *breach = known(event->cause <= CAUSE_AUDIT)
-		?: unless(event->count <= VMAS_EVENT_MAX, "too many VMAs")
-		?: check_range(event->start, event->end, rules->page_size);
+	const char *breach = unless(event->count <= VMAS_EVENT_MAX, "too many VMAs")
+				     ?: check_range(event->start, event->end, rules->page_size);
 
 	for (uint32_t i = 0; !breach && i < event->count; i++) {
 		const struct vma_info *vma = &event->vmas[i];
@@ -129,8 +122,7 @@ static const char *check_bitmaps(const struct rules *rules, const struct pages_e
 
 static const char *check_pages(const struct rules *rules, const struct pages_event *pages)
 {
-	const char *breach = known(pages->cause <= CAUSE_AUDIT && pages->state <= PAGES_LISTED)
-				     ?: check_range(pages->start, pages->end, rules->page_size);
+	const char *breach = check_range(pages->start, pages->end, rules->page_size);
 
 	if (breach)
 		return breach;
@@ -158,13 +150,6 @@ static const char *check_resident_size(const struct rules *rules,
 				 "an impossible resident size");
 }
 
-static const char *check_device(const struct device_event *device)
-{
-	const char *texts[] = { device->name, device->alias, device->mount, device->lower };
-
-	return check_texts(texts, ARRAY_SIZE(texts));
-}
-
 static const char *check_function_id(uint32_t id)
 {
 	return unless(id && id <= FUNCTION_MAX_ID, "an impossible function");
@@ -183,130 +168,50 @@ static const char *check_snapshot_mapping(const struct snapshot_mapping_event *m
 		?: unless(mapping->mean_share <= SNAPSHOT_WHOLE_SHARE, "a share above the whole");
 }
 
-static const char *check_snapshot_node(const struct snapshot_node_event *node)
-{
-	return known(node->kind < NODE_KINDS)
-		?: unless(node->parent < node->number && !node->parent == (node->number == 1),
-			  "a node that comes before its parent")
-		?: check_size(node->bytes)
-		?: check_texts((const char *[]){ node->id, node->name }, 2);
-}
-
-static const char *check_snapshot(const struct event *event)
-{
-	const struct snapshot_file_event *file = &event->snapshot_file;
-	const struct snapshot_range_event *range = &event->snapshot_range;
-	const struct snapshot_process_event *process = &event->snapshot_process;
-	const struct snapshot_run_event *run = &event->snapshot_run;
-
-	switch (event->type) {
-	case EVENT_SNAPSHOT:
-		return known(event->snapshot.scope <= SNAPSHOT_IMPORTED);
-	case EVENT_SNAPSHOT_COUNTER:
-		return known(event->snapshot_counter.counter < MEMORY_COUNTERS)
-			       ?: check_size(event->snapshot_counter.bytes);
-	case EVENT_SNAPSHOT_FILE:
-		return check_texts((const char *[]){ file->name, file->problem }, 2);
-	case EVENT_SNAPSHOT_RANGE:
-		return known(range->kind < RANGE_KINDS)
-			?: check_range(range->start, range->end, 1)
-			?: check_text(range->name);
-	case EVENT_SNAPSHOT_PROCESS:
-		return check_size(process->page_table_bytes)
-			       ?: check_texts((const char *[]){ process->comm, process->cgroup,
-								process->cmdline,
-								process->problem },
-					      4);
-	case EVENT_SNAPSHOT_MAPPING:
-		return check_snapshot_mapping(&event->snapshot_mapping);
-	case EVENT_SNAPSHOT_RUN:
-		return known(run->flags <= RUN_FLAGS)
-			       ?: check_range(run->start, run->end, SMALLEST_PAGE);
-	case EVENT_SNAPSHOT_HELD:
-		return check_size(event->snapshot_held.bytes);
-	case EVENT_SNAPSHOT_NODE:
-		return check_snapshot_node(&event->snapshot_node);
-	default:
-		return known(event->type < EVENT_TYPES);
+/* What an event's CODING implies: known constants, and texts within their limit. */
+#define IMPLIED(value) _Generic((value), const char *: check_text, default: check_nothing)(value)
+#define FIELD(coding, name, ...) ?: IMPLIED(body->name)
+#define CHOICE(name, last) ?: known(body->name <= (last))
+#define CUSTOM(name)
+#define FIELDS_CASE(number, name, type, member)                                                    \
+	case EVENT_##name: {                                                                       \
+		const struct type *body = &event->member;                                          \
+		return (const char *)NULL name##_CODING;                                           \
 	}
+
+static const char *check_nothing(uint64_t value UNUSED)
+{
+	return NULL;
 }
 
-static const char *check_calls(const struct event *event)
+/* NOLINTNEXTLINE(readability-function-size): it is generated */
+static const char *check_fields(const struct event *event)
 {
 	switch (event->type) {
-	case EVENT_FUNCTION:
-		return check_function_id(event->function.id)
-			?: check_text(event->function.name)
-			?: check_text(event->function.module);
-	case EVENT_FUNCTION_ENTRY:
-		return check_function_id(event->function_entry.function);
-	case EVENT_FUNCTION_EXIT:
-		return known(event->function_exit.timing <= TIMING_UNKNOWN)
-			       ?: check_function_id(event->function_exit.function ?: 1);
-	case EVENT_TAG:
-		return check_text(event->tag.key) ?: check_text(event->tag.value);
-	case EVENT_CAPACITY:
-		return unless(event->capacity.capacity && event->capacity.capacity <= CAPACITY_FULL,
-			      "an impossible capacity");
-	case EVENT_FUNCTION_PROFILE:
-		return check_function_id(event->function_profile.function);
-	default:
-		return check_snapshot(event);
+		ALL_EVENTS(FIELDS_CASE, EVENT_NOTHING)
+		ALL_EVENTS(EVENT_NOTHING, EVENT_CASE)
+		return NULL;
 	}
+	return rules_unknown_constant;
 }
 
-static const char *check_io(const struct event *event)
+static const char *check_node(const struct snapshot_node_event *node)
 {
-	switch (event->type) {
-	case EVENT_DESCRIPTOR:
-		return known(event->descriptor.kind <= DESCRIPTOR_OTHER)
-			?: unless(event->descriptor.fd >= 0, "a negative descriptor")
-			?: check_text(event->descriptor.name);
-	case EVENT_IO_CALL:
-		return known(event->io_call.call < IO_CALLS);
-	case EVENT_BLOCK:
-		return known(event->block.operation < BLOCK_OPERATIONS &&
-			     event->block.reason < BLOCK_REASONS)
-			       ?: check_text(event->block.file);
-	case EVENT_MISSED_IO:
-		return known(event->missed_io.kind <= DESCRIPTOR_OTHER);
-	case EVENT_DEVICE:
-		return check_device(&event->device);
-	case EVENT_INTERFACE:
-		return check_text(event->interface.name);
-	default:
-		return check_calls(event);
-	}
+	return unless(node->parent < node->number && !node->parent == (node->number == 1),
+		      "a node that comes before its parent")
+		       ?: check_size(node->bytes);
 }
 
-static const char *check_body(const struct rules *rules, const struct event *event)
+/* The rules that only some events have. */
+static const char *check_meaning(const struct rules *rules, const struct event *event)
 {
 	switch (event->type) {
 	case EVENT_START:
 		return check_start(&event->start);
-	case EVENT_END:
-		return known(event->end.reason <= END_CONTINUED);
-	case EVENT_LOSS:
-		return known(event->loss.kind < LOSS_KINDS &&
-			     event->loss.cause <= LOSS_LOG_DAMAGED);
 	case EVENT_UNAVAILABLE:
-		return known(source_name(event->unavailable.source))
-			       ?: check_text(event->unavailable.reason);
-	case EVENT_MODULE:
-		return check_text(event->module.path) ?: check_text(event->module.build_id);
+		return known(source_name(event->unavailable.source));
 	case EVENT_STACK:
 		return check_stack(&event->stack_definition);
-	case EVENT_PROCESS:
-		return known(event->process.origin <= PROCESS_FOUND)
-			       ?: check_text(event->process.comm);
-	case EVENT_EXEC:
-		return check_text(event->exec.comm);
-	case EVENT_PLACEMENT:
-		return check_text(event->placement.cgroup);
-	case EVENT_CGROUP:
-		return check_text(event->cgroup.path);
-	case EVENT_THREAD:
-		return check_text(event->thread.comm);
 	case EVENT_MAP_CALL:
 		return check_map_call(rules, &event->map_call);
 	case EVENT_VMAS:
@@ -314,15 +219,41 @@ static const char *check_body(const struct rules *rules, const struct event *eve
 	case EVENT_PAGES:
 		return check_pages(rules, &event->pages);
 	case EVENT_CREATOR:
-		return known(event->creator.maker <= MADE_UNSEEN && event->creator.call < MAP_CALLS)
-			       ?: check_range(event->creator.start, event->creator.end,
-					      rules->page_size);
+		return check_range(event->creator.start, event->creator.end, rules->page_size);
 	case EVENT_FAULT:
 		return check_fault(rules, &event->fault);
 	case EVENT_RESIDENT_SIZE:
 		return check_resident_size(rules, &event->resident_size);
+	case EVENT_DESCRIPTOR:
+		return unless(event->descriptor.fd >= 0, "a negative descriptor");
+	case EVENT_FUNCTION:
+		return check_function_id(event->function.id);
+	case EVENT_FUNCTION_ENTRY:
+		return check_function_id(event->function_entry.function);
+	case EVENT_FUNCTION_EXIT:
+		return check_function_id(event->function_exit.function ?: 1);
+	case EVENT_FUNCTION_PROFILE:
+		return check_function_id(event->function_profile.function);
+	case EVENT_CAPACITY:
+		return unless(event->capacity.capacity && event->capacity.capacity <= CAPACITY_FULL,
+			      "an impossible capacity");
+	case EVENT_SNAPSHOT_COUNTER:
+		return check_size(event->snapshot_counter.bytes);
+	case EVENT_SNAPSHOT_RANGE:
+		return check_range(event->snapshot_range.start, event->snapshot_range.end, 1);
+	case EVENT_SNAPSHOT_PROCESS:
+		return check_size(event->snapshot_process.page_table_bytes);
+	case EVENT_SNAPSHOT_MAPPING:
+		return check_snapshot_mapping(&event->snapshot_mapping);
+	case EVENT_SNAPSHOT_RUN:
+		return check_range(event->snapshot_run.start, event->snapshot_run.end,
+				   SMALLEST_PAGE);
+	case EVENT_SNAPSHOT_HELD:
+		return check_size(event->snapshot_held.bytes);
+	case EVENT_SNAPSHOT_NODE:
+		return check_node(&event->snapshot_node);
 	default:
-		return check_io(event);
+		return NULL;
 	}
 }
 
@@ -335,7 +266,7 @@ const char *rules_check(struct rules *rules, const struct event *event)
 	if (event->stack > STACK_MAX_ID)
 		return "an impossible stack";
 
-	const char *breach = check_body(rules, event);
+	const char *breach = check_fields(event) ?: check_meaning(rules, event);
 
 	if (breach)
 		return breach;

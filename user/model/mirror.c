@@ -1,12 +1,12 @@
 #include "model/mirror.h"
 
 #include "base/alloc.h"
-#include "model/state.h"
+#include "model/parts.h"
 
 /* NULL if the model would ignore events about that process's memory. */
 static const struct space *space_of(const struct model *model, uint32_t pid)
 {
-	const struct process *process = process_table_find(&model->processes, pid);
+	const struct process *process = process_table_find(&model->books.processes, pid);
 
 	return process && process->space && process->space->owner ? process->space : NULL;
 }
@@ -34,7 +34,7 @@ bool mirror_next_vma(const struct model *model, uint32_t pid, uint64_t address,
 
 uint32_t *mirror_list_threads(const struct model *model, uint32_t pid, size_t *count)
 {
-	const struct process *process = process_table_find(&model->processes, pid);
+	const struct process *process = process_table_find(&model->books.processes, pid);
 
 	*count = 0;
 	if (!process)
@@ -49,7 +49,7 @@ uint32_t *mirror_list_threads(const struct model *model, uint32_t pid, size_t *c
 
 bool mirror_has_thread(const struct model *model, uint32_t pid, uint32_t tid)
 {
-	const struct process *process = process_table_find(&model->processes, pid);
+	const struct process *process = process_table_find(&model->books.processes, pid);
 
 	return process && id_map_get(&process->threads, tid);
 }

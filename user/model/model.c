@@ -6,31 +6,31 @@
 #include "model/memory/mapping.h"
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
+#include "model/parts.h"
 
 #define LARGEST_PAGE_SHIFT 20
 
 static void restart_series(struct model *model)
 {
-	series_restart(&model->series, &model->processes.commons.usage, model->trace.now_ns,
-		       model->events);
-	history_restart(&model->history, model->trace.now_ns);
+	series_restart(&model->series, &model->books);
+	history_restart(&model->history, model->books.trace.now_ns);
 }
 
 struct model *model_create(const struct model_options *options)
 {
 	const struct filter *filter = &options->filter;
 	struct model *model = NEW(struct model);
-	struct stalls *stalls = &model->activity.stalls;
+	struct stalls *stalls = &model->books.activity.stalls;
 
-	model->options = *options;
-	model->filters = filter->tid_count || filter->cpu_count || filter->comm || filter->file ||
-			 filter->address.set;
+	model->books.options = *options;
+	model->books.filters = filter->tid_count || filter->cpu_count || filter->comm ||
+			       filter->file || filter->address.set;
 	stalls->worst_faults.limit = options->slowest ? options->slowest : DEFAULT_WORST_STALLS;
 	stalls->worst_calls.limit = stalls->worst_faults.limit;
-	trace_info_init(&model->trace);
-	process_table_init(&model->processes, options->count_all);
-	model->io = io_model_create(&model->options);
-	model->calls = call_model_create(&model->options, &model->processes);
+	trace_info_init(&model->books.trace);
+	process_table_init(&model->books.processes, options->count_all);
+	model->books.io = io_model_create(&model->books.options);
+	model->calls = call_model_create(&model->books.options, &model->books.processes);
 	restart_series(model);
 	return model;
 }
@@ -43,13 +43,13 @@ void model_destroy(struct model *model)
 	series_deinit(&model->series);
 	snapshot_clear(&model->snapshot);
 	call_model_destroy(model->calls);
-	io_model_destroy(model->io);
-	activity_clear(&model->activity);
+	io_model_destroy(model->books.io);
+	activity_clear(&model->books.activity);
 	module_table_deinit(&model->modules);
-	stack_table_deinit(&model->stacks);
+	stack_table_deinit(&model->books.stacks);
 	cgroup_table_deinit(&model->cgroups);
-	process_table_deinit(&model->processes);
-	trace_info_deinit(&model->trace);
+	process_table_deinit(&model->books.processes);
+	trace_info_deinit(&model->books.trace);
 	free(model);
 }
 
@@ -62,11 +62,11 @@ void model_keep_history(struct model *model)
 static inline bool begin_change(struct change *change, struct model *model,
 				const struct event *event, enum change_cause cause)
 {
-	struct process *process = process_table_find(&model->processes, event->pid);
+	struct process *process = process_table_find(&model->books.processes, event->pid);
 
 	if (!process || !process->space || !process->space->owner)
 		return false;
-	*change = (struct change){ .model = model,
+	*change = (struct change){ .books = &model->books,
 				   .event = event,
 				   .process = process,
 				   .thread = process_thread(process, event->tid),
@@ -77,16 +77,18 @@ static inline bool begin_change(struct change *change, struct model *model,
 	return true;
 }
 
-static inline void end_change(const struct change *change)
+static inline void end_change(struct model *model, const struct change *change)
 {
 	struct process *owner = change->space->owner;
 
 	owner->peak_rss_bytes = MAX(owner->peak_rss_bytes, change->space->usage.all.rss_bytes);
-	series_observe_pages(&change->model->series, change->model->events);
+	series_observe_pages(&model->series, model->books.events);
 }
 
 static enum change_cause cause_of(const struct event *event)
 {
+	if (event->type == EVENT_FAULT)
+		return CAUSE_FAULT;
 	if (event->type == EVENT_VMAS)
 		return event->vmas.cause;
 	return event->type == EVENT_PAGES ? event->pages.cause : CAUSE_CALL;
@@ -98,27 +100,43 @@ static void apply_to_space(struct model *model, const struct event *event)
 
 	if (!begin_change(&change, model, event, cause_of(event)))
 		return;
-	if (event->type == EVENT_MAP_CALL) {
+	switch (event->type) {
+	case EVENT_FAULT:
+		faults_apply(&change);
+		break;
+	case EVENT_MAP_CALL:
 		mapping_apply_call(&change);
-	} else if (event->type == EVENT_PAGES) {
+		break;
+	case EVENT_PAGES:
 		paging_apply(&change, &event->pages);
-	} else if (event->type == EVENT_CREATOR) {
-		creators_restore(&change.space->creators, &event->creator, change_stack(&change));
-	} else {
+		break;
+	case EVENT_VMAS:
 		readback_apply(&change);
-		series_observe_map(&model->series, model->events);
+		series_observe_map(&model->series, model->books.events);
+		break;
+	case EVENT_CREATOR:
+		creators_restore(&change.space->creators, &event->creator, change_stack(&change));
+		break;
+	case EVENT_RESIDENT_SIZE:
+		space_state_size(change.space, &event->resident_size);
+		model->books.trace.sizes_stated = true;
+		break;
+		CASES_OF(TRACE)
+		CASES_OF(TASK)
+		CASES_OF(IO)
+		CASES_OF(CALLS)
+		CASES_OF(SNAPSHOT)
+		break;
 	}
-	end_change(&change);
+	end_change(model, &change);
 }
 
 static void apply_exec(struct model *model, struct process *process, const struct event *event)
 {
-	if (!process->hidden && process->space->targets == 1) {
-		model->activity.operations[ORIGIN_KERNEL][OPERATION_FREE] +=
-			process->space->vmas.count;
-		model->series.open.operations[OPERATION_FREE] += process->space->vmas.count;
-	}
-	process_table_exec(&model->processes, process, event);
+	if (!process->hidden && process->space->targets == 1)
+		activity_count(&model->books.activity, ORIGIN_KERNEL, OPERATION_FREE,
+			       process->space->vmas.count);
+	process_table_exec(&model->books.processes, process, event);
 }
 
 static void name_thread(struct process *process, const struct event *event)
@@ -137,22 +155,18 @@ static void check_rss(struct space *space, int64_t unexplained_bytes)
 	space->unexplained_bytes = unexplained_bytes;
 }
 
-static void apply_to_process(struct model *model, const struct event *event)
+static void apply_to_process(struct model *model, struct process *process,
+			     const struct event *event)
 {
-	struct process *process = process_table_find(&model->processes, event->pid);
-
-	if (!process)
-		return;
 	switch (event->type) {
 	case EVENT_EXEC:
-		series_advance(&model->series, event->time_ns);
 		apply_exec(model, process, event);
 		break;
 	case EVENT_EXIT:
-		series_advance(&model->series, event->time_ns);
 		if (event->exit.oom_killed)
-			process_table_note_oom_kill(&model->processes, process);
-		process_table_exit(&model->processes, process, event->time_ns, event->exit.status);
+			process_table_note_oom_kill(&model->books.processes, process);
+		process_table_exit(&model->books.processes, process, event->time_ns,
+				   event->exit.status);
 		break;
 	case EVENT_PLACEMENT:
 		process->inner_pid = event->placement.inner_pid;
@@ -168,111 +182,106 @@ static void apply_to_process(struct model *model, const struct event *event)
 		process->faults_ever = (struct fault_counts){ event->fault_totals.minor,
 							      event->fault_totals.major };
 		break;
-	case EVENT_RESIDENT_SIZE:
-		if (process->space)
-			space_state_size(process->space, &event->resident_size);
-		model->trace.sizes_stated = true;
-		break;
-	default:
+	case EVENT_RSS_CHECK:
 		check_rss(process->space, event->rss_check.unexplained_bytes);
+		break;
+	case EVENT_PROCESS:
+	case EVENT_CGROUP:
+		CASES_OF(TRACE)
+		CASES_OF(MEMORY)
+		CASES_OF(IO)
+		CASES_OF(CALLS)
+		CASES_OF(SNAPSHOT)
+		break;
 	}
+}
+
+static void apply_task(struct model *model, const struct event *event)
+{
+	struct process *process = process_table_find(&model->books.processes, event->pid);
+	enum event_type type = event->type;
+	bool changes_spaces = type == EVENT_PROCESS || type == EVENT_EXEC || type == EVENT_EXIT;
+
+	if (changes_spaces || type == EVENT_THREAD || type == EVENT_THREAD_EXIT)
+		io_model_follow_task(model->books.io, event);
+	if (changes_spaces && (process || type == EVENT_PROCESS))
+		series_advance(&model->series, event->time_ns);
+	if (type == EVENT_PROCESS)
+		process_table_join(&model->books.processes, event);
+	else if (type == EVENT_CGROUP)
+		cgroup_table_update(&model->cgroups, &event->cgroup);
+	else if (process)
+		apply_to_process(model, process, event);
 }
 
 static void apply_start(struct model *model, const struct event *event)
 {
 	uint32_t page_size = event->start.page_size;
-	unsigned *shift = &model->processes.commons.page_shift;
+	unsigned *shift = &model->books.processes.commons.page_shift;
 
-	if (model->events != 1)
+	if (model->books.events != 1)
 		return;
 	while (*shift < LARGEST_PAGE_SHIFT && 1U << *shift < page_size)
 		++*shift;
-	trace_info_apply(&model->trace, event);
+	trace_info_apply(&model->books.trace, event);
 }
 
 /* The state at attach is no history: the series starts from all of it, and keeps what was done. */
 static void apply_ready(struct model *model, const struct event *event)
 {
-	struct series_point before = model->series.open;
-
-	if (model->trace.ready)
+	if (model->books.trace.ready)
 		return;
-	trace_info_apply(&model->trace, event);
+	trace_info_apply(&model->books.trace, event);
 	restart_series(model);
-	memcpy(model->series.open.operations, before.operations, sizeof(before.operations));
-	if (model->trace.start.continued)
+	if (model->books.trace.start.continued)
 		model_reset_activity(model, event->time_ns);
-}
-
-static void apply_other(struct model *model, const struct event *event)
-{
-	io_model_apply(model->io, event);
-	switch (event->type) {
-	case EVENT_START:
-		apply_start(model, event);
-		break;
-	case EVENT_READY:
-		apply_ready(model, event);
-		break;
-	case EVENT_MODULE:
-		module_table_add(&model->modules, &event->module);
-		break;
-	case EVENT_STACK:
-		stack_table_define(&model->stacks, &event->stack_definition);
-		break;
-	case EVENT_PROCESS:
-		series_advance(&model->series, event->time_ns);
-		process_table_join(&model->processes, event);
-		break;
-	case EVENT_CGROUP:
-		cgroup_table_update(&model->cgroups, &event->cgroup);
-		break;
-	case EVENT_PLACEMENT:
-	case EVENT_EXEC:
-	case EVENT_EXIT:
-	case EVENT_THREAD:
-	case EVENT_THREAD_EXIT:
-	case EVENT_FAULT_TOTALS:
-	case EVENT_RESIDENT_SIZE:
-	case EVENT_RSS_CHECK:
-		apply_to_process(model, event);
-		break;
-	default:
-		snapshot_apply(&model->snapshot, event);
-		trace_info_apply(&model->trace, event);
-	}
 }
 
 void model_apply(struct model *model, const struct event *event)
 {
-	struct change change;
+	struct books *books = &model->books;
 
 	if (model->keeps_history)
-		history_advance(&model->history, model, event->time_ns);
-	model->events++;
-	model->trace.events++;
-	model->trace.now_ns = MAX(model->trace.now_ns, event->time_ns);
+		history_advance(&model->history, books, event->time_ns);
+	books->events++;
+	books->trace.events++;
+	books->trace.now_ns = MAX(books->trace.now_ns, event->time_ns);
 	call_model_apply(model->calls, event);
-	if (event->type == EVENT_FAULT) {
-		if (!begin_change(&change, model, event, CAUSE_FAULT))
-			return;
-		faults_apply(&change);
-		end_change(&change);
-	} else if (event->type == EVENT_MAP_CALL || event->type == EVENT_VMAS ||
-		   event->type == EVENT_PAGES || event->type == EVENT_CREATOR) {
-		apply_to_space(model, event);
-	} else {
-		apply_other(model, event);
+	switch (event->type) {
+	case EVENT_START:
+		return apply_start(model, event);
+	case EVENT_READY:
+		return apply_ready(model, event);
+	case EVENT_MODULE:
+		return module_table_add(&model->modules, &event->module);
+	case EVENT_STACK:
+		return stack_table_define(&books->stacks, &event->stack_definition);
+	case EVENT_TICK:
+	case EVENT_END:
+	case EVENT_LOSS:
+	case EVENT_RESYNC:
+	case EVENT_UNAVAILABLE:
+		return trace_info_apply(&books->trace, event);
+		CASES_OF(MEMORY)
+		return apply_to_space(model, event);
+		CASES_OF(TASK)
+		return apply_task(model, event);
+		CASES_OF(IO)
+		return io_model_apply(books->io, event);
+		CASES_OF(SNAPSHOT)
+		return snapshot_apply(&model->snapshot, event);
+		CASES_OF(CALLS)
+		return;
 	}
 }
 
 void model_reset_activity(struct model *model, uint64_t time_ns)
 {
-	trace_info_reset_activity(&model->trace, time_ns);
-	process_table_reset_activity(&model->processes, time_ns);
+	trace_info_reset_activity(&model->books.trace, time_ns);
+	process_table_reset_activity(&model->books.processes, time_ns);
 	cgroup_table_reset_activity(&model->cgroups);
-	activity_clear(&model->activity);
-	io_model_reset_activity(model->io, time_ns);
+	activity_clear(&model->books.activity);
+	io_model_reset_activity(model->books.io, time_ns);
 	call_model_reset_activity(model->calls);
 	restart_series(model);
 	model_begin_interval(model);
@@ -280,8 +289,8 @@ void model_reset_activity(struct model *model, uint64_t time_ns)
 
 void model_begin_interval(struct model *model)
 {
-	trace_info_begin_interval(&model->trace);
-	process_table_begin_interval(&model->processes, model->io);
+	trace_info_begin_interval(&model->books.trace);
+	process_table_begin_interval(&model->books.processes, model->books.io);
 }
 
 uint64_t model_events_at_peak(const struct model *model, enum peak peak)

@@ -2,22 +2,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "event/filter.h"
-#include "model/calls/options.h"
-
-struct model_options {
-	bool count_all;       /* count libraries and guards in the page statistics too */
-	struct filter filter; /* what it points to must outlive the model */
-	uint32_t slowest;     /* how many of the slowest operations to keep; 0 for the default */
-	struct call_options calls; /* what it points to must outlive the model */
-};
-
-enum peak {
-	PEAK_VM,
-	PEAK_VMAS,
-	PEAK_RSS,
-	PEAKS,
-};
+#include "model/common/options.h"
 
 struct model;
 

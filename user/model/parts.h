@@ -2,26 +2,38 @@
 #pragma once
 
 #include "model/calls/call_model.h"
-#include "model/io/io_model.h"
-#include "model/memory/activity.h"
-#include "model/model.h"
+#include "model/memory/books.h"
 #include "model/process/cgroups.h"
-#include "model/process/process_table.h"
 #include "model/snapshot/snapshot.h"
 #include "model/stack/module_table.h"
-#include "model/stack/stack_table.h"
 #include "model/timeline/history.h"
 #include "model/timeline/series.h"
-#include "model/trace_info.h"
 
-const struct trace_info *model_trace(const struct model *model);
-const struct io_model *model_io(const struct model *model);
-const struct call_model *model_calls(const struct model *model);
-const struct process_table *model_processes(const struct model *model);
-const struct cgroup_table *model_cgroups(const struct model *model);
-const struct stack_table *model_stacks(const struct model *model);
-const struct module_table *model_modules(const struct model *model);
-const struct activity *model_activity(const struct model *model);
-const struct series *model_series(const struct model *model);
-const struct history *model_history(const struct model *model);
-const struct snapshot *model_snapshot(const struct model *model);
+struct model {
+	struct books books;
+	struct cgroup_table cgroups;
+	struct module_table modules;
+	struct call_model *calls;
+	struct snapshot snapshot;
+	struct series series;
+	bool keeps_history;
+	struct history history;
+};
+
+#define MODEL_PART(name, type, place)                                                              \
+	static inline const struct type *model_##name(const struct model *model)                   \
+	{                                                                                          \
+		return place;                                                                      \
+	}
+
+MODEL_PART(trace, trace_info, &model->books.trace)
+MODEL_PART(processes, process_table, &model->books.processes)
+MODEL_PART(stacks, stack_table, &model->books.stacks)
+MODEL_PART(activity, activity, &model->books.activity)
+MODEL_PART(io, io_model, model->books.io)
+MODEL_PART(calls, call_model, model->calls)
+MODEL_PART(cgroups, cgroup_table, &model->cgroups)
+MODEL_PART(modules, module_table, &model->modules)
+MODEL_PART(series, series, &model->series)
+MODEL_PART(history, history, &model->history)
+MODEL_PART(snapshot, snapshot, &model->snapshot)

@@ -2,7 +2,7 @@
 
 #include "model/calls/state.h"
 #include "model/io/state.h"
-#include "model/state.h"
+#include "model/parts.h"
 
 struct restating {
 	const struct model *model;
@@ -24,7 +24,7 @@ static void say(const struct restating *restating, struct event event)
 
 static void say_trace(const struct restating *restating)
 {
-	const struct trace_info *trace = &restating->model->trace;
+	const struct trace_info *trace = &restating->model->books.trace;
 	struct start_event start = trace->start;
 
 	start.continued = true;
@@ -37,7 +37,7 @@ static void say_trace(const struct restating *restating)
 
 static void say_devices(const struct restating *restating)
 {
-	const struct id_map *devices = &restating->model->io->devices.by_number;
+	const struct id_map *devices = &restating->model->books.io->devices.by_number;
 	size_t position = 0;
 
 	for (const struct io_device *device; (device = id_map_next(devices, &position));)
@@ -73,6 +73,16 @@ static void say_functions(const struct restating *restating)
 				  .kernel = function->kind == FUNCTION_KERNEL,
 				  .name = function->name,
 				  .module = function->module });
+}
+
+static void say_capacities(const struct restating *restating)
+{
+	const struct id_map *by_cpu = &restating->model->calls->capacities;
+	size_t position = 0;
+
+	for (const uint32_t *capacity; (capacity = id_map_next(by_cpu, &position));)
+		SAY(restating, EVENT_CAPACITY, .cpu = id_map_key_at(by_cpu, position),
+		    .capacity = { *capacity });
 }
 
 static void say_placement(const struct restating *restating, const struct process *process)
@@ -141,7 +151,7 @@ static void say_space(const struct restating *restating, const struct space *spa
 static void say_threads_and_descriptors(const struct restating *restating)
 {
 	const struct io_process *process =
-		io_tasks_find_process(&restating->model->io->tasks, restating->pid);
+		io_tasks_find_process(&restating->model->books.io->tasks, restating->pid);
 	size_t position = 0;
 
 	if (!process)
@@ -203,19 +213,69 @@ void model_restate(const struct model *model, uint64_t time_ns, const struct eve
 	say_modules(&restating);
 	say_cgroups(&restating);
 	say_functions(&restating);
+	say_capacities(&restating);
 	/* The owner of an address space is the first of its targets in this list. */
-	for (process = model->processes.targets; process; process = process->next)
+	for (process = model->books.processes.targets; process; process = process->next)
 		if (!process->exited)
 			say_process(restating, process);
-	while ((process = id_map_next(&model->processes.live, &position)))
+	while ((process = id_map_next(&model->books.processes.live, &position)))
 		if (process->hidden)
 			say_process(restating, process);
 	SAY(&restating, EVENT_READY);
 }
 
+bool model_restates(enum event_type type)
+{
+	switch (type) {
+	case EVENT_START:
+	case EVENT_READY:
+	case EVENT_UNAVAILABLE:
+	case EVENT_MODULE:
+	case EVENT_PROCESS:
+	case EVENT_PLACEMENT:
+	case EVENT_CGROUP:
+	case EVENT_THREAD:
+	case EVENT_FAULT_TOTALS:
+	case EVENT_RSS_CHECK:
+	case EVENT_VMAS:
+	case EVENT_PAGES:
+	case EVENT_CREATOR:
+	case EVENT_DESCRIPTOR:
+	case EVENT_DEVICE:
+	case EVENT_FUNCTION:
+	case EVENT_CAPACITY:
+		return true;
+	case EVENT_STACK: /* on demand, by the function below */
+	case EVENT_TICK:
+	case EVENT_END:
+	case EVENT_LOSS:
+	case EVENT_RESYNC:
+	case EVENT_EXEC:
+	case EVENT_EXIT:
+	case EVENT_THREAD_EXIT:
+	case EVENT_MAP_CALL:
+	case EVENT_FAULT:
+	case EVENT_RESIDENT_SIZE:
+	case EVENT_DESCRIPTORS_CLOSED:
+	case EVENT_IO_CALL:
+	case EVENT_BLOCK:
+	case EVENT_MISSED_IO:
+	case EVENT_DEVICE_COUNTS:
+	case EVENT_INTERFACE:
+	case EVENT_ALLOCATIONS:
+	case EVENT_FUNCTION_ENTRY:
+	case EVENT_FUNCTION_EXIT:
+	case EVENT_FUNCTION_PROFILE:
+	case EVENT_TAG:
+		CASES_OF(SNAPSHOT)
+		break;
+	}
+	return false;
+}
+
 bool model_restate_stack(const struct model *model, uint32_t id, struct stack_event *stack)
 {
-	const struct known_stack *known = stack_table_find(&model->stacks, id);
+	const struct known_stack *known = stack_table_find(&model->books.stacks, id);
 
 	if (known)
 		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated };

@@ -11,3 +11,6 @@ void model_restate(const struct model *model, uint64_t time_ns, const struct eve
 
 /* Returns false if the model does not know the stack. The event points into the model. */
 bool model_restate_stack(const struct model *model, uint32_t id, struct stack_event *stack);
+
+/* Whether events of @type set lasting state. A test checks that each such type is restated. */
+bool model_restates(enum event_type type);

@@ -15,17 +15,16 @@ static bool wants_colour(FILE *out)
 	       !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void printer_init(struct printer *printer, const struct options *options, FILE *out)
+void printer_init(struct printer *printer, const struct format *format,
+		  struct print_options options, FILE *out)
 {
-	*printer = (struct printer){ .format = options->format };
+	*printer = (struct printer){ .format = format };
 	if (!out)
 		return;
-	printer->options = (struct print_options){ .out = out,
-						   .top = options->top,
-						   .colour = wants_colour(out),
-						   .table = options->table,
-						   .weight = options->weight };
-	printer->state = xcalloc(1, options->format->state_size);
+	printer->options = options;
+	printer->options.out = out;
+	printer->options.colour = wants_colour(out);
+	printer->state = xcalloc(1, format->state_size);
 }
 
 void printer_deinit(struct printer *printer)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "cli/options/options.h"
+#include "format/format.h"
 
 struct printer {
 	const struct format *format;
@@ -14,7 +14,8 @@ struct printer {
 };
 
 /* @out may be NULL. */
-void printer_init(struct printer *printer, const struct options *options, FILE *out);
+void printer_init(struct printer *printer, const struct format *format,
+		  struct print_options options, FILE *out);
 void printer_deinit(struct printer *printer);
 
 void printer_print(struct printer *printer, const struct report *report,

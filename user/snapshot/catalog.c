@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "host/proc_text.h"
 #include "host/procfs.h"
+#include "host/text_file.h"
 #include "symbols/elf/target_file.h"
 
 #define ANONYMOUS_NAME "[anon]"
@@ -53,12 +54,8 @@ void catalog_deinit(struct catalog *catalog)
 /* Not statfs, which would wait for a network or FUSE server. */
 static void learn_mounts(struct catalog *catalog, uint32_t thread, uint32_t wanted)
 {
-	int descriptor = procfs_open(thread, "mountinfo", O_RDONLY);
-	AUTO_FCLOSE FILE *mounts = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-
-	while (mounts && getline(&line, &capacity, mounts) > 0) {
+	FOR_EACH_LINE(mounts, "/proc/%u/mountinfo", thread) {
+		const char *line = mounts.line;
 		const char *minor = strstr(line, " 0:");
 
 		if (minor && (strstr(line, " - tmpfs ") || strstr(line, " - devtmpfs ")))

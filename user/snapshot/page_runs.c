@@ -1,6 +1,7 @@
 /* Counts the sharers of listed pages, and sends the pages as runs. */
 #include <unistd.h>
 
+#include "snapshot/page_list.h"
 #include "snapshot/page_words.h"
 
 /* How many consecutive frames each ticket after a run's word stands for; 0 if none follows. */

@@ -1,7 +1,7 @@
 /* How a page_list spells its pages. */
 #pragma once
 
-#include "snapshot/page_list.h"
+#include "event/event.h"
 
 /* A run's word is its length, above its kind and its enum run_flag bits. */
 enum run_kind {

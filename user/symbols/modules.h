@@ -8,7 +8,7 @@
 #include "base/id_map.h"
 #include "event/memory.h"
 #include "symbols/binary.h"
-#include "symbols/stacks.h"
+#include "symbols/unwind/image.h"
 
 #define MODULES_MAX_OPEN 128
 #define MODULES_MAX_PARSED 48 /* each with up to two more descriptors */

@@ -1,19 +1,40 @@
-/* Reads a file that is one JSON value, in any of the encodings that lines.h knows. */
+/* A JSON file as people save or paste it, read one record at a time. */
 #pragma once
 
-#include <json-c/json_object.h>
+#include <json-c/json.h>
 
 #include "base/input.h"
-#include "base/remarks.h"
 
-#define JSON_DOCUMENT_MAX_BYTES (64 * MIB)
+#define JSON_MAX_BYTES (256 * MIB)
+#define JSON_MAX_RECORD_BYTES (16 * MIB)
+#define JSON_MAX_LEVELS 2
 
-/* Fills @text with the document's start, without white space. It only peeks. */
-void json_document_start(struct input *input, char *text, size_t size);
+/* What a kind of file looks like, and who takes its records. */
+struct json_reader {
+	const char *opening; /* its first two marks, such as "[{"; lines before those are ignored */
+	unsigned levels;     /* of arrays or objects around each record */
+	/*
+	 * @keys are those of the objects around it, outermost first. A value that is not nested as
+	 * deep has NULL for the rest. An error gets the file's name and the line added.
+	 */
+	int (*take)(void *context, const char *const keys[], json_object *record,
+		    struct error *error);
+	void *context;
+};
+
+enum json_ending {
+	JSON_FAILED = -1,
+	JSON_WHOLE,
+	JSON_CUT_OFF,  /* the complete records have been taken */
+	JSON_FOLLOWED, /* by more JSON */
+};
 
 /*
- * Of nested objects that were cut off, it gives the complete ones, with a remark. The caller gives
- * the result to json_object_put().
+ * Peeks at the start of the document, which it gives without white space; "" if there is none. The
+ * caller frees it. @after_text says whether other text came first.
  */
-struct json_object *json_document_read(struct input *input, struct remarks *remarks,
-				       struct error *error);
+char *json_document_start(struct input *input, const char *opening, bool *after_text);
+
+/* For any but JSON_WHOLE, @error says what is wrong, and where. */
+enum json_ending json_document_read(struct input *input, const struct json_reader *reader,
+				    struct error *error);

@@ -1,21 +1,21 @@
 #include "text/lines.h"
 
 #include <string.h>
+#include <unistr.h>
 
+#include "text/scan.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SAMPLE_BYTES (16 * KIB)
 #define END_OF_TEXT UINT32_MAX
 
-/* Without a byte-order mark, UTF-16 shows by the zero in every other byte of its ASCII. */
-static enum text_encoding detect_encoding(struct cursor sample)
+static enum text_encoding encoding_by_mark(struct cursor head)
 {
-	size_t size = MIN(cursor_left(&sample), SAMPLE_BYTES);
-	size_t zeros[2] = { 0 };
+	uint64_t mark = cursor_little_endian(&head, 2);
 
-	for (size_t i = 0; i < size; i++)
-		zeros[i % 2] += !cursor_byte(&sample);
-	if (zeros[1] > size / 4 && zeros[0] < size / 8)
-		return ENCODING_UTF16_LITTLE;
-	return zeros[0] > size / 4 && zeros[1] < size / 8 ? ENCODING_UTF16_BIG : ENCODING_BYTES;
+	return mark == 0xfeff   ? ENCODING_UTF16_LITTLE
+	       : mark == 0xfffe ? ENCODING_UTF16_BIG
+				: ENCODING_BYTES;
 }
 
 void lines_init_preview(struct lines *lines, struct input *input, size_t size)
@@ -24,7 +24,7 @@ void lines_init_preview(struct lines *lines, struct input *input, size_t size)
 
 	*lines = (struct lines){ .held = MIN(cursor_left(&head), size) };
 	lines->bytes = cursor_take(&head, lines->held);
-	lines->encoding = detect_encoding(lines->bytes);
+	lines->encoding = encoding_by_mark(lines->bytes);
 	/* Where there are newlines, a lone CR is part of a name. */
 	lines->cr_ends_lines = !memchr(lines->bytes.at, '\n', MIN(lines->held, SAMPLE_BYTES));
 }
@@ -52,24 +52,12 @@ static uint32_t next_unit(struct lines *lines)
 	return lines->encoding == ENCODING_UTF16_BIG ? __builtin_bswap16(unit) : unit;
 }
 
-static char *put_utf8(char *out, uint32_t character)
-{
-	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	unsigned following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(leads[following] | character >> 6 * following);
-	while (following--)
-		*out++ = (char)(0x80 | (character >> 6 * following & 0x3f));
-	return out;
-}
-
-/* Removes byte-order marks at the start, which cat leaves in mid-file too, and CSI sequences. */
-static void tidy(char *text)
+/* Removes what saving and pasting add. Byte-order marks come in mid-file too, from cat. */
+static void tidy(char *text, bool starts_line)
 {
 	const char *from = text;
+	char *out = text;
 
-	while (strncmp(from, "\xef\xbb\xbf", 3) == 0)
-		from += 3;
 	while (*from) {
 		size_t length = from[0] == '\033' && from[1] == '['
 					? 2 + strspn(from + 2, "0123456789;?")
@@ -77,34 +65,45 @@ static void tidy(char *text)
 
 		if (length && from[length] && strchr("mKhl", from[length]))
 			from += length + 1;
+		else if (out == text && strncmp(from, BYTE_ORDER_MARK, 3) == 0)
+			from += 3;
 		else
-			*text++ = *from++;
+			*out++ = *from++;
 	}
-	*text = '\0';
+	*out = '\0';
+	from = text;
+	for (const char *mark; starts_line && *(mark = skip_blanks(from)) == '>';)
+		from = mark + 1;
+	memmove(text, from, out + 1 - from);
 }
 
 /* Returns the end of the text. */
 static char *decode_line(struct lines *lines, uint32_t unit)
 {
-	char *out = lines->text;
-	uint32_t high_surrogate = 0;
+	uint16_t units[LINE_MAX_BYTES + 1];
+	size_t count = 0;
+	size_t size = sizeof(lines->text) - 1;
 
 	for (; unit != END_OF_TEXT && unit != '\n' && (unit != '\r' || !lines->cr_ends_lines);
 	     unit = next_unit(lines)) {
-		if (!unit || out >= lines->text + LINE_MAX_BYTES)
+		if (!unit || count >= LINE_MAX_BYTES + lines->in_pieces)
 			lines->garbled = true;
-		else if (lines->encoding == ENCODING_BYTES)
-			*out++ = (char)unit;
-		else if (unit >> 10 == 0xdc00 >> 10 && high_surrogate)
-			out = put_utf8(out, ((high_surrogate - 0xd7c0) << 10) + (unit & 0x3ff));
-		else if (unit >> 10 != 0xd800 >> 10)
-			out = put_utf8(out, unit);
-		high_surrogate = unit >> 10 == 0xd800 >> 10 ? unit : 0;
-		lines->continues = lines->in_pieces && out >= lines->text + LINE_MAX_BYTES;
+		else
+			units[count++] = unit;
+		/* A piece does not end with the first half of a character. */
+		lines->continues =
+			lines->in_pieces && count >= LINE_MAX_BYTES + (unit >> 10 == 0x36);
 		if (lines->continues)
 			break;
 	}
-	return out;
+	if (lines->encoding == ENCODING_BYTES) {
+		for (size = 0; size < count; size++)
+			lines->text[size] = (char)units[size];
+	} else if (!u16_to_u8(units, count, (uint8_t *)lines->text, &size)) {
+		lines->garbled = true;
+		size = 0;
+	}
+	return lines->text + size;
 }
 
 /* The quick way, for a whole line of plain bytes that is at hand. Returns its end, or NULL. */
@@ -137,10 +136,12 @@ bool lines_next(struct lines *lines)
 		out = decode_line(lines, unit);
 	}
 	lines->number += !continued;
-	while (out > lines->text && out[-1] == '\r')
+	/* Ctrl-Z ends a file from DOS. */
+	while (out > lines->text && (out[-1] == '\r' || out[-1] == '\x1a'))
 		out--;
 	*out = '\0';
-	if (lines->text[0] == '\xef' || strchr(lines->text, '\033'))
-		tidy(lines->text);
+	if (lines->text[0] == *BYTE_ORDER_MARK || *skip_blanks(lines->text) == '>' ||
+	    strchr(lines->text, '\033'))
+		tidy(lines->text, !continued);
 	return true;
 }

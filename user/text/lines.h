@@ -1,6 +1,7 @@
 /*
- * Reads text line by line as people really save it: with or without a byte-order mark, in UTF-8 or
- * UTF-16, with lines that end in LF, CRLF or CR, and with a terminal's colour codes.
+ * Reads text line by line as people really save it: in UTF-8, or in UTF-16 with its byte-order
+ * mark; with lines that end in LF, CRLF or CR; with a terminal's colour codes and a quotation's >
+ * marks.
  */
 #pragma once
 
@@ -16,9 +17,9 @@ enum text_encoding {
 };
 
 struct lines {
-	char text[LINE_MAX_BYTES + 8]; /* without its ending */
-	uint64_t number;               /* from 1 */
-	bool garbled;                  /* it was too long, or held a zero byte */
+	char text[3 * LINE_MAX_BYTES + 8]; /* without its ending */
+	uint64_t number;                   /* from 1 */
+	bool garbled;                      /* it was too long, or held a zero byte */
 	bool in_pieces; /* the caller may set this, to get a line that is too long as several */
 	bool continues; /* this is such a piece, and not the last */
 

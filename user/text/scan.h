@@ -44,10 +44,16 @@ static inline bool is_blank(char character)
 	return character == ' ' || character == '\t';
 }
 
+/* Text that has been through a web page or a chat has no-break spaces in its padding. */
+static inline bool is_no_break_space(const char *text)
+{
+	return text[0] == '\xc2' && text[1] == '\xa0';
+}
+
 static inline const char *skip_blanks(const char *text)
 {
-	while (is_blank(*text))
-		text++;
+	while (is_blank(*text) || is_no_break_space(text))
+		text += is_blank(*text) ? 1 : 2;
 	return text;
 }
 
@@ -58,13 +64,13 @@ static inline const char *skip_word(const char *text)
 	return text;
 }
 
-/* Text that has been through a web page or a chat has no-break spaces in its padding. */
+/* For a reader that counts columns, and has no names in which such a space could be meant. */
 static inline char *soften_spaces(char *text)
 {
 	char *out = strchr(text, '\xc2');
 
 	for (const char *at = out; at; at++) {
-		bool hard = at[0] == '\xc2' && at[1] == '\xa0';
+		bool hard = is_no_break_space(at);
 
 		*out++ = hard ? ' ' : *at;
 		at += hard;
@@ -74,21 +80,12 @@ static inline char *soften_spaces(char *text)
 	return text;
 }
 
-/* The line without what pasting added: no-break spaces, and the > marks of a quotation. */
-static inline const char *as_written(char *line)
-{
-	const char *text = soften_spaces(line);
-
-	for (const char *mark; *(mark = skip_blanks(text)) == '>';)
-		text = mark + 1;
-	return text;
-}
-
 /* Moves @end back over blanks. */
 static inline const char *trim_end(const char *start, const char *end)
 {
-	while (end > start && is_blank(end[-1]))
-		end--;
+	while (end > start &&
+	       (is_blank(end[-1]) || (end - start > 1 && is_no_break_space(end - 2))))
+		end -= is_blank(end[-1]) ? 1 : 2;
 	return end;
 }
 

@@ -60,11 +60,11 @@ static void open_selected(struct browser *browser)
 		return;
 
 	struct row row = listing_row(&browser->listing, page->selected);
-	struct focus focus = { row_number(row, "pid"), row_number(row, "start"),
-			       row_number(row, "stack") };
+	struct focus focus = { row_number_if_any(row, "pid"), row_number_if_any(row, "start"),
+			       row_number_if_any(row, "stack") };
 	struct page next = page_of(page->kind->opens, focus);
 
-	if (row_knows(row, "stack") && !focus.stack)
+	if (row_has(row, "stack") && row_knows(row, "stack") && !focus.stack)
 		return;
 	if (focus.start)
 		snprintf(next.subject, sizeof(next.subject), "%" PRIx64 " %s", focus.start,

@@ -171,7 +171,7 @@ static void paint_cell(const struct page *page, const struct listing *listing,
 		struct cell cell = row_cell(*row, field->key);
 		struct spelling spelling;
 		const char *text = spell_cell(&spelling, column->type, &cell, 1);
-		AUTO_FREE char *marked = !field->width && row_number(*row, "exited")
+		AUTO_FREE char *marked = !field->width && row_number_if_any(*row, "exited")
 						 ? xasprintf("%s (exited)", text)
 						 : NULL;
 

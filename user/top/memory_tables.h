@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "view/view.h"
+#include "view/views.h"
 
 /* What a screen is about. A member that is 0 does not narrow it. */
 struct focus {

@@ -55,7 +55,7 @@ static bool is_in_focus(const struct page *page, struct row row)
 	if (focus->pid && format_has_key(row.table->schema, "pid") &&
 	    row_number(row, "pid") != focus->pid)
 		return false;
-	return !row_knows(row, "within") || row_number(row, "within") == focus->start;
+	return !row_has(row, "within") || row_number(row, "within") == focus->start;
 }
 
 static bool passes_filter(const struct page *page, const struct listing *listing, struct row row)

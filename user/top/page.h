@@ -1,7 +1,7 @@
 /* A screen as the user has set it up: what it is about, its order, its filter and its cursor. */
 #pragma once
 
-#include "export/common/row.h"
+#include "base/row.h"
 #include "top/screens.h"
 
 #define PAGE_TEXT_BYTES 128

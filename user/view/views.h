@@ -1,7 +1,25 @@
-/* The views of memory. */
+/* Every view. */
 #pragma once
 
-#include "view/view.h"
+#include "view/common/view.h"
 
-extern const struct view summary_view, maps_view, pages_view, growth_view, churn_view, limits_view,
-	stalls_view, timeline_view, layout_view, events_view, modules_view, history_view, oom_view;
+/* Those that a user can ask for, in the order of --help. Each is defined as NAME_view. */
+/* clang-format off */
+#define VIEW_LIST(X) \
+	X(summary) X(growth) X(maps) X(pages) X(churn) X(limits) X(stalls) X(timeline) X(layout) \
+	X(events) X(history) X(io) X(latency) X(iolog) X(allocations) X(interfaces) X(modules) \
+	X(oom) X(calls) X(sharing) X(tree)
+/* clang-format on */
+
+#define VIEW_DECLARATION(name) extern const struct view name##_view;
+VIEW_LIST(VIEW_DECLARATION)
+
+/* The same, ending with NULL. */
+extern const struct view *const views[];
+/* The first and the last of every report. */
+extern const struct view meta_view, health_view;
+
+const struct view *view_find(const char *name);
+/* Adds the tables of a view that does not stream, under its name. */
+void view_render(const struct view *view, const struct view_context *context,
+		 struct report *report);

@@ -19,6 +19,7 @@ MADV_POPULATE_READ, MADV_POPULATE_WRITE = 22, 23
 READ_WRITE = PROT_READ | PROT_WRITE
 ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS
 HUGE_PAGE = PAGE * (PAGE // 8)
+HAS_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage").exists()  # real-time kernels do not
 
 
 class Puppet(Workload):
@@ -31,7 +32,8 @@ class Puppet(Workload):
         fence = self.mmap(length + 2 * HUGE_PAGE, PROT_NONE, ANONYMOUS | MAP_NORESERVE)
         start = (fence + HUGE_PAGE) // HUGE_PAGE * HUGE_PAGE
         self.mmap(length, flags=ANONYMOUS | MAP_FIXED | flags, address=start)
-        self.step("madvise", start, length, MADV_NOHUGEPAGE)
+        if HAS_HUGE_PAGES:
+            self.step("madvise", start, length, MADV_NOHUGEPAGE)
         return start
 
     def open(self, path: Path | str, flags: int = os.O_RDWR) -> int:

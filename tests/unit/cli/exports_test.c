@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "cli/pretend_live.h"
 #include "cli/sandbox.h"
+#include "engine/report/formats.h"
 #include "format/format.h"
 
 #define RUN(arguments) sandbox_run(state, arguments)
@@ -71,7 +72,7 @@ static void mistakes_are_caught_before_the_trace(void **state)
 		{ "-p 1 --format folded --weight tons", "choose from" },
 		{ "-p 1 --format pprof --view maps", "no stacks" },
 		{ "snapshot -p 1 --format prom", "is for traces" },
-		{ "top -p 1 --json", "does not apply" },
+		{ "top -p 1 --json", "no use for --json" },
 		{ "top -p 1 -i 0", "needs an interval" },
 		{ "top -p 1 -o -", "give -o a file" },
 		{ "top log -p 1", "does not apply" },

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/options/option_table.h"
+#include "cli/options/command_line.h"
 #include "cli/pretend_live.h"
 
 #define ARGUMENTS(...) ((char *const[]){ __VA_ARGS__, NULL })
@@ -13,38 +13,39 @@ static void values_are_read_as_people_type_them(void **state)
 		"-fp", "12, 34\n", "-p56", "78", "12", "-i=500ms", "--buffer=32MiB", "--events",
 		"Fault,block", "--view", "maps, summary", "--view", "maps,health", "--cpu", "0,4-6",
 		"--min-size", "4k", "--top", "all", "--json", "--format", "json", "-o", "-");
-	struct options options;
+	struct command_line line;
 	struct error error;
 
 	(void)state;
-	assert_int_equal(options_parse(&options, argv, &error), 0);
-	assert_true(options.follow);
-	assert_int_equal(options.pids.ids.count, 4);
-	assert_memory_equal(options.pids.ids.items, ((uint32_t[]){ 12, 34, 56, 78 }), 16);
-	assert_int_equal(options.interval.ns, 500 * NS_PER_MS);
-	assert_int_equal(options.buffer_bytes, 32 * MIB);
-	assert_int_equal(options.sources, SOURCE_FAULTS | SOURCE_BLOCK);
-	assert_int_equal(options.final_views.views.count, 2);
-	assert_string_equal(options.final_views.views.items[1]->name, "summary");
-	assert_int_equal(options.filter.cpu_count, 4);
-	assert_true(options.filter.bytes.low == 4096 && options.filter.bytes.high == UINT64_MAX);
-	assert_int_equal(options.top, TABLE_ALL_ROWS);
-	assert_ptr_equal(options.format, &json_format);
-	assert_string_equal(options.log_path, "-");
-	options_clear(&options);
+	assert_int_equal(command_line_parse(&line, commands, argv, &error), 0);
+	assert_true(line.options.follow);
+	assert_int_equal(line.options.pids.ids.count, 4);
+	assert_memory_equal(line.options.pids.ids.items, ((uint32_t[]){ 12, 34, 56, 78 }), 16);
+	assert_int_equal(line.options.interval.ns, 500 * NS_PER_MS);
+	assert_int_equal(line.options.buffer_bytes, 32 * MIB);
+	assert_int_equal(line.options.sources, SOURCE_FAULTS | SOURCE_BLOCK);
+	assert_int_equal(line.options.final_views.views.count, 2);
+	assert_string_equal(line.options.final_views.views.items[1]->name, "summary");
+	assert_int_equal(line.options.filter.cpu_count, 4);
+	assert_true(line.options.filter.bytes.low == 4096 &&
+		    line.options.filter.bytes.high == UINT64_MAX);
+	assert_int_equal(line.options.top, TABLE_ALL_ROWS);
+	assert_ptr_equal(line.options.format, &json_format);
+	assert_string_equal(line.options.log_path, "-");
+	command_line_clear(&line);
 }
 
 static void a_commands_own_options_are_left_alone(void **state)
 {
 	char *const *argv = ARGUMENTS("-d", "1", "--", "ls", "--help", "-p");
-	struct options options;
+	struct command_line line;
 	struct error error;
 
 	(void)state;
-	assert_int_equal(options_parse(&options, argv, &error), 0);
-	assert_ptr_equal(options.launch, argv + 3);
-	assert_false(options.help);
-	options_clear(&options);
+	assert_int_equal(command_line_parse(&line, commands, argv, &error), 0);
+	assert_ptr_equal(line.options.launch, argv + 3);
+	assert_false(line.options.help);
+	command_line_clear(&line);
 }
 
 static void each_mistake_is_named_with_its_fix(void **state)
@@ -83,13 +84,13 @@ static void each_mistake_is_named_with_its_fix(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
-		struct options options;
+		struct command_line line;
 		struct error error;
 
-		assert_int_equal(options_parse(&options, mistakes[i].argv, &error), -1);
+		assert_int_equal(command_line_parse(&line, commands, mistakes[i].argv, &error), -1);
 		if (!strstr(error.message, mistakes[i].advice))
 			fail_msg("'%s' lacks '%s'", error.message, mistakes[i].advice);
-		options_clear(&options);
+		command_line_clear(&line);
 	}
 }
 
@@ -119,7 +120,7 @@ static void the_manual_names_every_option(void **state)
 	assert_non_null(file);
 	assert_true(fread(manual, 1, sizeof(manual) - 1, file));
 	fclose(file);
-	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+	FOR_EACH_OPTION(spec) {
 		char spelling[64];
 
 		snprintf(spelling, sizeof(spelling), "--%s", spec->name);

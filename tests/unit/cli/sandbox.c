@@ -2,9 +2,10 @@
 
 #include <fcntl.h>
 
+#include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/input.h"
-#include "cli/command.h"
+#include "cli/dispatch.h"
 #include "unit.h"
 
 struct sandbox {

@@ -5,7 +5,9 @@
 #include "engine/recorder/recorder.h"
 #include "log/reader.h"
 #include "log/recording.h"
+#include "log/sample_events.h"
 #include "model/mirror.h"
+#include "model/restate.h"
 #include "model/toy_kernel.h"
 
 #define TOY_PAGES ((size_t)4 * WINDOW_PAGES)
@@ -279,6 +281,30 @@ static void sharers_threads_and_places_are_restated(void **state)
 	bench_end(bench);
 }
 
+static bool note_type(void *seen, const struct event *event)
+{
+	((bool *)seen)[event->type] = true;
+	return true;
+}
+
+static void every_kind_of_lasting_state_is_restated(void **state UNUSED)
+{
+	struct model *model = model_create(&(struct model_options){ 0 });
+	bool seen[EVENT_TYPES] = { 0 };
+
+	for (size_t i = 0; i < sample_event_count; i++) {
+		model_apply(model, &sample_events[i]);
+		model_restate(model, sample_events[i].time_ns,
+			      &(struct event_sink){ note_type, seen });
+	}
+	for (enum event_type type = 0; type < EVENT_TYPES; type++)
+		if (seen[type] != model_restates(type))
+			fail_msg("events of type %d are %srestated", type,
+				 seen[type] ? "" : "not ");
+	assert_true(seen[EVENT_CAPACITY]);
+	model_destroy(model);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -286,6 +312,7 @@ int main(void)
 		cmocka_unit_test(a_flight_recorder_keeps_a_little_more_than_its_time),
 		cmocka_unit_test(a_flight_recorder_keeps_to_its_size),
 		cmocka_unit_test(an_oom_kill_blames_what_grew_and_not_what_is_large),
+		cmocka_unit_test(every_kind_of_lasting_state_is_restated),
 		cmocka_unit_test(sharers_threads_and_places_are_restated),
 	};
 

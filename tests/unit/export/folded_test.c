@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "engine/report/formats.h"
 #include "export/profile/profile.h"
 #include "export/profile/weights.h"
 #include "format/printing.h"
@@ -15,6 +16,7 @@ static const struct column node_columns[] = {
 	{ "parent", NULL, COLUMN_ID },   { "depth", NULL, COLUMN_COUNT },
 	{ "name", NULL, COLUMN_TEXT },   { "module", NULL, COLUMN_TEXT },
 	{ "bytes", NULL, COLUMN_BYTES }, { "self_ns", NULL, COLUMN_DURATION },
+	{ "count", NULL, COLUMN_COUNT },
 };
 static const struct table_schema calls = { .name = "call_tree", TABLE_COLUMNS(node_columns) };
 static const struct table_schema memory = { .name = "tree", TABLE_COLUMNS(node_columns) };
@@ -117,7 +119,7 @@ static void begin_with_tree(struct printing *printing, const struct table_schema
 	for (size_t i = 0; i < ARRAY_SIZE(nodes); i++)
 		TABLE_ROW(table, cell_null(), cell_uint(nodes[i].depth), cell_text(nodes[i].name),
 			  cell_text(nodes[i].module), cell_uint(nodes[i].value),
-			  cell_uint(nodes[i].value));
+			  cell_uint(nodes[i].value), cell_null());
 }
 
 static void trees_give_each_node_its_own_part(void **state)
@@ -145,7 +147,7 @@ static void a_deep_path_keeps_its_innermost_frames(void **state)
 	for (size_t depth = 0; depth <= deepest; depth++)
 		TABLE_ROW(table, cell_null(), cell_uint(depth),
 			  cell_text(depth < deepest ? "a" : "leaf"), cell_null(), cell_uint(7),
-			  cell_null());
+			  cell_null(), cell_null());
 
 	const char *text = printing_print(&printing, (struct occasion){ .final = true });
 

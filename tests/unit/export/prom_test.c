@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/cleanup.h"
+#include "engine/report/formats.h"
 #include "export/common/numbering.h"
 #include "format/printing.h"
 #include "model/story.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
+#include "cli/commands.h"
 #include "engine/replay/readers.h"
 #include "import/calls/kallsyms.h"
 
@@ -50,11 +51,11 @@ struct imported *import_file(const char *path, const char *options)
 	words[2] = strtok_r(imported->words, " ", &rest);
 	for (size_t i = 3; i + 1 < MOST_WORDS && words[i - 1]; i++)
 		words[i] = strtok_r(NULL, " ", &rest);
-	if (options_parse(&imported->options, words, &imported->error))
+	if (command_line_parse(&imported->line, commands, words, &imported->error))
 		fail_msg("%s", imported->error.message);
 	imported->story.model = model_create(&(struct model_options){
-		.filter = imported->options.filter, .calls = imported->options.calls });
-	read_into(imported, path, imported->options.kallsyms_path);
+		.filter = imported->line.options.filter, .calls = imported->line.options.calls });
+	read_into(imported, path, imported->line.options.kallsyms_path);
 	return imported;
 }
 
@@ -76,7 +77,7 @@ void imported_free(struct imported **imported)
 {
 	report_clear(&(*imported)->story.report);
 	model_destroy((*imported)->story.model);
-	options_clear(&(*imported)->options);
+	command_line_clear(&(*imported)->line);
 	free((*imported)->words);
 	free(*imported);
 }

@@ -3,12 +3,12 @@
 
 #include "base/cleanup.h"
 #include "base/remarks.h"
-#include "cli/options/options.h"
+#include "cli/options/command_line.h"
 #include "model/story.h"
 
 struct imported {
 	struct story story;
-	struct options options;
+	struct command_line line;
 	char *words;
 	struct remarks remarks;
 	struct error error;

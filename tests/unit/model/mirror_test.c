@@ -1,5 +1,5 @@
 /* Random histories of an address space, checked against the toy kernel after every step. */
-#include "model/memory/pages/residency.h"
+#include "model/memory/map/residency.h"
 #include "model/mirror.h"
 #include "model/toy_kernel.h"
 

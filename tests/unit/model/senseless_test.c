@@ -1,7 +1,7 @@
 /* Events that are each well formed but make no sense together must not crash, leak or unbalance. */
 #include <sys/mman.h>
 
-#include "model/memory/pages/residency.h"
+#include "model/memory/map/residency.h"
 #include "model/mirror.h"
 #include "model/story.h"
 

@@ -4,7 +4,7 @@
 #include "unit.h"
 
 #include "model/parts.h"
-#include "view/view.h"
+#include "view/views.h"
 
 #define PAGE (4 * KIB)
 #define TARGET 100

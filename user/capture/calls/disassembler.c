@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "capture/calls/capstone.h"
-#include "symbols/unwind/arch.h"
+#include "symbols/elf/arch.h"
 
 /* The static build holds the library. In any other, these are NULL. */
 #pragma weak cs_open

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/ring/emit.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
 
@@ -163,7 +164,7 @@ void followers_stop_holding(struct capture *capture)
 	     polls < MAX_POLLS && __atomic_load_n(&switches->notices_under_way, __ATOMIC_SEQ_CST);
 	     polls++)
 		usleep(POLL_US);
-	capture_drain(capture);
+	processes_catch_up(capture);
 	forget_leavers(capture);
 	for (struct probed_process *process;
 	     (process = id_map_next(&probing->processes, &position));)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "host/text_file.h"
 
 /* A probe on these could fire while another of vmbpf's holds the ring's lock, and wait for ever. */
 static bool is_used_by_probes(const char *name)
@@ -81,13 +82,12 @@ int kernel_probes_find(struct kernel_probes *probes, struct wishes *wishes, stru
 	if (!any_is_for_kernel(wishes))
 		return 0;
 
-	AUTO_FCLOSE FILE *symbols = fopen("/proc/kallsyms", "re");
-	AUTO_FREE char *line = NULL;
+	CLEANUP(text_file_close) struct text_file symbols = text_file_open("/proc/kallsyms");
 
-	if (!symbols)
+	if (!symbols.stream)
 		return error_set_errno(error, "cannot read the kernel's names from /proc/kallsyms");
-	for (size_t size = 0; getline(&line, &size, symbols) > 0;) {
-		char *rest = strchrnul(line, ' ');
+	while (text_file_next(&symbols)) {
+		char *rest = strchrnul(symbols.line, ' ');
 		const char *type = strtok_r(rest, " ", &rest);
 		char *name = strtok_r(NULL, "\t\n", &rest);
 		const char *module = strtok_r(NULL, "[]\n", &rest) ?: "";

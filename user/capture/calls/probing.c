@@ -6,6 +6,7 @@
 #include "capture/calls/capacity.h"
 #include "capture/calls/disassembler.h"
 #include "capture/calls/followers.h"
+#include "capture/ring/emit.h"
 
 /* A launched command has loaded its libraries by then. */
 #define PATIENCE_NS NS_PER_SECOND

@@ -1,7 +1,10 @@
 /* --probe: the entries and exits of functions, as events. Without it, all of these do nothing. */
 #pragma once
 
-#include "capture/state.h"
+#include "base/error.h"
+
+struct capture;
+struct record;
 
 int probing_open(struct capture *capture, struct error *error);
 void probing_close(struct capture *capture);
@@ -10,6 +13,11 @@ void probing_close(struct capture *capture);
 int probing_prepare(struct capture *capture, uint32_t pid, struct error *error);
 /* Names the command that is about to be launched. */
 void probing_await_exec(struct capture *capture, uint32_t pid);
+
+/* Once the running targets are prepared: fails for a --probe name that cannot be had. */
+int capture_check_functions(struct capture *capture, struct error *error);
+/* Before the last event: sends what --probe missed, and fails for a name that never matched. */
+int capture_finish_functions(struct capture *capture, struct error *error);
 
 /* Places the probes that new processes and libraries need, and lets those that were held go on. */
 void probing_keep_up(struct capture *capture);

@@ -3,7 +3,7 @@
 
 #include "capture/calls/kernel.h"
 #include "capture/calls/placer.h"
-#include "capture/state.h"
+#include "capture/ring/state.h"
 
 struct probing {
 	struct wishes wishes;

@@ -5,14 +5,9 @@
 #include "capture/calls/plan.h"
 #include "capture/calls/programs.h"
 
-/* BPF_TRACE_UPROBE_MULTI, which is newer than the headers that vmbpf builds with. */
-#define UPROBE_MULTI_ATTACH_TYPE 48
-
 /* The most sites that are attached at one time, over all processes. */
 #define MAX_SITES_WITH_MULTI_LINKS 262144
 #define MAX_SITES_WITHOUT 512
-
-bool uprobes_have_multi_links(void);
 
 /* Returns 0, or -1 with errno set; some links may have been added even so. */
 int uprobes_attach(struct links *links, const struct call_programs *programs, int file,

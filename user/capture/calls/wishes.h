@@ -1,7 +1,7 @@
 /* What has come of each pattern, and the functions that they have matched. */
 #pragma once
 
-#include "capture/calls/request.h"
+#include "capture/load/probe_request.h"
 
 #define SUGGESTIONS 3
 

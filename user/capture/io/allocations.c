@@ -2,7 +2,7 @@
 
 #include <bpf/bpf.h>
 
-#include "capture/task/processes.h"
+#include "capture/ring/emit.h"
 
 /* Returns the thread's pid, or 0 if it has no counts. */
 static uint32_t send_thread(struct capture *capture, uint32_t tid)

@@ -1,7 +1,7 @@
 /* Fetches the kernel's counts of pages allocated and freed by each thread. */
 #pragma once
 
-#include "capture/state.h"
+#include "capture/ring/state.h"
 
 /* These send what is new. The thread or process is ending, so its counts are then dropped. */
 void allocations_finish_thread(struct capture *capture, uint32_t tid);

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 
+#include "capture/io/devices.h"
 #include "capture/io/socket_name.h"
+#include "capture/ring/emit.h"
 
 static void send_descriptor(struct capture *capture, const struct descriptor_record *record,
 			    const char *name, bool generic)

@@ -1,7 +1,7 @@
 /* Turns the records about descriptors, I/O calls and block requests into events. */
 #pragma once
 
-#include "capture/state.h"
+#include "capture/ring/state.h"
 
 void decode_descriptor(struct capture *capture, const struct record *header);
 void decode_socket(struct capture *capture, const struct record *header);

@@ -5,8 +5,10 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
-#include "capture/state.h"
+#include "capture/ring/emit.h"
+#include "capture/ring/state.h"
 #include "host/machine.h"
+#include "host/text_file.h"
 
 #define SECTOR_BYTES 512
 #define LINE_BYTES 512
@@ -90,7 +92,7 @@ void devices_send_counts(struct capture *capture)
 		capture->probes.sources & SOURCE_BLOCK ? fopen("/proc/diskstats", "re") : NULL;
 
 	for (struct device_counts_event now; read_counts(diskstats, &now);) {
-		struct device *device = device_of(&capture->devices, now.device);
+		struct device *device = device_of(capture->devices, now.device);
 		struct device_counts_event change = {
 			now.device,
 			growth(now.read_requests, device->sent.read_requests),
@@ -157,13 +159,11 @@ static bool has_source(char *last_fields, uint32_t number)
 /* The first place where the whole filesystem is mounted, or else a part of it. */
 static char *find_mount(uint32_t number)
 {
-	AUTO_FCLOSE FILE *mounts = fopen("/proc/self/mountinfo", "re");
-	AUTO_FREE char *line = NULL;
 	char *found = NULL;
 
-	for (size_t size = 0; mounts && getline(&line, &size, mounts) > 0;) {
+	FOR_EACH_LINE(mounts, "/proc/self/mountinfo") {
 		char *fields[5] = { 0 }; /* id, parent, device, root, mount point */
-		char *rest = line;
+		char *rest = mounts.line;
 
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 			fields[i] = strsep(&rest, " ");
@@ -247,14 +247,14 @@ void devices_introduce(struct capture *capture, uint32_t number)
 {
 	device_numbers related = { 0 };
 
-	if (capture->now_ns < device_of(&capture->devices, number)->trusted_until_ns)
+	if (capture->now_ns < device_of(capture->devices, number)->trusted_until_ns)
 		return;
 	ARRAY_PUSH(&related, number);
 	for (size_t i = 0; i < related.count; i++) {
 		uint32_t next = related.items[i];
 
 		if (next &&
-		    needs_introduction(device_of(&capture->devices, next), next, capture->now_ns))
+		    needs_introduction(device_of(capture->devices, next), next, capture->now_ns))
 			send_device(capture, next, &related);
 	}
 	ARRAY_FREE(&related);

@@ -1,7 +1,8 @@
 #include "capture/io/interfaces.h"
 
 #include "base/cleanup.h"
-#include "capture/state.h"
+#include "capture/ring/emit.h"
+#include "capture/ring/state.h"
 
 #define LINE_BYTES 512
 
@@ -76,7 +77,7 @@ void interfaces_send_counts(struct capture *capture)
 	struct event event = { .type = EVENT_INTERFACE };
 	char line[LINE_BYTES];
 
-	while (capture->interfaces.counters &&
-	       next_change(&capture->interfaces, line, &event.interface))
+	while (capture->interfaces->counters &&
+	       next_change(capture->interfaces, line, &event.interface))
 		capture_emit(capture, &event);
 }

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "bpf/core/control.h"
-#include "capture/capture.h"
+#include "capture/load/options.h"
 
 #define STACKS_PER_SECOND 2000
 

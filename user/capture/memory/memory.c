@@ -2,7 +2,9 @@
 
 #include <assert.h>
 
+#include "capture/memory/fault_events.h"
 #include "capture/memory/registers.h"
+#include "capture/ring/emit.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
 
@@ -208,7 +210,7 @@ void decode_fault(struct capture *capture, const struct record *header)
 	const struct fault_record *record = (const void *)header;
 	struct event event;
 
-	capture->fault_events.faults++;
+	capture->fault_events->faults++;
 	event_from_record(&event, EVENT_FAULT, header);
 	claim_stack(capture, &event, header);
 	event.fault = (struct fault_event){ record->address, record->flags, record->entry_shift,

@@ -1,7 +1,7 @@
 /* Turns the records about address spaces, faults and stacks into events. */
 #pragma once
 
-#include "capture/state.h"
+#include "capture/ring/state.h"
 
 void decode_name(struct capture *capture, const struct record *header);
 void decode_stack(struct capture *capture, const struct record *header);

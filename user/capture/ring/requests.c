@@ -7,12 +7,32 @@
 
 #include "base/cleanup.h"
 #include "base/hash.h"
+#include "capture/ring/emit.h"
 #include "host/machine.h"
 
 /* Keeps each run of the iterator to a millisecond or so, during which its CPU does nothing else. */
 #define RECORDS_PER_RUN 512
 /* Runs that may find the ring full again before they get anything into it. */
 #define MAX_FRUITLESS_RUNS 100
+
+/* Two CPUs can read the clock in one order and reserve in the other; the ring's order wins. */
+static void decode(void *context, const struct record *record)
+{
+	struct capture *capture = context;
+
+	if (record->time_ns > capture->start_ns + capture->now_ns)
+		capture->now_ns = record->time_ns - capture->start_ns;
+	capture->decoders[record->type](capture, record);
+}
+
+void capture_drain_ring(struct capture *capture)
+{
+	uint64_t began_ns = capture_clock(capture);
+
+	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), began_ns);
+	ring_drain(&capture->ring, decode, capture);
+	capture->now_ns = MAX(capture->now_ns, began_ns);
+}
 
 enum request_status request_once(struct capture *capture, pid_t pid, struct audit_request *request)
 {

@@ -1,7 +1,7 @@
 /* Asks the kernel, through the task iterator, to do a job and put the result in the ring. */
 #pragma once
 
-#include "capture/state.h"
+#include "capture/ring/state.h"
 
 /* A pid that stands for all tasks. */
 #define EVERY_TASK 0
@@ -13,3 +13,6 @@ enum request_status request_run(struct capture *capture, pid_t pid, struct audit
 
 /* Teaches the probes this machine's layout. It must come before any other request. */
 int request_calibration(struct capture *capture, struct error *error);
+
+/* Sends the events of the records in the ring, and nothing else. */
+void capture_drain_ring(struct capture *capture);

@@ -1,7 +1,8 @@
 #include "capture/task/placement.h"
 
 #include "base/cleanup.h"
-#include "capture/task/processes.h"
+#include "capture/ring/emit.h"
+#include "capture/ring/state.h"
 
 /* With more processes than this, each is checked for a move at only some of the polls. */
 #define MOVE_CHECKS_PER_POLL 64
@@ -55,7 +56,7 @@ static bool same_figures(const struct cgroup_event *a, const struct cgroup_event
 
 static void send_usage(struct capture *capture, struct known_cgroup *cgroup)
 {
-	struct placements *placements = &capture->placements;
+	struct placements *placements = capture->placements;
 	struct cgroup_event usage = { .path = cgroup->path };
 
 	cgroup->polled = placements->polls;
@@ -74,7 +75,7 @@ static void send_usage(struct capture *capture, struct known_cgroup *cgroup)
 void placement_send(struct capture *capture, struct traced_process *process,
 		    const struct traced_process *parent)
 {
-	process->cgroup = parent ? parent->cgroup : look_up(&capture->placements, process->pid);
+	process->cgroup = parent ? parent->cgroup : look_up(capture->placements, process->pid);
 	if (process->cgroup && !process->cgroup->sent.path)
 		send_usage(capture, process->cgroup);
 	if (process->cgroup || process->inner_pid)
@@ -83,7 +84,7 @@ void placement_send(struct capture *capture, struct traced_process *process,
 
 static void notice_move(struct capture *capture, struct traced_process *process)
 {
-	struct known_cgroup *now = look_up(&capture->placements, process->pid);
+	struct known_cgroup *now = look_up(capture->placements, process->pid);
 
 	if (!now || now == process->cgroup)
 		return;
@@ -107,7 +108,7 @@ static void forget_empty_cgroups(struct placements *placements)
 
 void placements_poll(struct capture *capture)
 {
-	struct placements *placements = &capture->placements;
+	struct placements *placements = capture->placements;
 	uint64_t turns = capture->processes.count / MOVE_CHECKS_PER_POLL + 1;
 	size_t position = 0;
 

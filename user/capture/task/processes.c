@@ -1,5 +1,6 @@
 #include "capture/task/processes.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -8,6 +9,12 @@
 #include "base/cleanup.h"
 #include "capture/io/allocations.h"
 #include "capture/io/calls.h"
+#include "capture/io/missed.h"
+#include "capture/memory/fault_events.h"
+#include "capture/ring/emit.h"
+#include "capture/ring/losses.h"
+#include "capture/ring/requests.h"
+#include "capture/task/placement.h"
 
 /* Totals can include a fault whose own event is yet to come, so new ones are sent twice. */
 static void send_fault_totals(struct capture *capture, struct traced_process *process,
@@ -37,7 +44,7 @@ static void forget_stacks(struct capture *capture, uint32_t pid)
 static void end_process(struct capture *capture, struct traced_process *process,
 			struct exit_event exit)
 {
-	losses_send(capture);
+	missed_send(capture);
 	allocations_finish_process(capture, process->pid);
 	capture_emit(capture,
 		     &(struct event){ .type = EVENT_EXIT, .pid = process->pid, .exit = exit });
@@ -129,7 +136,7 @@ void decode_exec(struct capture *capture, const struct record *header)
 	if (capture->probes.sources & SOURCE_FILES)
 		calls_send_closed_by_exec(capture, record);
 	if (record->dropped_perf_events && capture->probes.sources & SOURCE_FAULTS)
-		fault_events_cover_every_cpu(&capture->fault_events, &capture->probes, &ignored);
+		fault_events_cover_every_cpu(capture->fault_events, &capture->probes, &ignored);
 }
 
 void decode_exit(struct capture *capture, const struct record *header)
@@ -191,6 +198,34 @@ void decode_counts(struct capture *capture, const struct record *header)
 	capture->options.on_counts(capture->options.sink.context, &counts);
 }
 
+/* Finds the forks, execs and exits that were lost, if any were. */
+static void recover_lost(struct capture *capture)
+{
+	ARRAY(struct exit_record) exits = { 0 };
+	struct exit_record exit;
+
+	if (!capture->losses->tasks_in_doubt)
+		return;
+	while (bpf_map_lookup_and_delete_elem(capture->probes.parked_exits, NULL, &exit) == 0)
+		ARRAY_PUSH(&exits, exit);
+	/* An exit must come after whatever its process did get into the ring. */
+	capture_drain_ring(capture);
+	ARRAY_FOR_EACH(parked, &exits)
+		decode_exit(capture, &parked->header);
+	ARRAY_FREE(&exits);
+	capture->losses->tasks_in_doubt = false;
+	if (request_run(capture, EVERY_TASK,
+			&(struct audit_request){ .type = REQUEST_ROLL_CALL }) == STATUS_MORE)
+		capture->losses->tasks_in_doubt = true;
+}
+
+void processes_catch_up(struct capture *capture)
+{
+	capture_drain_ring(capture);
+	missed_send(capture);
+	recover_lost(capture);
+}
+
 static bool has_exited(uint32_t pid)
 {
 	AUTO_CLOSE int handle = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -202,7 +237,7 @@ void processes_check_alive(struct capture *capture, uint32_t pid)
 {
 	if (!has_exited(pid))
 		return;
-	capture_drain(capture);
+	processes_catch_up(capture);
 
 	struct traced_process *process = processes_find(capture, pid);
 

@@ -1,8 +1,10 @@
 #include "capture/task/scope.h"
 
 #include "base/cleanup.h"
+#include "capture/io/interfaces.h"
+#include "capture/memory/fault_events.h"
 #include "capture/ring/requests.h"
-#include "capture/task/processes.h"
+#include "capture/task/placement.h"
 
 /* Each round finds the children that were born to processes which the last had yet to reach. */
 #define MAX_ROUNDS 8
@@ -11,7 +13,7 @@ int scope_open(struct capture *capture, struct error *error)
 {
 	if (!capture->options.cgroup)
 		return 0;
-	capture->cgroup = cgroup_open(&capture->placements.mounts, capture->options.cgroup, error);
+	capture->cgroup = cgroup_open(&capture->placements->mounts, capture->options.cgroup, error);
 	return capture->cgroup < 0 ? -1 : 0;
 }
 
@@ -20,10 +22,10 @@ int scope_prepare(struct capture *capture, struct error *error)
 	if (!scope_is_whole(&capture->options))
 		return 0;
 	if (capture->probes.sources & SOURCE_INTERFACES)
-		interfaces_open(&capture->interfaces, getpid());
+		interfaces_open(capture->interfaces, getpid());
 	if (!(capture->probes.sources & SOURCE_FAULTS))
 		return 0;
-	return fault_events_cover_every_cpu(&capture->fault_events, &capture->probes, error);
+	return fault_events_cover_every_cpu(capture->fault_events, &capture->probes, error);
 }
 
 void scope_close(struct capture *capture)

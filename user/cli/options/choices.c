@@ -4,9 +4,9 @@
 
 #include "base/cleanup.h"
 #include "base/edit_distance.h"
+#include "engine/report/formats.h"
 #include "event/names.h"
-#include "format/format.h"
-#include "view/view.h"
+#include "view/views.h"
 
 #define LONGEST_WORD 32
 
@@ -30,6 +30,24 @@ const char *peak_names(size_t index)
 	static const char *const names[PEAKS + 1] = {
 		[PEAK_VM] = "peak-vm", [PEAK_VMAS] = "peak-vmas", [PEAK_RSS] = "peak-rss"
 	};
+
+	return names[index];
+}
+
+const char *detail_names(size_t index)
+{
+	static const char *const names[] = { [DETAIL_USUAL] = "usual",
+					     [DETAIL_FILES] = "files",
+					     [DETAIL_LARGE] = "large",
+					     [DETAIL_ALL] = "all",
+					     NULL };
+
+	return names[index];
+}
+
+const char *generated_names(size_t index)
+{
+	static const char *const names[] = { "man", "bash", "zsh", NULL };
 
 	return names[index];
 }

@@ -8,7 +8,7 @@
 /* Gives the name at each index in turn, and NULL after the last. */
 typedef const char *name_list(size_t index);
 
-name_list view_names, format_names, stack_mode_names, peak_names;
+name_list view_names, format_names, stack_mode_names, peak_names, detail_names, generated_names;
 /* In these, the index is the number of a bit in a mask. */
 name_list source_names, kind_names;
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/command.h"
 #include "cli/options/choices.h"
 #include "export/profile/weights.h"
 
@@ -121,17 +120,17 @@ static int settle_profile(struct options *options, struct error *error)
 	bool has_stacks = !options->final_views.given || options->weight;
 
 	for (const struct weight *weight = weights; weight->name; weight++)
-		has_stacks |= view_list_has(&options->final_views, view_find(weight->view));
+		has_stacks |= view_list_has(&options->final_views, weight->view);
 	if (!has_stacks) {
 		AUTO_FREE char *names = choices_join(weight_names);
 
 		return error_set(error, "those views have no stacks; give --weight, one of %s",
 				 names);
 	}
-	if (options->weight && (options->final_views.given || options->format == &folded_format))
-		require_view(options, view_find(options->weight->view));
-	if (options->final_views.given && options->format == &pprof_format)
-		require_view(options, view_find("modules"));
+	if (options->weight && (options->final_views.given || !options->format->holds_all_weights))
+		require_view(options, options->weight->view);
+	if (options->final_views.given && options->format->holds_all_weights)
+		require_view(options, &modules_view);
 	return 0;
 }
 
@@ -148,33 +147,32 @@ static bool prints_to_terminal(const struct options *options)
 	       isatty(STDOUT_FILENO);
 }
 
-int exports_settle(struct options *options, struct error *error)
+int exports_settle(struct command_line *line, struct error *error)
 {
+	struct options *options = &line->options;
 	const struct format *format = options->format;
-	bool is_profile = format == &folded_format || format == &pprof_format;
-	bool follows_time = format == &chrome_format || format == &prom_format;
 
 	if (format->unavailable)
 		return error_set(error, "--format %s: %s", format->name, format->unavailable);
 	if (format->binary && prints_to_terminal(options))
 		return error_set(error, "--format %s is binary; give --report FILE, or redirect it",
 				 format->name);
-	if (options->command == &snapshot_command && (follows_time || options->prom_path))
+	if (line->command->uses == FOR_SNAPSHOT && format->content == CONTENT_TIMES)
 		return error_set(
 			error,
 			"%s is for traces; a snapshot has text, json, csv, html, folded and pprof",
-			follows_time ? format->name : "--prom");
-	if (options->table && format != &csv_format)
+			format->name);
+	if (options->table && format->content != CONTENT_ONE_TABLE)
 		return error_set(error, "--table needs --format csv");
-	if (options->weight && !is_profile)
+	if (options->weight && format->content != CONTENT_STACKS)
 		return error_set(error, "--weight needs --format folded or pprof");
-	if (options->command == &diff_command)
+	if (line->command->uses == FOR_DIFF)
 		return 0;
-	if (!options->final_views.given && follows_time)
+	if (!options->final_views.given && format->content == CONTENT_TIMES)
 		require_default_views(options);
-	options->calls.per_cpu |= format == &html_format ||
+	options->calls.per_cpu |= format->content == CONTENT_PAGE ||
 				  (options->table && !strcasecmp(options->table, "function_cpus"));
-	if (format == &csv_format)
+	if (format->content == CONTENT_ONE_TABLE)
 		return settle_table(options, error);
-	return is_profile ? settle_profile(options, error) : 0;
+	return format->content == CONTENT_STACKS ? settle_profile(options, error) : 0;
 }

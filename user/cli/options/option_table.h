@@ -1,45 +1,41 @@
-/* Every option: its names, its help and where its value goes. */
+/* The table of options, made from engine/common/option_rows.h. */
 #pragma once
 
 #include "cli/options/option_values.h"
 
-/* Commands take options by group. */
-enum option_group {
-	GROUP_CAPTURE = 1 << 0,
-	GROUP_REPORT = 1 << 1,
-	GROUP_WINDOW = 1 << 2,
-	GROUP_FILTER = 1 << 3,
-	GROUP_HELP = 1 << 4,
-	GROUP_DIFF = 1 << 5,
+/* Who takes an option. */
+enum option_use {
+	FOR_TRACE = 1 << 0,
+	FOR_REPLAY = 1 << 1,
+	FOR_DIFF = 1 << 2,
+	FOR_TOP_LIVE = 1 << 3,
+	FOR_TOP_FILE = 1 << 4,
+	FOR_SNAPSHOT = 1 << 5,
+	FOR_DOCTOR = 1 << 6,
+	FOR_ALL = (1 << 7) - 1,
+	FOR_TOP = FOR_TOP_LIVE | FOR_TOP_FILE,
+	FOR_VIEWS = FOR_TRACE | FOR_REPLAY | FOR_SNAPSHOT,
+	FOR_REPORTS = FOR_VIEWS | FOR_DIFF,
+	/* A replay accepts these so that a live run's options can be reused. */
+	FOR_CAPTURE = FOR_TRACE | FOR_REPLAY | FOR_TOP_LIVE,
+	BRIEF = 1 << 7,
 };
 
+/* An option or, without a name, the title of those that follow. */
 struct option_spec {
-	enum option_group group;
-	char letter; /* or 0 */
-	bool brief;  /* listed by --help, and not only by --help-all */
 	const char *name;
+	char letter;       /* or 0 */
 	const char *value; /* what --help calls it; NULL if the option takes none */
+	size_t field;      /* the offset in struct options of what read() fills */
 	option_reader *read;
-	size_t field; /* the offset in struct options of what read() fills */
+	uint32_t uses;
 	const char *help;
 	name_list *choices; /* what --help-all lists after the help; may be NULL */
 };
 
-/* Ends with an entry that has no name. */
+/* Ends with an entry that has no help. */
 extern const struct option_spec option_table[];
 
-struct option_section {
-	enum option_group group;
-	const char *title;
-};
-
-/* In the order of --help-all and the manual. Ends with an entry that has no title. */
-extern const struct option_section option_sections[];
-
-static inline bool option_given(const struct options *options, const struct option_spec *spec)
-{
-	ARRAY_FOR_EACH(given, &options->given)
-		if (*given == spec)
-			return true;
-	return false;
-}
+#define FOR_EACH_OPTION(spec)                                                                      \
+	for (const struct option_spec *(spec) = option_table; (spec)->help; (spec)++)              \
+		if ((spec)->name)

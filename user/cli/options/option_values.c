@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "cli/options/quantity.h"
 #include "engine/live/live.h"
+#include "engine/recorder/recorder.h"
+#include "engine/report/formats.h"
 #include "export/profile/weights.h"
 
 #define SHORTEST_INTERVAL NS_PER_MS
@@ -124,6 +126,24 @@ int read_stack_mode(void *field, const char *text, struct error *error)
 		return -1;
 	*(enum stack_mode *)field = mode;
 	return 0;
+}
+
+int read_detail(void *field, const char *text, struct error *error)
+{
+	int detail = choices_find(detail_names, "level", text, error);
+
+	if (detail < 0)
+		return -1;
+	*(enum detail *)field = detail;
+	return 0;
+}
+
+int read_generated(void *field, const char *text, struct error *error)
+{
+	int index = choices_find(generated_names, "file", text, error);
+
+	*(const char **)field = index < 0 ? NULL : generated_names(index);
+	return MIN(index, 0);
 }
 
 int read_format(void *field, const char *text, struct error *error)

@@ -2,19 +2,20 @@
 #pragma once
 
 #include "cli/options/choices.h"
-#include "cli/options/options.h"
+#include "engine/common/options.h"
 
 /* @text is NULL for an option that takes no value. */
 typedef int option_reader(void *field, const char *text, struct error *error);
 
 option_reader read_flag, read_count_all;     /* bool */
-option_reader read_text;                     /* const char * */
+option_reader read_text, read_generated;     /* const char * */
 option_reader read_time, read_buffer_size;   /* uint64_t */
 option_reader read_log_size, read_kept_time; /* uint64_t */
 option_reader read_file_count;               /* uint64_t */
 option_reader read_top;                      /* size_t */
 option_reader read_tlb_entries;              /* uint32_t */
 option_reader read_stack_mode;               /* enum stack_mode */
+option_reader read_detail;                   /* enum detail */
 option_reader read_interval;                 /* struct optional_time */
 option_reader read_format, read_json;        /* const struct format * */
 option_reader read_weight;                   /* const struct weight * */

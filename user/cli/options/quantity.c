@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
+
 /* Digits past this many decimals are worth less than one of the smallest unit. */
 #define MAX_DENOMINATOR UINT64_C(1000000000000000000)
 
@@ -17,10 +19,10 @@ static const struct unit count_units[] = {
 	{ "  ", 1 }, { " k ", 1000 }, { " m ", 1000000 }, { 0 }
 };
 
-static const struct unit size_units[] = {
-	{ "  b byte bytes ", 1 }, { " k kb ki kib ", KIB },        { " m mb mi mib ", MIB },
-	{ " g gb gi gib ", GIB }, { " t tb ti tib ", 1024 * GIB }, { 0 },
-};
+#define SIZE_UNIT(prefix, shift)                                                                   \
+	{ " " prefix " " prefix "b " prefix "i " prefix "ib ", UINT64_C(1) << (shift) },
+
+static const struct unit size_units[] = { { "  b byte bytes ", 1 }, BYTE_PREFIXES(SIZE_UNIT){ 0 } };
 
 static const struct unit time_units[] = {
 	{ " ns nsec ", 1 },

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "capture/calls/request.h"
+#include "capture/load/probe_request.h"
 #include "model/model.h"
 
 #define LIVE_DEFAULT_BUFFER (16 * MIB)

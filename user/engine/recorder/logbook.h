@@ -1,7 +1,8 @@
 /* Where -o puts a live trace: in one log, in rotated ones, or in a flight recorder. */
 #pragma once
 
-#include "cli/options/options.h"
+#include "engine/common/options.h"
+#include "engine/recorder/recorder.h"
 #include "log/writer.h"
 #include "output/log_files.h"
 #include "output/outlet.h"

@@ -7,17 +7,11 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "engine/common/options.h"
 #include "model/model.h"
 
 #define RECORDER_DEFAULT_KEPT_BYTES (64 * MIB)
 #define RECORDER_MIN_BYTES (64 * KIB)
-
-/* Each is 0 if it is not wanted. The first excludes the others. */
-struct recorder_options {
-	uint64_t rotate_bytes;
-	uint64_t keep_ns, keep_bytes;
-	uint64_t rss_bytes;
-};
 
 /* The logs follow each other in one stream. */
 struct recorder_output {

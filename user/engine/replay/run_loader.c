@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "diff/measure.h"
 #include "engine/replay/readers.h"
 #include "engine/replay/window.h"
 #include "model/parts.h"
@@ -97,9 +98,7 @@ static int make_pass(struct loader *loader, struct remarks *remarks)
 	const struct input *input = &loader->input;
 
 	model_destroy(loader->model);
-	loader->model = model_create(&(struct model_options){ .count_all = options->count_all,
-							      .filter = options->filter,
-							      .calls = options->calls });
+	loader->model = options_create_model(options);
 	window_init(&loader->window, options);
 	if (loader->reader->read(&loader->input, &sink, remarks, loader->error))
 		return -1;

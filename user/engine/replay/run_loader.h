@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/remarks.h"
-#include "cli/options/options.h"
 #include "diff/run.h"
+#include "engine/common/options.h"
 #include "import/calls/kallsyms.h"
 
 /* @run needs run_clear() even after an error. @path must outlive it. */

@@ -1,7 +1,7 @@
 /* The part of a recording that --at, --from and --to select, followed as its events go by. */
 #pragma once
 
-#include "cli/options/options.h"
+#include "engine/common/options.h"
 
 /* An edge lies after a number of events if it is a peak, and otherwise at a time. */
 struct window_edge {

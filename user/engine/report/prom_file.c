@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/safe_path.h"
+#include "engine/report/formats.h"
 #include "log/framing.h"
 #include "output/message.h"
 

@@ -3,14 +3,13 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cli/commands/snapshot.h"
+#include "engine/common/drill_down.h"
 #include "engine/report/view_plan.h"
 #include "model/parts.h"
 #include "output/message.h"
 #include "output/printer.h"
 
 #define BATCH_ROWS 1000
-#define MOST_SLOWEST 10000
 
 /* A streaming view, and the rows of it that are not printed yet. */
 struct stream {
@@ -44,18 +43,14 @@ static void begin_batch(struct stream *stream)
 	stream->table = report_add_table(&stream->batch, stream->view->stream_schema);
 }
 
-struct reporter *reporter_create(const struct options *options, FILE *out,
+struct reporter *reporter_create(const struct options *options, struct model *model, FILE *out,
 				 const char *default_views)
 {
-	const struct model_options model_options = { .count_all = options->count_all,
-						     .filter = options->filter,
-						     .calls = options->calls,
-						     .slowest = MIN(options->top, MOST_SLOWEST) };
 	struct reporter *reporter = NEW(struct reporter);
 
 	reporter->options = options;
-	reporter->model = model_create(&model_options);
-	printer_init(&reporter->printer, options, out);
+	reporter->model = model;
+	printer_init(&reporter->printer, options->format, options_for_printing(options), out);
 	if (out)
 		view_plan_init(&reporter->plan, options, default_views);
 	if (reporter->plan.needs_history)
@@ -67,7 +62,7 @@ struct reporter *reporter_create(const struct options *options, FILE *out,
 		ARRAY_PUSH(&reporter->streams, stream);
 	}
 	if (options->delta && reporter->plan.live.views.count)
-		reporter->interval_model = model_create(&model_options);
+		reporter->interval_model = options_create_model(options);
 	return reporter;
 }
 
@@ -78,16 +73,9 @@ void reporter_destroy(struct reporter *reporter)
 	ARRAY_FREE(&reporter->streams);
 	ARRAY_FREE(&reporter->watchers);
 	view_plan_deinit(&reporter->plan);
-	if (reporter->interval_model)
-		model_destroy(reporter->interval_model);
-	model_destroy(reporter->model);
+	model_destroy(reporter->interval_model);
 	printer_deinit(&reporter->printer);
 	free(reporter);
-}
-
-const struct model *reporter_model(const struct reporter *reporter)
-{
-	return reporter->model;
 }
 
 void reporter_redirect(struct reporter *reporter, FILE *out)
@@ -115,13 +103,6 @@ static void print_report(struct reporter *reporter, const struct report *report,
 		printer_flush(&reporter->printer);
 }
 
-static enum audience audience_of(const struct format *format)
-{
-	if (format == &text_format)
-		return AUDIENCE_PEOPLE;
-	return format == &json_format ? AUDIENCE_PROGRAMS : AUDIENCE_ANY;
-}
-
 static struct view_context context_at(const struct reporter *reporter, uint64_t time_ns, bool final)
 {
 	return (struct view_context){ .model = reporter->model,
@@ -130,7 +111,7 @@ static struct view_context context_at(const struct reporter *reporter, uint64_t 
 				      .final = final,
 				      .drill_down = snapshot_drill_down(reporter->options),
 				      .tlb_entries = reporter->options->tlb_entries,
-				      .audience = audience_of(reporter->options->format) };
+				      .audience = reporter->options->format->audience };
 }
 
 static void show_watchers(const struct reporter *reporter, uint64_t time_ns, bool final)
@@ -237,11 +218,14 @@ static void handle_tick(struct reporter *reporter, const struct event *event)
 	}
 }
 
-bool reporter_accept(struct reporter *reporter, const struct event *event)
+void reporter_preview(struct reporter *reporter, const struct event *event)
 {
 	if (reporter->streams.count && !reporter->held)
 		feed_streams(reporter, event);
-	model_apply(reporter->model, event);
+}
+
+bool reporter_review(struct reporter *reporter, const struct event *event)
+{
 	if (reporter->interval_model)
 		model_apply(reporter->interval_model, event);
 	if (event->type == EVENT_READY)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "cli/options/options.h"
+#include "engine/common/options.h"
 
 struct reporter;
 
@@ -16,14 +16,12 @@ struct watcher {
 };
 
 /*
- * Without @out it only keeps the model. @default_views, separated by spaces, stand in for --view;
+ * Without @out it prints nothing. @default_views, separated by spaces, stand in for --view;
  * NULL means those of a trace.
  */
-struct reporter *reporter_create(const struct options *options, FILE *out,
+struct reporter *reporter_create(const struct options *options, struct model *model, FILE *out,
 				 const char *default_views);
 void reporter_destroy(struct reporter *reporter);
-
-const struct model *reporter_model(const struct reporter *reporter);
 
 /* Prints to @out from now on, in the way that suits the stream which it was created with. */
 void reporter_redirect(struct reporter *reporter, FILE *out);
@@ -32,8 +30,9 @@ void reporter_add_watcher(struct reporter *reporter, struct watcher watcher);
 /* If the report goes to a terminal, the bar is erased before anything is printed. */
 void reporter_mind_progress(struct reporter *reporter, struct progress *progress);
 
-/* Applies the event and prints what is due. Returns false once the output has failed. */
-bool reporter_accept(struct reporter *reporter, const struct event *event);
+/* Before and after the model takes each event. The second returns false once output has failed. */
+void reporter_preview(struct reporter *reporter, const struct event *event);
+bool reporter_review(struct reporter *reporter, const struct event *event);
 
 /* Until reporter_start_counting(), follows the state but prints no activity. */
 void reporter_hold(struct reporter *reporter);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/commands/snapshot.h"
+#include "engine/common/drill_down.h"
 
 #define TRACE_VIEWS "summary growth maps pages io"
 #define LIVE_VIEWS "summary"

@@ -1,7 +1,7 @@
 /* Which views a report has: those that were asked for, or else those that suit its input. */
 #pragma once
 
-#include "cli/options/options.h"
+#include "engine/common/options.h"
 
 /* A view with a row for each event. */
 struct planned_stream {

@@ -5,10 +5,11 @@
 #include <inttypes.h>
 
 #include "base/id_map.h"
+#include "base/row.h"
 #include "export/chrome/nesting.h"
-#include "export/common/row.h"
 #include "format/format.h"
 #include "format/json.h"
+#include "view/common/tables.h"
 
 /* Stands for what belongs to no one process. No real pid is this high. */
 #define ALL_PID (1U << 22)
@@ -78,7 +79,8 @@ static void print_name(struct chrome_state *state, const char *kind, struct plac
 static struct place place_of(struct chrome_state *state, struct row row, uint64_t time_ns)
 {
 	uint32_t pid = row_number(row, "pid") ?: ALL_PID;
-	struct place place = { pid, row_number(row, "tid") ?: pid, time_ns };
+	uint32_t tid = row.table->schema == &events_table ? row_number(row, "tid") : 0;
+	struct place place = { pid, tid ?: pid, time_ns };
 	const char *comm = row_text(row, "comm");
 	void *hash = (void *)(uintptr_t)(hash_text(comm) | 1);
 
@@ -191,7 +193,7 @@ static void print_instant(struct chrome_state *state, struct row row, struct pla
 static bool is_too_common(struct row row)
 {
 	return row_says(row, "kind", "pages") ||
-	       (row_says(row, "kind", "fault") && !strstr(row_text(row, "detail"), "major"));
+	       (row_says(row, "kind", "fault") && !event_row_is_major_fault(row));
 }
 
 static void print_activity(struct chrome_state *state, struct row row)
@@ -240,19 +242,19 @@ static void print_chrome(void *memory, const struct print_options *options,
 			 const struct report *report, const struct occasion *occasion)
 {
 	struct chrome_state *state = memory;
-	const struct table *events = report_find_table(report, "events");
-	const struct table *health = report_find_table(report, "health");
+	const struct table *events = report_table(report, &events_table);
+	const struct table *health = report_table(report, &health_table);
 
 	state->out = options->out;
 	if (!state->started)
-		begin_document(state, report_find_table(report, "meta"));
+		begin_document(state, report_table(report, &meta_table));
 	TABLE_FOR_EACH_ROW(row, events)
 		print_activity(state, row);
-	TABLE_FOR_EACH_ROW(row, report_find_table(report, "summary"))
+	TABLE_FOR_EACH_ROW(row, report_table(report, &summary_table))
 		print_summary(state, row, occasion);
-	TABLE_FOR_EACH_ROW(row, occasion->final ? report_find_table(report, "series") : NULL)
+	TABLE_FOR_EACH_ROW(row, occasion->final ? report_table(report, &series_table) : NULL)
 		print_counters(state, size_counters, row,
-			       place_of(state, row, row_number(row, "time_ns")));
+			       (struct place){ ALL_PID, ALL_PID, row_number(row, "time_ns") });
 	if (events)
 		print_notes(state, events, occasion->time_ns);
 	if (health)
@@ -276,6 +278,7 @@ static void clear_chrome(void *memory)
 
 const struct format chrome_format = {
 	.name = "chrome",
+	.content = CONTENT_TIMES,
 	.state_size = sizeof(struct chrome_state),
 	.default_views = (const char *const[]){ "events", "summary", "timeline", NULL },
 	.each_interval = true,

@@ -57,6 +57,7 @@ static int finish_folded(void *memory, const struct print_options *options, stru
 
 const struct format folded_format = {
 	.name = "folded",
+	.content = CONTENT_STACKS,
 	.state_size = sizeof(struct folded_state),
 	.default_views = (const char *const[]){ "growth", "calls", NULL },
 	.omits_health = true,

@@ -2,9 +2,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "export/common/row.h"
+#include "base/row.h"
 #include "export/profile/pprof_frames.h"
 #include "export/profile/profile.h"
+#include "view/common/tables.h"
 
 /* Field numbers of profile.proto. */
 enum {
@@ -86,17 +87,17 @@ static void print_pprof(void *memory, const struct print_options *options,
 	struct pprof_frames frames;
 	struct profile profile;
 
-	TABLE_FOR_EACH_ROW(row, report_find_table(report, "meta"))
+	TABLE_FOR_EACH_ROW(row, report_table(report, &meta_table))
 		state->realtime_ns = row_number(row, "realtime_ns");
 	if (!occasion->final || occasion->batch)
 		return;
 	state->status = profile_gather(&profile, report, options, &state->error);
 	if (state->status == 0) {
-		pprof_frames_begin(&frames, &state->message, report_find_table(report, "modules"));
+		pprof_frames_begin(&frames, &state->message, report_table(report, &modules_table));
 		add_sample_types(&frames, &profile);
 		ARRAY_FOR_EACH(sample, &profile.samples)
 			add_sample(&frames, &profile, sample);
-		add_coverage(&frames, report_find_table(report, "health"), state->realtime_ns,
+		add_coverage(&frames, report_table(report, &health_table), state->realtime_ns,
 			     occasion->time_ns);
 		pprof_frames_end(&frames);
 	}
@@ -139,6 +140,8 @@ static void clear_pprof(void *memory)
 
 const struct format pprof_format = {
 	.name = "pprof",
+	.content = CONTENT_STACKS,
+	.holds_all_weights = true,
 	.state_size = sizeof(struct pprof_state),
 	.default_views =
 		(const char *const[]){ "growth", "churn", "limits", "calls", "modules", NULL },

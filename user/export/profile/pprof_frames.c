@@ -1,7 +1,7 @@
 #include "export/profile/pprof_frames.h"
 
 #include "base/cleanup.h"
-#include "export/common/row.h"
+#include "base/row.h"
 #include "text/plain.h"
 
 /* Field numbers of profile.proto. */

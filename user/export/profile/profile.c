@@ -2,7 +2,8 @@
 
 #include <assert.h>
 
-#include "export/common/row.h"
+#include "base/row.h"
+#include "view/common/tables.h"
 
 #define TRUNCATED_FRAME "[truncated]"
 #define OTHERS_FRAME "[others]"
@@ -37,7 +38,7 @@ static struct sample sample_of_row(struct profile *profile, const struct weight 
 				 .depth = stack.list_length };
 
 	memcpy(sample.frames, stack.list, stack.list_length * sizeof(char *));
-	if (row_number(row, "truncated"))
+	if (row_number_if_any(row, "truncated"))
 		sample.frames[sample.depth++] = TRUNCATED_FRAME;
 	return sample;
 }
@@ -55,7 +56,7 @@ static void descend(struct profile *profile, ancestry *path, struct row row)
 {
 	const char *frame = row_text(row, "name");
 
-	if (*row_text(row, "module"))
+	if (row_has(row, "module") && *row_text(row, "module"))
 		frame = keep(profile, xasprintf("%s (%s)", frame, row_text(row, "module")));
 	path->count = MIN(path->count, row_number(row, "depth"));
 	ARRAY_PUSH(path, (struct ancestor){ frame, profile->samples.count });
@@ -168,11 +169,11 @@ static size_t default_weight(const struct profile *profile)
 int profile_gather(struct profile *profile, const struct report *report,
 		   const struct print_options *options, struct error *error)
 {
-	const struct table *functions = report_find_table(report, "functions");
+	const struct table *functions = report_table(report, &functions_table);
 
 	*profile = (struct profile){ 0 };
 	for (size_t i = 0; weights[i].name; i++) {
-		const struct table *table = report_find_table(report, weights[i].table);
+		const struct table *table = report_table(report, weights[i].table);
 
 		if (functions && weights[i].flat_key && !(table && table_row_count(table)))
 			add_weight(profile, i, functions, weights[i].flat_key, options);

@@ -1,17 +1,21 @@
 #include "export/profile/weights.h"
 
+#include "view/common/tables.h"
+#include "view/views.h"
+
 const struct weight weights[] = {
-	{ "time", "nanoseconds", "calls", "call_tree", "self_ns", .flat_key = "cum_ns" },
-	{ "calls", "count", "calls", "call_tree", "count", .flat_key = "count" },
-	{ "resident", "bytes", "growth", "stacks", "resident_bytes", .label_key = "made_by" },
-	{ "mapped", "bytes", "growth", "stacks", "mapped_bytes", .label_key = "made_by" },
-	{ "faults", "count", "growth", "fault_stacks", "faults", .label_key = "kind" },
-	{ "faulted", "bytes", "growth", "fault_stacks", "bytes", .label_key = "kind" },
-	{ "released", "bytes", "churn", "release_stacks", "released_bytes",
+	{ "time", "nanoseconds", &calls_view, &call_tree_table, "self_ns", .flat_key = "cum_ns" },
+	{ "calls", "count", &calls_view, &call_tree_table, "count", .flat_key = "count" },
+	{ "resident", "bytes", &growth_view, &stacks_table, "resident_bytes",
+	  .label_key = "made_by" },
+	{ "mapped", "bytes", &growth_view, &stacks_table, "mapped_bytes", .label_key = "made_by" },
+	{ "faults", "count", &growth_view, &fault_stacks_table, "faults", .label_key = "kind" },
+	{ "faulted", "bytes", &growth_view, &fault_stacks_table, "bytes", .label_key = "kind" },
+	{ "released", "bytes", &churn_view, &release_stacks_table, "released_bytes",
 	  .label_key = "released_by" },
-	{ "refaults", "count", "churn", "refault_stacks", .key = "refaults" },
-	{ "vmas", "count", "limits", "vma_stacks", "vmas_added", .label_key = "call" },
-	{ "physical", "bytes", "tree", "tree", "bytes", .includes_children = true },
+	{ "refaults", "count", &churn_view, &refault_stacks_table, .key = "refaults" },
+	{ "vmas", "count", &limits_view, &vma_stacks_table, "vmas_added", .label_key = "call" },
+	{ "physical", "bytes", &tree_view, &tree_table, "bytes", .includes_children = true },
 	{ 0 },
 };
 

@@ -6,8 +6,9 @@
 
 struct weight {
 	const char *name;
-	const char *unit;         /* as pprof spells it */
-	const char *view, *table; /* its rows have frames, or are the nodes of a tree */
+	const char *unit; /* as pprof spells it */
+	const struct view *view;
+	const struct table_schema *table; /* its rows have frames, or are the nodes of a tree */
 	const char *key;
 	const char *label_key;  /* the column that tells rows apart where they have no stack */
 	const char *flat_key;   /* in the table of functions, for a profile that knows no callers */

@@ -1,6 +1,7 @@
 #include "export/prom/io.h"
 
-#include "export/common/row.h"
+#include "base/row.h"
+#include "view/common/tables.h"
 
 static const struct {
 	struct prom_family family;
@@ -66,7 +67,7 @@ static void write_reasons(struct prom_writer *writer, const struct table *table)
 static void add_buckets(struct prom_histogram *histogram, const struct report *report,
 			const char *name, const char *operation)
 {
-	TABLE_FOR_EACH_ROW(row, report_find_table(report, "latency_histograms"))
+	TABLE_FOR_EACH_ROW(row, report_table(report, &latency_histograms_table))
 		if (row_says(row, "name", name) && row_says(row, "operation", operation))
 			prom_histogram_add(histogram, row_number(row, "below_ns"),
 					   row_number(row, "count"));
@@ -78,7 +79,7 @@ static void write_disk_latency(const struct numbering *disks, struct prom_writer
 	struct prom_histogram histogram = { 0 };
 	bool found = false;
 
-	TABLE_FOR_EACH_ROW(row, report_find_table(report, "latency_disks")) {
+	TABLE_FOR_EACH_ROW(row, report_table(report, &latency_disks_table)) {
 		if (strcmp(label_of(disks, row), disk) != 0 ||
 		    !row_says(row, "operation", operation))
 			continue;
@@ -94,7 +95,7 @@ static void write_disk_latency(const struct numbering *disks, struct prom_writer
 
 static void write_calls(struct prom_writer *writer, const struct report *report)
 {
-	const struct table *classes = report_find_table(report, "latency_classes");
+	const struct table *classes = report_table(report, &latency_classes_table);
 
 	TABLE_FOR_EACH_ROW(row, classes) {
 		struct prom_histogram histogram = { .sum_ns = row_number(row, "total_ns") };
@@ -112,12 +113,12 @@ static void write_calls(struct prom_writer *writer, const struct report *report)
 void prom_io_write(struct numbering *disks, struct prom_writer *writer, const struct report *report,
 		   size_t limit)
 {
-	const struct table *usage = report_find_table(report, "io_disks");
+	const struct table *usage = report_table(report, &io_disks_table);
 
-	TABLE_FOR_EACH_ROW(row, usage ?: report_find_table(report, "latency_disks"))
+	TABLE_FOR_EACH_ROW(row, usage ?: report_table(report, &latency_disks_table))
 		prom_admit(disks, row_text(row, "name"), limit);
 	write_disks(disks, writer, usage);
-	write_reasons(writer, report_find_table(report, "io_reasons"));
+	write_reasons(writer, report_table(report, &io_reasons_table));
 	ARRAY_FOR_EACH(disk, &disks->texts) {
 		write_disk_latency(disks, writer, report, *disk, "read");
 		write_disk_latency(disks, writer, report, *disk, "write");

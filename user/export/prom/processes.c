@@ -1,6 +1,7 @@
 #include "export/prom/processes.h"
 
-#include "export/common/row.h"
+#include "base/row.h"
+#include "view/common/tables.h"
 
 struct metric {
 	struct prom_family family;
@@ -135,8 +136,8 @@ static void take_summary(struct prom_processes *processes, const struct table *s
 void prom_processes_write(struct prom_processes *processes, struct prom_writer *writer,
 			  const struct report *report, size_t limit, bool ended)
 {
-	TABLE_FOR_EACH_ROW(total, report_find_table(report, "summary_total")) {
-		take_summary(processes, report_find_table(report, "summary"), limit, ended);
+	TABLE_FOR_EACH_ROW(total, report_table(report, &summary_total_table)) {
+		take_summary(processes, report_table(report, &summary_table), limit, ended);
 		add_remainder(processes, total);
 
 		const struct prom_group *groups = processes->groups.items;

@@ -2,10 +2,11 @@
  * Prometheus's text format. Each report that has the final tables gives a whole set of metrics, and
  * one that is not marked final says that the trace still runs. What is unknown has no series.
  */
-#include "export/common/row.h"
+#include "base/row.h"
 #include "export/prom/io.h"
 #include "export/prom/processes.h"
 #include "format/format.h"
+#include "view/common/tables.h"
 
 #define USUAL_LABEL_VALUES 32
 
@@ -68,9 +69,9 @@ static void print_prom(void *memory, const struct print_options *options,
 	struct prom_writer writer = { .out = options->out, .trace = options->trace };
 	size_t limit = options->top ?: USUAL_LABEL_VALUES;
 
-	TABLE_FOR_EACH_ROW(meta, report_find_table(report, "meta"))
+	TABLE_FOR_EACH_ROW(meta, report_table(report, &meta_table))
 		take_meta(state, meta);
-	TABLE_FOR_EACH_ROW(health, report_find_table(report, "health")) {
+	TABLE_FOR_EACH_ROW(health, report_table(report, &health_table)) {
 		write_trace(state, &writer, occasion);
 		for (size_t i = 0; i < ARRAY_SIZE(health_metrics); i++)
 			if (row_knows(health, health_metrics[i].key))
@@ -93,6 +94,7 @@ static void clear_prom(void *memory)
 
 const struct format prom_format = {
 	.name = "prom",
+	.content = CONTENT_TIMES,
 	.state_size = sizeof(struct prom_state),
 	.default_views = (const char *const[]){ "summary", "io", "latency", NULL },
 	.print = print_prom,

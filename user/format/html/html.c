@@ -22,7 +22,7 @@ static size_t byte_limit(const struct print_options *options)
 static size_t rows_wanted(const struct table *table, const struct print_options *options,
 			  const struct occasion *occasion)
 {
-	if (table->schema->screen_rows == TABLE_NOT_IN_TEXT)
+	if (table_has_only_notes(table))
 		return table_row_count(table);
 	return format_rows_shown(table, options, occasion, TABLE_ALL_ROWS);
 }
@@ -112,6 +112,7 @@ static const char *const default_views[] = {
 
 const struct format html_format = {
 	.name = "html",
+	.content = CONTENT_PAGE,
 	.state_size = sizeof(struct document),
 	.default_views = default_views,
 	.unavailable = HTML_PAGE_MISSING,

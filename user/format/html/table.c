@@ -165,7 +165,7 @@ static void print_head(FILE *out, const struct table *table)
 	fputs("{\"view\":", out);
 	print_string_or_null(out, table->view);
 	fprintf(out, ",\"name\":\"%s\",\"title\":", schema->name);
-	print_string_or_null(out, schema->title);
+	print_string_or_null(out, table_title(table));
 	fputs(",\"columns\":[", out);
 	for (size_t i = 0; i < schema->column_count; i++) {
 		const struct column *column = &schema->columns[i];

@@ -33,7 +33,7 @@ static size_t rows_shown(const struct page *page, const struct table *table)
 {
 	size_t usual = table->schema->screen_rows;
 
-	if (usual == TABLE_NOT_IN_TEXT)
+	if (table_has_only_notes(table))
 		return 0;
 	return format_rows_shown(table, page->options, page->occasion,
 				 usual ? usual : TABLE_SCREEN_ROWS);
@@ -88,7 +88,7 @@ static void print_apart(struct page *page, const struct table *table)
 				   .time_decimals = MILLISECOND_DECIMALS };
 	struct layout layout;
 
-	begin_block(page, table->schema->title);
+	begin_block(page, table_title(table));
 	print_notes(page, table);
 	if (!excerpt.rows)
 		return;
@@ -198,7 +198,7 @@ static bool stands_for_empty_view(const struct page *page, const struct report *
 		if (!first)
 			first = *other;
 	}
-	return table == first && table->schema->title;
+	return table == first && table_title(table);
 }
 
 static void print_text(void *state, const struct print_options *options,
@@ -220,7 +220,7 @@ static void print_text(void *state, const struct print_options *options,
 		} else if (!is_silent(&page, *table)) {
 			print_apart(&page, *table);
 		} else if (stands_for_empty_view(&page, report, *table)) {
-			begin_block(&page, (*table)->schema->title);
+			begin_block(&page, table_title(*table));
 			screen_put_paragraph(&page.screen, "None.", 0);
 		}
 	}
@@ -228,6 +228,7 @@ static void print_text(void *state, const struct print_options *options,
 
 const struct format text_format = {
 	.name = "text",
+	.audience = AUDIENCE_PEOPLE,
 	.state_size = sizeof(struct text_state),
 	.each_interval = true,
 	.print = print_text,

@@ -33,7 +33,7 @@ bool graph_recognise(struct input *input)
 
 	lines_init_preview(&lines, input, RECOGNITION_BYTES);
 	while (lines_next(&lines)) {
-		graph_line_parse(as_written(lines.text), &line);
+		graph_line_parse(soften_spaces(lines.text), &line);
 		if ((graph_line_is_call(&line) && line.kind != GRAPH_EXIT && line.has_columns) ||
 		    (line.kind == GRAPH_EXIT && line.has_duration) ||
 		    (line.kind == GRAPH_COMMENT && span_is(line.comment, "tracer: function_graph")))
@@ -60,7 +60,7 @@ static void survey(struct graph_reader *reader, struct input *input)
 
 	lines_init_preview(&lines, input, SURVEY_BYTES);
 	while (lines_next(&lines)) {
-		graph_line_parse(as_written(lines.text), &line);
+		graph_line_parse(soften_spaces(lines.text), &line);
 		if (line.kind == GRAPH_SWITCH)
 			graph_stacks_foresee(&reader->stacks, cpu_of_banner(reader, &line), &line);
 		if (!graph_line_is_call(&line))
@@ -229,7 +229,7 @@ static int take_line(struct graph_reader *reader, struct lines *lines)
 {
 	struct graph_line line;
 
-	graph_line_parse(as_written(lines->text), &line);
+	graph_line_parse(soften_spaces(lines->text), &line);
 	if (lines->garbled && line.kind != GRAPH_COMMENT)
 		line.kind = GRAPH_BROKEN;
 	if (line.kind != GRAPH_NOTHING && line.kind != GRAPH_FOREIGN)

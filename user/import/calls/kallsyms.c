@@ -20,7 +20,7 @@ static const char *scan_address(const char *text, uint64_t *address)
 /* "ffffffff81000000 T name [module]". Returns the type, or 0 for any other line. */
 static char parse_line(char *line, uint64_t *address, struct function_name *name)
 {
-	const char *end = scan_address(as_written(line), address);
+	const char *end = scan_address(soften_spaces(line), address);
 	const char *type = end && is_blank(*end) ? skip_blanks(end) : "";
 
 	if (!*type || !is_blank(type[1]) || !scan_function_name(skip_blanks(type + 1), name))

@@ -1,19 +1,25 @@
 #include "import/calls/profile_json.h"
 
-#include <json-c/linkhash.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/array.h"
+#include "base/cleanup.h"
 #include "import/calls/call_sender.h"
 #include "text/json_document.h"
 
-#define START_BYTES 32
+#define OPENING "{\""
 
+struct entry {
+	char *key;
+	struct event event;
+};
+
+/* All is read before anything is sent, so that a file which is refused prints nothing. */
 struct profile_reader {
-	struct call_sender sender;
+	ARRAY(struct entry) entries;
 	const char *name;
 	struct remarks *remarks;
-	struct error *error;
 };
 
 static const char *scan_cpu_key(const char *text, uint64_t *cpu)
@@ -24,10 +30,10 @@ static const char *scan_cpu_key(const char *text, uint64_t *cpu)
 
 bool profile_json_recognise(struct input *input)
 {
-	char start[START_BYTES];
+	bool after_text;
+	AUTO_FREE char *start = json_document_start(input, OPENING, &after_text);
 	uint64_t cpu;
 
-	json_document_start(input, start, sizeof(start));
 	return scan_literal(scan_cpu_key(scan_literal(start, "{\""), &cpu), "\":{");
 }
 
@@ -68,64 +74,69 @@ static void leave_out(struct profile_reader *reader, const char *key, const char
 	remarks_add(reader->remarks, "%s: \"%.80s\" is left out: %s", reader->name, key, reason);
 }
 
-static int send_entry(struct profile_reader *reader, uint32_t cpu, const char *key,
-		      struct json_object *entry)
+static int take_entry(void *context, const char *const keys[], json_object *figures,
+		      struct error *error UNUSED)
 {
+	struct profile_reader *reader = context;
+	uint64_t cpu = 0;
+	const char *end = scan_cpu_key(keys[0], &cpu);
 	struct event event = { .type = EVENT_FUNCTION_PROFILE, .cpu = cpu };
-	struct function_name name;
-	const char *end = scan_function_name(key, &name);
 
-	if (!end || *end)
-		name = (struct function_name){ .name = { key, strnlen(key, FUNCTION_NAME_MAX) } };
-	if (!parse_entry(entry, &event.function_profile)) {
-		leave_out(reader, key, "its hits and time must be numbers, and not negative");
-		return 0;
-	}
-
-	const struct sent_function *function =
-		call_sender_function(&reader->sender, &name, false, reader->error);
-
-	if (!function)
-		return error_set(reader->error, "%s: %s", reader->name, reader->error->message);
-	event.function_profile.function = function->id;
-	call_sender_send(&reader->sender, &event);
+	if (!end || *end || !keys[1])
+		leave_out(reader, keys[0], "it is not a CPU's number with an object of functions");
+	else if (!parse_entry(figures, &event.function_profile))
+		leave_out(reader, keys[1], "its hits and time must be numbers, and not negative");
+	else
+		ARRAY_PUSH(&reader->entries, (struct entry){ xstrdup(keys[1]), event });
 	return 0;
 }
 
-static int send_cpu(struct profile_reader *reader, const char *key, struct json_object *functions)
+static int send_entry(struct call_sender *sender, struct entry *entry, struct error *error)
 {
-	uint64_t cpu;
-	const char *end = scan_cpu_key(key, &cpu);
-	struct json_object_iter member;
+	struct function_name name;
+	const char *end = scan_function_name(entry->key, &name);
 
-	if (!end || *end || !json_object_is_type(functions, json_type_object)) {
-		leave_out(reader, key, "it is not a CPU's number with an object of functions");
-		return 0;
-	}
-	json_object_object_foreachC(functions, member)
-	{
-		if (send_entry(reader, cpu, member.key, member.val))
-			return -1;
-	}
+	if (!end || *end)
+		name = (struct function_name){ .name = { entry->key,
+							 strnlen(entry->key, FUNCTION_NAME_MAX) } };
+
+	const struct sent_function *function = call_sender_function(sender, &name, false, error);
+
+	if (!function)
+		return -1;
+	entry->event.function_profile.function = function->id;
+	call_sender_send(sender, &entry->event);
 	return 0;
+}
+
+static int send_entries(const struct profile_reader *reader, const struct event_sink *sink,
+			struct error *error)
+{
+	struct call_sender sender = { 0 };
+	int status = 0;
+
+	call_sender_begin(&sender, sink, 0);
+	ARRAY_FOR_EACH(entry, &reader->entries)
+		status = status ?: send_entry(&sender, entry, error);
+	call_sender_end(&sender);
+	return status ? error_set(error, "%s: %s", reader->name, error->message) : 0;
 }
 
 int profile_json_read(struct input *input, const struct event_sink *sink, struct remarks *remarks,
 		      struct error *error)
 {
-	struct profile_reader reader = { .name = input->name, .remarks = remarks, .error = error };
-	struct json_object *cpus = json_document_read(input, remarks, error);
-	struct json_object_iter member;
-	int status = 0;
+	struct profile_reader reader = { .name = input->name, .remarks = remarks };
+	enum json_ending ending = json_document_read(
+		input, &(struct json_reader){ OPENING, 2, take_entry, &reader }, error);
+	bool usable = ending != JSON_FAILED && (ending != JSON_CUT_OFF || reader.entries.count);
 
-	if (!cpus)
-		return -1;
-	call_sender_begin(&reader.sender, sink, 0);
-	json_object_object_foreachC(cpus, member)
-	{
-		status = status ?: send_cpu(&reader, member.key, member.val);
-	}
-	call_sender_end(&reader.sender);
-	json_object_put(cpus);
+	if (usable && ending)
+		remarks_add(remarks, "%s; showing what it has in full up to there", error->message);
+
+	int status = usable ? send_entries(&reader, sink, error) : -1;
+
+	ARRAY_FOR_EACH(entry, &reader.entries)
+		free(entry->key);
+	ARRAY_FREE(&reader.entries);
 	return status;
 }

@@ -54,7 +54,7 @@ bool trace_stat_recognise(struct input *input)
 
 	lines_init_preview(&lines, input, PREVIEW_BYTES);
 	while (lines_next(&lines))
-		if (is_heading(skip_grep_prefix(as_written(lines.text), &cpu)))
+		if (is_heading(skip_grep_prefix(soften_spaces(lines.text), &cpu)))
 			return true;
 	return false;
 }
@@ -131,7 +131,7 @@ static int take_row(struct stat_reader *reader, const char *text, uint64_t numbe
 static int take_line(struct stat_reader *reader, struct lines *lines, struct error *error)
 {
 	const char *text =
-		skip_blanks(skip_grep_prefix(as_written(lines->text), &reader->named_cpu));
+		skip_blanks(skip_grep_prefix(soften_spaces(lines->text), &reader->named_cpu));
 	const char *banner = scan_literal(text, "==>"); /* as head and tail print it */
 
 	if (is_heading(text))

@@ -1,6 +1,6 @@
 #include "import/memory/maps.h"
 
-#include "import/memory/maps_line.h"
+#include "host/maps_line.h"
 #include "import/memory/maps_list.h"
 #include "text/lines.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "import/memory/maps_line.h"
+#include "host/maps_line.h"
 #include "text/lines.h"
 
 struct gatherer {

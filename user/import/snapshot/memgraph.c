@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "import/snapshot/memgraph_json.h"
 #include "import/snapshot/memgraph_records.h"
+#include "text/json_document.h"
 
 #define VMO_ID "kernel/vmo"
 #define UNKNOWN_ID VMO_ID "/unknown"
@@ -27,7 +27,10 @@ struct layout {
 
 bool memgraph_recognise(struct input *input)
 {
-	return json_array_recognise(input, "\"parent\"");
+	bool after_text;
+	AUTO_FREE char *start = json_document_start(input, MEMGRAPH_OPENING, &after_text);
+
+	return *start && (!after_text || strstr(start, "\"parent\""));
 }
 
 static int compare_ids(const void *left, const void *right)

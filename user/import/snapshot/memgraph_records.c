@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "import/snapshot/memgraph_json.h"
+#include "text/json_document.h"
 
 #define LONGEST_TEXT 1000
 /* Each thread has one, named after it. */
@@ -159,13 +159,16 @@ static enum node_kind kind_of(const char *type)
 	return strcmp(type, "p") == 0 ? NODE_PROCESS : NODE_KINDS;
 }
 
-static int add_record(void *context, json_object *object, struct error *error)
+static int add_record(void *context, const char *const keys[] UNUSED, json_object *object,
+		      struct error *error)
 {
 	struct memgraph *graph = context;
 	struct fields fields = { .error = error };
 	struct memgraph_record record = { .kind = kind_of(text_in(&fields, object, "type")) };
 	json_object *refs;
 
+	if (!json_object_is_type(object, json_type_object))
+		return error_set(error, "expected a record, which starts with {");
 	if (record.kind == NODE_KINDS)
 		return -fields.failed;
 
@@ -192,7 +195,11 @@ static int add_record(void *context, json_object *object, struct error *error)
 
 int memgraph_parse(struct memgraph *graph, struct input *input, struct error *error)
 {
-	return json_array_read(input, add_record, graph, error);
+	return json_document_read(input,
+				  &(struct json_reader){ MEMGRAPH_OPENING, 1, add_record, graph },
+				  error)
+		       ? -1
+		       : 0;
 }
 
 void memgraph_clear(struct memgraph *graph)

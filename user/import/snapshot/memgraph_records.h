@@ -37,3 +37,5 @@ int memgraph_parse(struct memgraph *graph, struct input *input, struct error *er
 void memgraph_clear(struct memgraph *graph);
 
 uint64_t memgraph_charge(const struct memgraph_object *object);
+
+#define MEMGRAPH_OPENING "[{"

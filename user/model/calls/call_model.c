@@ -5,7 +5,6 @@
 #include "model/calls/frames.h"
 #include "model/calls/leaves.h"
 #include "model/calls/stacks.h"
-#include "model/process/process_table.h"
 
 /* Only imported traces have tags, so a live one need not wait for them. */
 #define RECORDS_HELD_LIVE 64
@@ -16,9 +15,6 @@ static void set_capacity(struct call_model *calls, uint32_t cpu, uint32_t capaci
 	uint32_t *kept = NEW(uint32_t);
 
 	*kept = capacity;
-	ARRAY_FOR_EACH(given, &calls->options->calls.capacity.given)
-		if (given->cpu == cpu)
-			*kept = given->capacity;
 	free(id_map_put(&calls->capacities, cpu, kept));
 }
 
@@ -34,7 +30,7 @@ struct call_model *call_model_create(const struct model_options *options,
 	calls->records_held = RECORDS_HELD_LIVE;
 	calls->tags = NEW(struct tag_table);
 	ARRAY_FOR_EACH(given, &options->calls.capacity.given)
-		set_capacity(calls, given->cpu, given->capacity);
+		id_map_put(&calls->given_capacities, given->cpu, &given->capacity);
 	return calls;
 }
 
@@ -45,36 +41,11 @@ void call_model_destroy(struct call_model *calls)
 	call_tree_deinit(&calls->tree);
 	id_map_clear(&calls->thread_names, free);
 	id_map_clear(&calls->capacities, free);
+	id_map_clear(&calls->given_capacities, NULL);
 	tag_table_deinit(calls->tags);
 	free(calls->tags);
 	function_table_deinit(&calls->functions);
 	free(calls);
-}
-
-bool call_model_admits(const struct call_model *calls, const struct event *event)
-{
-	if (!calls->filters_tasks)
-		return true;
-
-	const struct process *process = process_table_find(calls->processes, event->pid);
-	const char *comm = process ? process->comm : id_map_get(&calls->thread_names, event->tid);
-
-	return filter_admits_task(&calls->options->filter, event, comm ? comm : "");
-}
-
-uint32_t call_model_capacity(const struct call_model *calls, uint32_t cpu)
-{
-	const uint32_t *capacity = id_map_get(&calls->capacities, cpu);
-
-	return capacity && !calls->options->calls.capacity.off ? *capacity : CAPACITY_FULL;
-}
-
-uint64_t call_model_scale(struct call_model *calls, uint64_t time_ns, uint32_t capacity)
-{
-	if (capacity == CAPACITY_FULL)
-		return time_ns;
-	calls->caveats.scaled = true;
-	return ((unsigned __int128)time_ns * capacity + CAPACITY_FULL / 2) / CAPACITY_FULL;
 }
 
 static void add_profile(struct call_model *calls, const struct event *event)
@@ -99,49 +70,44 @@ static void add_profile(struct call_model *calls, const struct event *event)
 		row->has_variance ? (double)row->variance_ns2 * factor * factor : NAN);
 }
 
+/* What other subjects' events mean for calls. */
+static void follow_context(struct call_model *calls, const struct event *event)
+{
+	enum event_type type = event->type;
+
+	if (type == EVENT_FAULT || type == EVENT_MAP_CALL || type == EVENT_IO_CALL)
+		call_leaves_apply(calls, event);
+	else if (type == EVENT_START && !*event->start.version)
+		calls->records_held = RECORDS_HELD_IMPORTED;
+	else if (type == EVENT_THREAD && !event->pid)
+		free(id_map_put(&calls->thread_names, event->tid, xstrdup(event->thread.comm)));
+	else if (type == EVENT_THREAD_EXIT || type == EVENT_EXEC || type == EVENT_EXIT ||
+		 type == EVENT_END)
+		call_stacks_abandon(calls, event);
+}
+
 void call_model_apply(struct call_model *calls, const struct event *event)
 {
 	switch (event->type) {
-	case EVENT_FAULT:
-	case EVENT_MAP_CALL:
-	case EVENT_IO_CALL:
-		call_leaves_apply(calls, event);
-		break;
 	case EVENT_FUNCTION_ENTRY:
-		call_stacks_enter(calls, event);
-		break;
+		return call_stacks_enter(calls, event);
 	case EVENT_FUNCTION_EXIT:
-		call_stacks_exit(calls, event);
-		break;
+		return call_stacks_exit(calls, event);
 	case EVENT_TAG:
-		call_stacks_tag(calls, event);
-		break;
+		return call_stacks_tag(calls, event);
 	case EVENT_FUNCTION:
-		function_table_define(&calls->functions, &event->function, &calls->options->calls);
-		break;
+		return function_table_define(&calls->functions, &event->function,
+					     &calls->options->calls);
 	case EVENT_CAPACITY:
-		set_capacity(calls, event->cpu, event->capacity.capacity);
-		break;
+		return set_capacity(calls, event->cpu, event->capacity.capacity);
 	case EVENT_FUNCTION_PROFILE:
-		add_profile(calls, event);
-		break;
-	case EVENT_START:
-		if (!*event->start.version)
-			calls->records_held = RECORDS_HELD_IMPORTED;
-		break;
-	case EVENT_THREAD:
-		if (!event->pid)
-			free(id_map_put(&calls->thread_names, event->tid,
-					xstrdup(event->thread.comm)));
-		break;
-	case EVENT_THREAD_EXIT:
-	case EVENT_EXEC:
-	case EVENT_EXIT:
-	case EVENT_END:
-		call_stacks_abandon(calls, event);
-		break;
-	default:
-		break;
+		return add_profile(calls, event);
+		CASES_OF(TRACE)
+		CASES_OF(TASK)
+		CASES_OF(MEMORY)
+		CASES_OF(IO)
+		CASES_OF(SNAPSHOT)
+		return follow_context(calls, event);
 	}
 }
 

@@ -1,11 +1,7 @@
 /* The part of the model that profiles calls: which functions ran, under which, and for how long. */
 #pragma once
 
-#include "model/calls/options.h"
-#include "model/model.h"
-
-struct process_table;
-struct call_model;
+#include "model/calls/state.h"
 
 /* Both arguments must outlive the result. */
 struct call_model *call_model_create(const struct model_options *options,
@@ -16,15 +12,6 @@ void call_model_destroy(struct call_model *calls);
 void call_model_apply(struct call_model *calls, const struct event *event);
 /* A call that is open now counts, in full, when it ends. */
 void call_model_reset_activity(struct call_model *calls);
-
-/* What the figures leave out or rest on, since counting started. */
-struct call_caveats {
-	uint64_t stray_exits; /* of calls that began before the trace */
-	uint64_t too_deep;    /* calls past CALL_MAX_DEPTH */
-	uint64_t pruned;      /* calls that the tree had no room for */
-	bool tags_dropped;
-	bool scaled; /* by the capacity of a CPU */
-};
 
 struct call_caveats call_model_caveats(const struct call_model *calls);
 const struct model_options *call_model_options(const struct call_model *calls);

@@ -3,7 +3,7 @@
 
 #include "base/id_map.h"
 #include "event/calls.h"
-#include "model/calls/options.h"
+#include "model/common/options.h"
 
 #define FUNCTION_INDEX_BITS 21
 

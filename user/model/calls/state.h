@@ -1,9 +1,9 @@
 /* The inside of the call model, shared by the files that apply events to it and that read it. */
 #pragma once
 
-#include "model/calls/call_model.h"
 #include "model/calls/groups.h"
 #include "model/calls/tree.h"
+#include "model/process/process_table.h"
 
 /* An open call. */
 struct call_frame {
@@ -41,14 +41,23 @@ struct fault_timing {
 	uint64_t count, sum_ns;
 };
 
+/* What the figures leave out or rest on, since counting started. */
+struct call_caveats {
+	uint64_t stray_exits; /* of calls that began before the trace */
+	uint64_t too_deep;    /* calls past CALL_MAX_DEPTH */
+	uint64_t pruned;      /* calls that the tree had no room for */
+	bool tags_dropped;
+	bool scaled; /* by the capacity of a CPU */
+};
+
 struct call_model {
 	const struct model_options *options;
 	const struct process_table *processes;
 	bool filters_tasks;
 	size_t records_held; /* how many finished calls of a stack wait for tags */
 	struct function_table functions;
-	struct tag_table *tags;     /* reading the model may add sets, which changes no meaning */
-	struct id_map capacities;   /* uint32_t by CPU */
+	struct tag_table *tags; /* reading the model may add sets, which changes no meaning */
+	struct id_map capacities, given_capacities; /* uint32_t by CPU: the trace's, the user's */
 	struct id_map thread_names; /* by tid, for an imported trace, which has no processes */
 
 	struct id_map stacks;           /* only those with an open call */

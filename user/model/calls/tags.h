@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "model/calls/options.h"
+#include "model/common/options.h"
 
 #define TAG_SET_BITS 20
 #define TAG_SET_MAX_TAGS 32

@@ -205,8 +205,8 @@ void io_charge_allocations(struct io_model *io, const struct event *event)
 	}
 }
 
-void io_model_note_fault(struct io_model *io, const struct event *event, const char *file,
-			 uint64_t bytes)
+void io_charge_fault(struct io_model *io, const struct event *event, const char *file,
+		     uint64_t bytes)
 {
 	if (!*file || !admits_task(io->filter, event, io_tasks_process(&io->tasks, event->pid)) ||
 	    !filter_admits_file(io->filter, file))

@@ -72,7 +72,7 @@ static void close_descriptors(struct io_model *io, const struct event *event, ui
 		io_descriptors_close_range(process, first, last, event->time_ns);
 }
 
-static void follow_task(struct io_model *io, const struct event *event)
+void io_model_follow_task(struct io_model *io, const struct event *event)
 {
 	if (event->type == EVENT_PROCESS || event->type == EVENT_EXIT)
 		close_descriptors(io, event, 0, UINT32_MAX);
@@ -82,16 +82,15 @@ static void follow_task(struct io_model *io, const struct event *event)
 					   io_tasks_process(&io->tasks, event->pid));
 }
 
+void io_model_note_fault(struct io_model *io, const struct event *event, const char *file,
+			 uint64_t bytes)
+{
+	io_charge_fault(io, event, file, bytes);
+}
+
 void io_model_apply(struct io_model *io, const struct event *event)
 {
 	switch (event->type) {
-	case EVENT_PROCESS:
-	case EVENT_EXEC:
-	case EVENT_EXIT:
-	case EVENT_THREAD:
-	case EVENT_THREAD_EXIT:
-		follow_task(io, event);
-		break;
 	case EVENT_DESCRIPTOR:
 		io_descriptors_announce(&io->descriptors, io_tasks_process(&io->tasks, event->pid),
 					event);
@@ -121,7 +120,11 @@ void io_model_apply(struct io_model *io, const struct event *event)
 	case EVENT_INTERFACE:
 		io_interfaces_count(&io->interfaces, &event->interface);
 		break;
-	default:
+		CASES_OF(TRACE)
+		CASES_OF(TASK)
+		CASES_OF(MEMORY)
+		CASES_OF(CALLS)
+		CASES_OF(SNAPSHOT)
 		break;
 	}
 }

@@ -1,13 +1,8 @@
 /* The I/O part of the model: descriptors, files, disks and interfaces, and who used them. */
 #pragma once
 
-#include "model/model.h"
-
-/* Since counting started. Latencies are those of block requests, from issue to completion. */
-struct io_totals {
-	uint64_t block_read_bytes, block_write_bytes, block_requests, block_latency_sum_ns;
-	uint64_t file_read_bytes, file_write_bytes, net_read_bytes, net_write_bytes;
-};
+#include "model/common/options.h"
+#include "model/io/usage.h"
 
 struct io_model;
 
@@ -15,7 +10,8 @@ struct io_model;
 struct io_model *io_model_create(const struct model_options *options);
 void io_model_destroy(struct io_model *io);
 
-/* Takes every event except faults and VMA, page and mapping-call events. */
+/* The first takes the start, exec and end of processes and threads; the second, I/O events. */
+void io_model_follow_task(struct io_model *io, const struct event *event);
 void io_model_apply(struct io_model *io, const struct event *event);
 /* A fault in a mapping of @file, as its VMA names it, which asked for @bytes of it. */
 void io_model_note_fault(struct io_model *io, const struct event *event, const char *file,

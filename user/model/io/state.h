@@ -1,12 +1,12 @@
 /* What the I/O model holds, for the views to read. */
 #pragma once
 
+#include "event/filter.h"
 #include "model/io/calls.h"
 #include "model/io/causes.h"
 #include "model/io/descriptors.h"
 #include "model/io/devices.h"
 #include "model/io/interfaces.h"
-#include "model/io/io_model.h"
 #include "model/io/slowest.h"
 
 struct io_model {

@@ -54,3 +54,9 @@ uint64_t io_usage_block_bytes(const struct io_usage *usage);
 
 /* How much would be hidden by folding this usage into "others"; 0 if nothing was counted. */
 uint64_t io_usage_weight(const struct io_usage *usage);
+
+/* Since counting started. Latencies are those of block requests, from issue to completion. */
+struct io_totals {
+	uint64_t block_read_bytes, block_write_bytes, block_requests, block_latency_sum_ns;
+	uint64_t file_read_bytes, file_write_bytes, net_read_bytes, net_write_bytes;
+};

@@ -50,7 +50,7 @@ union failure_group {
 };
 
 struct activity {
-	uint64_t operations[ORIGINS][OPERATIONS];
+	uint64_t operations[ORIGINS][OPERATIONS], all_operations[OPERATIONS];
 	struct tally faulted;   /* grouped by enum fault_kind */
 	struct tally released;  /* by agent */
 	struct tally refaulted; /* by the stack that had released the pages */
@@ -60,3 +60,10 @@ struct activity {
 };
 
 void activity_clear(struct activity *activity);
+
+static inline void activity_count(struct activity *activity, enum origin origin,
+				  enum operation operation, uint64_t count)
+{
+	activity->operations[origin][operation] += count;
+	activity->all_operations[operation] += count;
+}

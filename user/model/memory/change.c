@@ -3,11 +3,11 @@
 bool change_is_listed(const struct change *change, uint64_t address, uint64_t length,
 		      const char *name)
 {
-	const struct filter *filter = &change->model->options.filter;
+	const struct filter *filter = &change->books->options.filter;
 
 	if (change->process->hidden)
 		return false;
-	return !change->model->filters ||
+	return !change->books->filters ||
 	       (filter_admits_task(filter, change->event, change->process->comm) &&
 		filter_admits_file(filter, name) &&
 		bounds_overlap(&filter->address, address, length));
@@ -18,10 +18,10 @@ void change_note_stall(const struct change *change, struct worst_stalls *worst, 
 	const struct event *event = change->event;
 
 	if (stall.latency_ns <= worst->threshold_ns ||
-	    !bounds_admit(&change->model->options.filter.latency_ns, stall.latency_ns))
+	    !bounds_admit(&change->books->options.filter.latency_ns, stall.latency_ns))
 		return;
 	stall.time_ns = event->time_ns;
-	stall.number = change->model->events;
+	stall.number = change->books->events;
 	stall.pid = event->pid;
 	stall.tid = event->tid;
 	stall.stack = event->stack;

@@ -1,10 +1,10 @@
 /* An event about an address space, while it is being applied. */
 #pragma once
 
-#include "model/state.h"
+#include "model/memory/books.h"
 
 struct change {
-	struct model *model;
+	struct books *books;
 	const struct event *event;
 	struct process *process; /* the one that acted, which may be hidden */
 	struct thread *thread;
@@ -18,7 +18,7 @@ static inline uint32_t change_stack(const struct change *change)
 {
 	uint32_t stack = change->event->stack;
 
-	return stack_table_find(&change->model->stacks, stack) ? stack : 0;
+	return stack_table_find(&change->books->stacks, stack) ? stack : 0;
 }
 
 static inline struct stack_sample change_sample(const struct change *change,

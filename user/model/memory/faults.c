@@ -96,7 +96,7 @@ static void count_in_vma(const struct change *change, struct vma *vma, enum faul
 		change->account->copy_faults++;
 	}
 	if (vma->flags & VMA_FILE)
-		io_model_note_fault(change->model->io, change->event, vma->name,
+		io_model_note_fault(change->books->io, change->event, vma->name,
 				    UINT64_C(1) << change->space->pages.page_shift);
 }
 
@@ -104,7 +104,7 @@ static void list_fault(const struct change *change, const char *name, uint64_t b
 {
 	const struct fault_event *fault = &change->event->fault;
 	const struct latest_fault *latest = &change->thread->fault;
-	struct activity *activity = &change->model->activity;
+	struct activity *activity = &change->books->activity;
 
 	tally_add(&activity->faulted, latest->kind, latest->sample,
 		  &(struct tally_values){

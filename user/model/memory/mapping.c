@@ -136,7 +136,7 @@ static void follow_success(const struct change *change, struct extent extent)
 static enum failure_hint hint_for(const struct change *change, struct extent extent)
 {
 	const struct map_call_event *call = &change->event->map_call;
-	uint64_t limit = change->model->trace.start.max_map_count;
+	uint64_t limit = change->books->trace.start.max_map_count;
 	uint64_t covered = extent.start;
 
 	/* madvise reports a failed split as EAGAIN. */
@@ -154,7 +154,7 @@ static enum failure_hint hint_for(const struct change *change, struct extent ext
 static void list_call(const struct change *change, struct extent extent)
 {
 	const struct map_call_event *call = &change->event->map_call;
-	struct activity *activity = &change->model->activity;
+	struct activity *activity = &change->books->activity;
 	const struct vma *vma = space_vma_at(change->space, call->address);
 	const char *name = vma ? vma->name : "";
 
@@ -184,7 +184,7 @@ static enum origin origin_of(const struct change *change)
 {
 	const struct map_call_event *call = &change->event->map_call;
 	const struct known_stack *stack = stack_table_find(
-		&change->model->stacks, change->thread->call_samples[call->call].stack);
+		&change->books->stacks, change->thread->call_samples[call->call].stack);
 
 	if (stack)
 		return stack->origin;

@@ -19,7 +19,7 @@ struct arrival {
 void paging_count_refault(const struct change *change, const struct releaser *releaser,
 			  uint64_t pages)
 {
-	struct activity *activity = &change->model->activity;
+	struct activity *activity = &change->books->activity;
 	struct churn *churn = &change->account->churn;
 	const struct latest_call *call = change_call(change);
 	struct stack_sample toucher = call ? call->sample : (struct stack_sample){ 0 };
@@ -59,7 +59,7 @@ static void count_release(const struct change *change, const struct page_run *pa
 	}
 	*(lazy ? &churn->lazy_bytes : &churn->released_bytes) += bytes;
 	releases_mark(&change->space->releases, pages, &releaser);
-	tally_add(&change->model->activity.released, releaser.agent, releaser.sample,
+	tally_add(&change->books->activity.released, releaser.agent, releaser.sample,
 		  &(struct tally_values){ { [RELEASED_BYTES] = bytes, [RELEASED_CALLS] = first } });
 }
 
@@ -75,7 +75,7 @@ static enum growth_cause cause_of_departure(const struct change *change, const s
 	if (call)
 		return call_advises(&call->event, MADV_PAGEOUT) ? GROWTH_RECLAIMED
 								: GROWTH_RELEASED;
-	if (change->model->trace.doubtful)
+	if (change->books->trace.doubtful)
 		return GROWTH_UNSEEN;
 	return vma->flags & VMA_FILE && !departure->unmapped ? GROWTH_RECLAIMED : GROWTH_RELEASED;
 }
@@ -122,7 +122,7 @@ static bool ends_collapse(const struct change *change, const struct arrival *arr
 static enum growth_cause cause_of_arrival(const struct change *change, const struct vma *vma,
 					  const struct arrival *arrival)
 {
-	const struct trace_info *trace = &change->model->trace;
+	const struct trace_info *trace = &change->books->trace;
 	const struct latest_call *call = change_call(change);
 	enum growth_cause by_fault = growth_by_fault(change->thread->fault.kind);
 
@@ -169,7 +169,7 @@ static void count_arrival(const struct change *change, struct vma *vma,
 	releases_take(&change->space->releases, &arrival->pages, refault ? visit_refault : NULL,
 		      (void *)change);
 	if (change->cause == CAUSE_FAULT && fault->listed)
-		tally_add(&change->model->activity.faulted, fault->kind, fault->sample,
+		tally_add(&change->books->activity.faulted, fault->kind, fault->sample,
 			  &(struct tally_values){ { [FAULTED_BYTES] = arrival->bytes } });
 }
 

@@ -16,16 +16,14 @@ static enum origin origin_of(const struct change *change)
 
 void readback_count(const struct change *change, enum operation operation, uint64_t count)
 {
-	if (!count)
-		return;
-	change->model->activity.operations[origin_of(change)][operation] += count;
-	change->model->series.open.operations[operation] += count;
+	if (count)
+		activity_count(&change->books->activity, origin_of(change), operation, count);
 }
 
 static const struct space *parent_space(const struct change *change)
 {
 	const struct process *parent =
-		process_table_find(&change->model->processes, change->process->parent_pid);
+		process_table_find(&change->books->processes, change->process->parent_pid);
 
 	return parent && parent->space != change->space ? parent->space : NULL;
 }
@@ -133,10 +131,10 @@ static void follow_count(const struct change *change, uint64_t before, uint32_t 
 	}
 	if (now_ns - space->trend[1].time_ns >= TREND_WINDOW_NS) {
 		space->trend[0] = space->trend[1];
-		space->trend[1] = (struct vma_count_mark){ now_ns, before };
+		space->trend[1] = (struct vma_count_mark){ now_ns, after };
 	}
 	if (after != before)
-		tally_add(&change->model->activity.reshaped, agent_of(change),
+		tally_add(&change->books->activity.reshaped, agent_of(change),
 			  call ? call->sample : (struct stack_sample){ 0 },
 			  &(struct tally_values){
 				  { [RESHAPED_ADDED] = added,

@@ -1,7 +1,7 @@
 /* A traced process, its threads, and what it has done since counting started. */
 #pragma once
 
-#include "model/io/io_model.h"
+#include "model/io/usage.h"
 #include "model/memory/map/space.h"
 #include "model/stack/origin.h"
 
@@ -95,11 +95,6 @@ struct process {
 	struct process *prev, *next; /* targets, in the order in which they joined */
 	struct process *next_exited;
 };
-
-static inline uint64_t saturating_subtract(uint64_t value, uint64_t less)
-{
-	return value > less ? value - less : 0;
-}
 
 static inline uint64_t absolute(int64_t value)
 {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/io/io_model.h"
 #include "model/process/process.h"
 
 #define PINNED_PROCESSES_MAX 64 /* attached or launched ones, which the budget spares */

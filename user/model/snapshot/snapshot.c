@@ -185,9 +185,19 @@ static bool add(struct snapshot *snapshot, const struct event *event)
 	case EVENT_SNAPSHOT_END:
 		snapshot->complete = true;
 		return true;
-	default:
+	case EVENT_SNAPSHOT_MAPPING:
+	case EVENT_SNAPSHOT_RUN:
+	case EVENT_SNAPSHOT_HELD:
 		return add_to_process(snapshot, event);
+	case EVENT_SNAPSHOT:
+		CASES_OF(TRACE)
+		CASES_OF(TASK)
+		CASES_OF(MEMORY)
+		CASES_OF(IO)
+		CASES_OF(CALLS)
+		break;
 	}
+	return false;
 }
 
 void snapshot_apply(struct snapshot *snapshot, const struct event *event)
@@ -196,7 +206,7 @@ void snapshot_apply(struct snapshot *snapshot, const struct event *event)
 		snapshot_clear(snapshot);
 		snapshot->taken = true;
 		snapshot->about = event->snapshot;
-	} else if (event->type > EVENT_SNAPSHOT && event->type <= EVENT_SNAPSHOT_END) {
+	} else {
 		snapshot->contradictions +=
 			!snapshot->taken || snapshot->complete || !add(snapshot, event);
 	}

@@ -1,6 +1,6 @@
 #include "model/timeline/history.h"
 
-#include "model/parts.h"
+#include "model/timeline/series.h"
 
 #define FIRST_PERIOD_NS NS_PER_MS
 /* Frames keep this far apart for each VMA in them, so that they cost a small share of the time. */
@@ -25,24 +25,21 @@ void history_deinit(struct history *history)
 	ARRAY_FREE(&history->periods);
 }
 
-static const struct sizes *sizes_now(const struct model *model)
+static const struct sizes *sizes_now(const struct books *books)
 {
-	return &model_processes(model)->commons.usage.all;
+	return &books->processes.commons.usage.all;
 }
 
-struct history_period history_open_period(const struct history *history, const struct model *model)
+struct history_period history_open_period(const struct history *history, const struct books *books)
 {
-	const struct process_table *processes = model_processes(model);
+	const struct process_table *processes = &books->processes;
 	struct history_period period = { .max = history->max,
 					 .faults = processes->others.faults,
-					 .io = io_model_totals(model_io(model)),
-					 .lost_events = damage_lost(&model_trace(model)->damage) };
+					 .io = io_model_totals(books->io),
+					 .lost_events = damage_lost(&books->trace.damage) };
 
-	sizes_keep_maxima(&period.max, sizes_now(model));
-	for (enum origin origin = 0; origin < ORIGINS; origin++)
-		for (enum operation operation = 0; operation < OPERATIONS; operation++)
-			period.operations[operation] +=
-				model_activity(model)->operations[origin][operation];
+	sizes_keep_maxima(&period.max, sizes_now(books));
+	memcpy(period.operations, books->activity.all_operations, sizeof(period.operations));
 	for (const struct process *target = processes->targets; target; target = target->next) {
 		period.faults.minor += process_faults(target).minor;
 		period.faults.major += process_faults(target).major;
@@ -67,15 +64,15 @@ static bool period_has_ended(const struct history *history, uint64_t time_ns)
 	return (time_ns - history->start_ns) / history->period_ns > history->periods.count;
 }
 
-static void end_periods(struct history *history, const struct model *model, uint64_t time_ns)
+static void end_periods(struct history *history, const struct books *books, uint64_t time_ns)
 {
-	struct history_period period = history_open_period(history, model);
+	struct history_period period = history_open_period(history, books);
 
 	do {
 		ARRAY_PUSH(&history->periods, period);
 		if (history->periods.count == HISTORY_PERIODS_MAX)
 			double_periods(history);
-		period.max = *sizes_now(model);
+		period.max = *sizes_now(books);
 	} while (period_has_ended(history, time_ns));
 	history->max = period.max;
 }
@@ -117,13 +114,13 @@ static bool shows_news(const struct history *history, const picture_list *pictur
 }
 
 /* Nothing has changed since the last event, which is therefore the time of the frame. */
-static void take_frame(struct history *history, const struct model *model, uint64_t time_ns)
+static void take_frame(struct history *history, const struct books *books, uint64_t time_ns)
 {
-	uint64_t since_ns = MAX(model_trace(model)->now_ns, history->start_ns);
+	uint64_t since_ns = MAX(books->trace.now_ns, history->start_ns);
 	struct history_frame frame = {
 		.time_ns = since_ns,
-		.rss_bytes = sizes_now(model)->rss_bytes,
-		.pictures = pictures_take(model_processes(model)->targets, since_ns, &frame_budget),
+		.rss_bytes = sizes_now(books)->rss_bytes,
+		.pictures = pictures_take(books->processes.targets, since_ns, &frame_budget),
 	};
 	uint64_t rest_ns = 0;
 
@@ -140,13 +137,13 @@ static void take_frame(struct history *history, const struct model *model, uint6
 		history->next_frame_ns = UINT64_MAX;
 }
 
-void history_advance(struct history *history, const struct model *model, uint64_t time_ns)
+void history_advance(struct history *history, const struct books *books, uint64_t time_ns)
 {
-	sizes_keep_maxima(&history->max, sizes_now(model));
-	if (time_ns <= model_trace(model)->now_ns || time_ns <= history->start_ns)
+	sizes_keep_maxima(&history->max, sizes_now(books));
+	if (time_ns <= books->trace.now_ns || time_ns <= history->start_ns)
 		return;
 	if (period_has_ended(history, time_ns))
-		end_periods(history, model, time_ns);
+		end_periods(history, books, time_ns);
 	if (time_ns > history->next_frame_ns)
-		take_frame(history, model, time_ns);
+		take_frame(history, books, time_ns);
 }

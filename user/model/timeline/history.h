@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/memory/operations.h"
+#include "model/memory/books.h"
 #include "model/timeline/picture.h"
 
 #define HISTORY_PERIODS_MAX 1024
@@ -36,7 +36,7 @@ struct history {
 void history_restart(struct history *history, uint64_t time_ns);
 void history_deinit(struct history *history);
 
-/* Before each event: @model has stood as it is until @time_ns. */
-void history_advance(struct history *history, const struct model *model, uint64_t time_ns);
+/* Before each event: @books have stood as they are until @time_ns. */
+void history_advance(struct history *history, const struct books *books, uint64_t time_ns);
 /* The period under way, as if it ended now. */
-struct history_period history_open_period(const struct history *history, const struct model *model);
+struct history_period history_open_period(const struct history *history, const struct books *books);

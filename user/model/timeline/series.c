@@ -10,12 +10,16 @@ static void open_point(struct series *series)
 	series->open.max_counted_vm_bytes = series->usage->counted_vm_bytes;
 }
 
-void series_restart(struct series *series, const struct usage *usage, uint64_t time_ns,
-		    uint64_t events)
+void series_restart(struct series *series, const struct books *books)
 {
+	const struct usage *usage = &books->processes.commons.usage;
+	uint64_t time_ns = books->trace.now_ns;
+	uint64_t events = books->events;
+
 	series_deinit(series);
 	memset(series, 0, sizeof(*series));
 	series->usage = usage;
+	series->operations = books->activity.all_operations;
 	series->start_ns = series->now_ns = time_ns;
 	series->bucket_ns = FIRST_BUCKET_NS;
 	series->bucket_end_ns = time_ns + FIRST_BUCKET_NS;
@@ -60,10 +64,18 @@ static size_t merge_points(struct series_point *points, size_t count, uint64_t s
 	return kept;
 }
 
+static struct series_point point_now(const struct series *series)
+{
+	struct series_point point = series->open;
+
+	point.usage = *series->usage;
+	memcpy(point.operations, series->operations, sizeof(point.operations));
+	return point;
+}
+
 static void close_point(struct series *series)
 {
-	series->open.usage = *series->usage;
-	ARRAY_PUSH(&series->closed, series->open);
+	ARRAY_PUSH(&series->closed, point_now(series));
 	while (series->closed.count >= SERIES_MAX_POINTS) {
 		series->bucket_ns *= 2;
 		series->closed.count = merge_points(series->closed.items, series->closed.count,
@@ -134,8 +146,7 @@ series_points series_list(const struct series *series)
 
 	ARRAY_FOR_EACH(point, &series->closed)
 		ARRAY_PUSH(&points, *point);
-	ARRAY_PUSH(&points, series->open);
-	points.items[points.count - 1].usage = *series->usage;
+	ARRAY_PUSH(&points, point_now(series));
 	points.count =
 		merge_points(points.items, points.count, series->start_ns, series->bucket_ns);
 	return points;

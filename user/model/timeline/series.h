@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/memory/operations.h"
+#include "model/memory/books.h"
 
 #define SERIES_MAX_POINTS 512
 #define RATIO_STEPS 10000
@@ -24,18 +24,18 @@ struct peak_record {
 
 struct series {
 	const struct usage *usage;
+	const uint64_t *operations;
 	uint64_t start_ns, bucket_ns, bucket_end_ns;
 	uint64_t now_ns;
-	struct series_point open; /* its usage is filled in when it is closed */
+	struct series_point open; /* its usage and operations are filled in when it is closed */
 	ARRAY(struct series_point) closed;
 	struct peak_record peaks[PEAKS];
 	uint64_t time_at_ratio_ns[RATIO_STEPS +
 				  1]; /* resident over virtual size, to the nearest step */
 };
 
-/* Starts afresh on a zeroed or used series, which follows @usage from now on. */
-void series_restart(struct series *series, const struct usage *usage, uint64_t time_ns,
-		    uint64_t events);
+/* Starts afresh on a zeroed or used series, which follows @books from now on. */
+void series_restart(struct series *series, const struct books *books);
 void series_deinit(struct series *series);
 
 /* Before the usage changes: it has stood as it is until @time_ns. */

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "symbols/unwind/arch.h"
+#include "symbols/elf/arch.h"
 
 #define MAX_RESOLVER_SIZE 1024
 #define MAX_TARGETS 2048

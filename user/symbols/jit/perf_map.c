@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/hash.h"
+#include "host/procfs.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/target_file.h"
 
@@ -74,27 +75,18 @@ void perf_map_destroy(struct perf_map *map)
 /* The file bears the pid that the process knows itself by, and must be its user's or root's. */
 static int open_map(uint32_t pid)
 {
-	AUTO_FREE char *status_path = xasprintf("/proc/%u/status", pid);
-	AUTO_FCLOSE FILE *status = fopen(status_path, "re");
-	AUTO_FREE char *line = NULL;
-	unsigned long own_pid = pid, user = 0;
+	struct proc_status status;
 	struct stat file;
 
-	for (size_t size = 0; status && getline(&line, &size, status) > 0;) {
-		const char *last_field = strrchr(line, '\t');
+	procfs_read_status(pid, &status);
 
-		if (last_field && !strncmp(line, "NSpid:", strlen("NSpid:")))
-			own_pid = strtoul(last_field, NULL, 10);
-		if (last_field && !strncmp(line, "Uid:", strlen("Uid:")))
-			user = strtoul(last_field, NULL, 10);
-	}
-
-	AUTO_FREE char *path = xasprintf("/tmp/perf-%lu.map", own_pid);
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", status.inner_pid);
 	int descriptor = target_file_open(pid, path);
 
-	if (descriptor < 0 && own_pid == pid) /* an exited process has no root */
+	if (descriptor < 0 && status.inner_pid == pid) /* an exited process has no root */
 		descriptor = target_file_open(OWN_ROOT, path);
-	if (descriptor >= 0 && (fstat(descriptor, &file) || (file.st_uid && file.st_uid != user))) {
+	if (descriptor >= 0 &&
+	    (fstat(descriptor, &file) || (file.st_uid && file.st_uid != status.user))) {
 		close(descriptor);
 		return -1;
 	}

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/unwind/arch.h"
+#include "symbols/elf/arch.h"
 #include "symbols/unwind/frame_entry.h"
 
 /* As a base: the canonical frame address, which is the caller's stack pointer. */

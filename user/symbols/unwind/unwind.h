@@ -1,8 +1,8 @@
 /* Steps from a frame to its caller, over a copy of the stack. It trusts none of the bytes. */
 #pragma once
 
-#include "symbols/stacks.h"
 #include "symbols/unwind/frame_rule.h"
+#include "symbols/unwind/image.h"
 
 struct unwinder {
 	const struct stack_image *sample;

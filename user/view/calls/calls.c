@@ -1,6 +1,5 @@
 /* The calls view: where the time went, by function and by path. */
 #include "view/calls/tables.h"
-#include "view/calls/views.h"
 #include "view/common/scene.h"
 
 static const struct column total_columns[] = {

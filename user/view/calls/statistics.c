@@ -48,9 +48,8 @@ static const struct column tag_columns[] = {
 	GROUP_COLUMNS,
 };
 
-static const struct table_schema functions_schema = { "functions", "Functions",
-						      TABLE_COLUMNS(function_columns),
-						      SHOWN_FUNCTIONS };
+const struct table_schema functions_table = { "functions", "Functions",
+					      TABLE_COLUMNS(function_columns), SHOWN_FUNCTIONS };
 static const struct table_schema cpus_schema = { "function_cpus", "Functions by CPU",
 						 TABLE_COLUMNS(cpu_columns), 2 * SHOWN_FUNCTIONS };
 static const struct table_schema tags_schema = { "function_tags", "Functions by tags",
@@ -108,7 +107,7 @@ static void add_group(struct table *table, const struct call_group *group,
 
 struct table *calls_add_functions(const struct call_scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &functions_schema);
+	struct table *table = report_add_table(scene->report, &functions_table);
 
 	ARRAY_FOR_EACH(group, &scene->by_function.groups) {
 		const struct cell kind = cell_text(function_kind_name((*group)->function->kind));

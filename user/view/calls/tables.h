@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/calls/profile.h"
-#include "view/view.h"
+#include "view/common/view.h"
 
 struct call_scene {
 	const struct call_model *calls;

@@ -25,8 +25,8 @@ static const struct column outline_columns[] = {
 	{ NULL, "FUNCTION", COLUMN_TEXT },
 };
 
-static const struct table_schema tree_schema = { "call_tree", NULL, TABLE_COLUMNS(tree_columns),
-						 TABLE_NOT_IN_TEXT };
+const struct table_schema call_tree_table = { "call_tree", NULL, TABLE_COLUMNS(tree_columns),
+					      TABLE_NOT_IN_TEXT };
 static const struct table_schema outline_schema = { "call_outline", "Call tree",
 						    TABLE_COLUMNS(outline_columns),
 						    TABLE_ALL_ROWS };
@@ -107,7 +107,7 @@ static void add_paths(struct table *table, const call_paths *paths)
 
 void calls_add_tree(const struct call_scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &tree_schema);
+	struct table *table = report_add_table(scene->report, &call_tree_table);
 	call_paths paths = call_paths_of(scene->calls, scene->final);
 
 	if (scene->audience != AUDIENCE_PEOPLE)

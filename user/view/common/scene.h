@@ -3,7 +3,7 @@
 
 #include "base/units.h"
 #include "model/parts.h"
-#include "view/view.h"
+#include "view/common/view.h"
 
 struct scene {
 	const struct view_context *context;

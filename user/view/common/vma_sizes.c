@@ -1,6 +1,6 @@
 #include "view/common/vma_sizes.h"
 
-#include "model/memory/pages/residency.h"
+#include "model/memory/map/residency.h"
 
 struct vma_sizes vma_sizes_of(const struct scene *scene, const struct space *space,
 			      const struct vma *vma)

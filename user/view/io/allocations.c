@@ -3,7 +3,6 @@
 
 #include "base/units.h"
 #include "view/io/scene.h"
-#include "view/io/views.h"
 
 static const struct column columns[] = {
 	{ "pid", "PID", COLUMN_ID },
@@ -14,8 +13,9 @@ static const struct column columns[] = {
 	{ "net_bytes", "NET", COLUMN_BYTE_CHANGE },
 };
 
-static const struct io_table allocations_table =
-	IO_TABLE("allocations", "Pages allocated and freed by thread", columns, 0);
+static const struct table_schema allocations_table = { "allocations",
+						       "Pages allocated and freed by thread",
+						       TABLE_COLUMNS(columns), 0 };
 
 static bool used_pages(const struct io_usage *usage)
 {
@@ -62,7 +62,7 @@ static void render_allocations(const struct view_context *context, struct report
 	if (used_pages(&threads->others))
 		TABLE_ROW(table, cell_null(), cell_null(), cell_text("others"),
 			  PAGE_CELLS(&threads->others, page_size));
-	io_table_show(table, &allocations_table);
+	io_table_show(table);
 }
 
 const struct view allocations_view = {

@@ -50,9 +50,9 @@ static const struct column device_columns[] = {
 	{ "mount", "MOUNT", COLUMN_PATH },
 };
 
-static const struct io_table disks_table = IO_TABLE("io_disks", NULL, disk_columns, 0);
-static const struct io_table devices_table =
-	IO_TABLE("io_devices", "Devices, with everyone's I/O", device_columns, 0);
+const struct table_schema io_disks_table = { "io_disks", NULL, TABLE_COLUMNS(disk_columns), 0 };
+static const struct table_schema devices_table = { "io_devices", "Devices, with everyone's I/O",
+						   TABLE_COLUMNS(device_columns), 0 };
 
 /* The device's counters are read at ticks, so they can trail the requests seen by a little. */
 static struct cell share_cell(const struct io_device *device)
@@ -94,7 +94,7 @@ static int most_bytes_first(const void *left, const void *right)
 
 struct table *io_add_disks(const struct io_scene *scene)
 {
-	struct table *table = io_table_add(scene, &disks_table);
+	struct table *table = io_table_add(scene, &io_disks_table);
 	io_rows devices = io_devices_in_order(scene->io);
 
 	ARRAY_SORT(&devices, most_bytes_first);
@@ -105,7 +105,7 @@ struct table *io_add_disks(const struct io_scene *scene)
 			add_disk(table, device);
 	}
 	ARRAY_FREE(&devices);
-	io_table_show(table, &disks_table);
+	io_table_show(table);
 	return table;
 }
 
@@ -164,5 +164,5 @@ void io_add_devices(const struct io_scene *scene)
 	}
 	ARRAY_FREE(&devices);
 	if (layered)
-		io_table_show(table, &devices_table);
+		io_table_show(table);
 }

@@ -52,10 +52,10 @@ static const struct column descriptor_columns[] = {
 	{ "name", "NAME", COLUMN_PATH },
 };
 
-static const struct io_table files_table =
-	IO_TABLE("io_files", "Files, sockets and pipes", file_columns, 8);
-static const struct io_table descriptors_table =
-	IO_TABLE("io_descriptors", "Descriptor lifetimes", descriptor_columns, 0);
+const struct table_schema io_files_table = { "io_files", "Files, sockets and pipes",
+					     TABLE_COLUMNS(file_columns), 8 };
+static const struct table_schema descriptors_table = { "io_descriptors", "Descriptor lifetimes",
+						       TABLE_COLUMNS(descriptor_columns), 0 };
 
 /* Being opened, closed or mapped does not earn a file a row. */
 static bool did_io(const struct io_usage *usage)
@@ -86,7 +86,7 @@ static void add_file(const struct io_scene *scene, struct table *table,
 
 void io_add_files(const struct io_scene *scene)
 {
-	struct table *table = io_table_add(scene, &files_table);
+	struct table *table = io_table_add(scene, &io_files_table);
 	const struct ledger *by_kind = scene->io->files.by_kind;
 	struct io_file others[DESCRIPTOR_KINDS];
 	io_rows rows = { 0 };
@@ -106,7 +106,7 @@ void io_add_files(const struct io_scene *scene)
 	}
 	ARRAY_FREE(&rows);
 	add_file(scene, table, &scene->io->lost, NULL, cell_null(), "lost events");
-	io_table_show(table, &files_table);
+	io_table_show(table);
 }
 
 static bool was_called(const struct io_usage *usage)
@@ -137,5 +137,5 @@ void io_add_descriptors(const struct io_scene *scene)
 			  CALL_CELLS(scene, &lifetimes->others), cell_null(), cell_text("others"));
 	/* Someone who filters is looking closely. */
 	if (scene->io->filters_operations || scene->io->filter->comm)
-		io_table_show(table, &descriptors_table);
+		io_table_show(table);
 }

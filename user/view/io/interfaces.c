@@ -1,6 +1,5 @@
 /* Traffic by network interface, as a view of its own and as a table of the io view. */
 #include "view/io/tables.h"
-#include "view/io/views.h"
 
 #define TITLE "Network interfaces (interface-wide: everyone's traffic, not only the targets')"
 
@@ -13,8 +12,9 @@ static const struct column columns[] = {
 	{ "scope", NULL, COLUMN_TEXT },
 };
 
-static const struct io_table table_in_io = IO_TABLE("io_interfaces", TITLE, columns, 5);
-static const struct io_table table_alone = IO_TABLE("interfaces", TITLE, columns, 0);
+static const struct table_schema table_in_io = { "io_interfaces", TITLE, TABLE_COLUMNS(columns),
+						 5 };
+static const struct table_schema table_alone = { "interfaces", TITLE, TABLE_COLUMNS(columns), 0 };
 
 static int most_traffic_first(const void *left, const void *right)
 {
@@ -34,10 +34,10 @@ static void add_interface(struct table *table, const char *name,
 			  cell_uint(traffic->sent_bytes), cell_text("interface-wide"));
 }
 
-static struct table *add_interfaces(const struct io_scene *scene, const struct io_table *kind)
+static struct table *add_interfaces(const struct io_scene *scene, const struct table_schema *schema)
 {
 	const struct io_interfaces *interfaces = &scene->io->interfaces;
-	struct table *table = io_table_add(scene, kind);
+	struct table *table = io_table_add(scene, schema);
 	io_rows rows = { 0 };
 	size_t position = 0;
 
@@ -51,7 +51,7 @@ static struct table *add_interfaces(const struct io_scene *scene, const struct i
 	}
 	ARRAY_FREE(&rows);
 	add_interface(table, "others", &interfaces->others);
-	io_table_show(table, kind);
+	io_table_show(table);
 	return table;
 }
 

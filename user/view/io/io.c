@@ -1,7 +1,6 @@
 /* The io view: the answer in a sentence or two, then the usage tables. */
 #include "base/units.h"
 #include "view/io/tables.h"
-#include "view/io/views.h"
 
 static void note_disks(const struct io_scene *scene, struct table *table)
 {

@@ -1,6 +1,5 @@
 /* The iolog view: a row for each system call and block request, streamed as it completes. */
 #include "view/io/operations.h"
-#include "view/io/views.h"
 
 static const struct table_schema schema = {
 	.name = "iolog",

@@ -37,12 +37,13 @@ static const struct column amplification_columns[] = {
 	{ "name", "FILE", COLUMN_PATH },
 };
 
-static const struct io_table reasons_table =
-	IO_TABLE("io_reasons", "Why the disks were used", reason_columns, TABLE_ALL_ROWS);
-static const struct io_table causes_table =
-	IO_TABLE("io_causes", "Disk I/O by process, reason and file", cause_columns, 5);
-static const struct io_table amplification_table =
-	IO_TABLE("io_amplification", "Read amplification", amplification_columns, 3);
+const struct table_schema io_reasons_table = { "io_reasons", "Why the disks were used",
+					       TABLE_COLUMNS(reason_columns), TABLE_ALL_ROWS };
+static const struct table_schema causes_table = { "io_causes",
+						  "Disk I/O by process, reason and file",
+						  TABLE_COLUMNS(cause_columns), 5 };
+static const struct table_schema amplification_table = { "io_amplification", "Read amplification",
+							 TABLE_COLUMNS(amplification_columns), 3 };
 
 #define BLOCK_CELLS(usage)                                                                         \
 	cell_uint((usage)->block_bytes[BLOCK_READ]), cell_uint((usage)->block_bytes[BLOCK_WRITE]), \
@@ -65,7 +66,7 @@ static struct io_usage sum_with_basis(const struct io_causes *causes, enum io_ba
 
 void io_add_reasons(const struct io_scene *scene)
 {
-	struct table *table = io_table_add(scene, &reasons_table);
+	struct table *table = io_table_add(scene, &io_reasons_table);
 	const struct io_causes *causes = &scene->io->causes;
 	struct io_usage unattributed = sum_with_basis(causes, BASIS_NONE);
 
@@ -81,7 +82,7 @@ void io_add_reasons(const struct io_scene *scene)
 	if (table_row_count(table) || used_disks(&unattributed))
 		TABLE_ROW(table, cell_text("unattributed"), cell_text(io_basis_name(BASIS_NONE)),
 			  BLOCK_CELLS(&unattributed));
-	io_table_show(table, &reasons_table);
+	io_table_show(table);
 }
 
 static void add_ownerless(struct table *table, const char *label, const char *charged_to,
@@ -109,7 +110,7 @@ void io_add_causes(const struct io_scene *scene)
 			  cell_text(cause->file ? cause->file->name : NULL));
 	}
 	if (rows.count)
-		io_table_show(table, &causes_table);
+		io_table_show(table);
 	ARRAY_FREE(&rows);
 	add_ownerless(table, "others", NULL, &causes->rows.others);
 	add_ownerless(table, "lost events", "process", &scene->io->lost);
@@ -179,5 +180,5 @@ void io_add_amplification(const struct io_scene *scene)
 	if (!notable)
 		return;
 	table_add_note(table, "An upper bound: pages mapped around a fault can be used unseen.");
-	io_table_show(table, &amplification_table);
+	io_table_show(table);
 }

@@ -5,7 +5,6 @@
 #include "base/cleanup.h"
 #include "event/names.h"
 #include "view/io/tables.h"
-#include "view/io/views.h"
 
 /* clang-format off */
 #define STATISTICS_COLUMNS                                                                         \
@@ -62,19 +61,22 @@ static const struct column error_columns[] = {
 	{ "count", "COUNT", COLUMN_COUNT },
 };
 
-static const struct io_table classes_table =
-	IO_TABLE("latency_classes", "Latency of system calls", class_columns, TABLE_ALL_ROWS);
-static const struct io_table calls_table =
-	IO_TABLE("latency_calls", "Latency by call and kind of descriptor", call_columns, 0);
-static const struct io_table disks_table =
-	IO_TABLE("latency_disks", "Latency of disks, from issue to completion", disk_columns,
-		 TABLE_ALL_ROWS);
-static const struct io_table queues_table = IO_TABLE(
-	"latency_queues", "Time in queues, from submission to issue", disk_columns, TABLE_ALL_ROWS);
-static const struct io_table histograms_table =
-	IO_TABLE("latency_histograms", "Latency histograms", histogram_columns, TABLE_ALL_ROWS);
-static const struct io_table errors_table =
-	IO_TABLE("latency_errors", "Failed calls", error_columns, 0);
+const struct table_schema latency_classes_table = { "latency_classes", "Latency of system calls",
+						    TABLE_COLUMNS(class_columns), TABLE_ALL_ROWS };
+static const struct table_schema calls_table = { "latency_calls",
+						 "Latency by call and kind of descriptor",
+						 TABLE_COLUMNS(call_columns), 0 };
+const struct table_schema latency_disks_table = { "latency_disks",
+						  "Latency of disks, from issue to completion",
+						  TABLE_COLUMNS(disk_columns), TABLE_ALL_ROWS };
+static const struct table_schema queues_table = { "latency_queues",
+						  "Time in queues, from submission to issue",
+						  TABLE_COLUMNS(disk_columns), TABLE_ALL_ROWS };
+const struct table_schema latency_histograms_table = { "latency_histograms", "Latency histograms",
+						       TABLE_COLUMNS(histogram_columns),
+						       TABLE_ALL_ROWS };
+static const struct table_schema errors_table = { "latency_errors", "Failed calls",
+						  TABLE_COLUMNS(error_columns), 0 };
 
 static struct cell timed_cell(const struct histogram *histogram, uint64_t value)
 {
@@ -194,11 +196,11 @@ static void note_untimed(struct table *table, const struct io_usage *total)
 
 static void add_statistics(const struct io_scene *scene)
 {
-	struct table *classes = io_table_add(scene, &classes_table);
+	struct table *classes = io_table_add(scene, &latency_classes_table);
 	struct table *calls = io_table_add(scene, &calls_table);
-	struct table *disks = io_table_add(scene, &disks_table);
+	struct table *disks = io_table_add(scene, &latency_disks_table);
 	struct table *queues = io_table_add(scene, &queues_table);
-	struct table *histograms = io_table_add(scene, &histograms_table);
+	struct table *histograms = io_table_add(scene, &latency_histograms_table);
 	io_rows devices = io_devices_in_order(scene->io);
 
 	for (int number = 0; number < IO_CLASSES; number++)
@@ -212,11 +214,11 @@ static void add_statistics(const struct io_scene *scene)
 	note_untimed(disks, &scene->io->total);
 	if ((scene->has_calls || scene->has_block) && !table_row_count(histograms))
 		table_add_note(classes, "No I/O was timed.");
-	io_table_show(classes, &classes_table);
-	io_table_show(calls, &calls_table);
-	io_table_show(disks, &disks_table);
-	io_table_show(queues, &queues_table);
-	io_table_show(histograms, &histograms_table);
+	io_table_show(classes);
+	io_table_show(calls);
+	io_table_show(disks);
+	io_table_show(queues);
+	io_table_show(histograms);
 }
 
 static int commonest_first(const void *left, const void *right)
@@ -246,7 +248,7 @@ static void add_errors(const struct io_scene *scene)
 			  cell_uint(errors->count));
 	}
 	ARRAY_FREE(&rows);
-	io_table_show(table, &errors_table);
+	io_table_show(table);
 }
 
 static void render_latency(const struct view_context *context, struct report *report)

@@ -20,15 +20,17 @@ struct io_scene io_scene_of(const struct view_context *context, struct report *r
 	};
 }
 
-struct table *io_table_add(const struct io_scene *scene, const struct io_table *kind)
+struct table *io_table_add(const struct io_scene *scene, const struct table_schema *schema)
 {
-	return report_add_table(scene->report, &kind->quiet);
+	struct table *table = report_add_table(scene->report, schema);
+
+	table->only_notes = true;
+	return table;
 }
 
-void io_table_show(struct table *table, const struct io_table *kind)
+void io_table_show(struct table *table)
 {
-	if (table_row_count(table))
-		table->schema = &kind->shown;
+	table->only_notes = !table_row_count(table);
 }
 
 void io_note_unavailable(const struct io_scene *scene, struct table *table, enum source source,

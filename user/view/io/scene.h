@@ -3,7 +3,7 @@
 
 #include "model/io/state.h"
 #include "model/parts.h"
-#include "view/view.h"
+#include "view/common/view.h"
 
 struct io_scene {
 	const struct io_model *io;
@@ -14,21 +14,10 @@ struct io_scene {
 
 struct io_scene io_scene_of(const struct view_context *context, struct report *report);
 
-/* A table that programs always get, and people only when it has something to tell. */
-struct io_table {
-	struct table_schema shown, quiet;
-};
-
-#define IO_TABLE(table_name, table_title, column_array, rows)                                      \
-	{                                                                                          \
-		{ table_name, table_title, TABLE_COLUMNS(column_array), rows },                    \
-		{ table_name, NULL, TABLE_COLUMNS(column_array), TABLE_NOT_IN_TEXT },              \
-	}
-
-/* Text has only the notes of the new table, until io_table_show() is called. */
-struct table *io_table_add(const struct io_scene *scene, const struct io_table *kind);
+/* A table that programs always get. Text has only its notes, until io_table_show() is called. */
+struct table *io_table_add(const struct io_scene *scene, const struct table_schema *schema);
 /* Shows the table in text if it has rows. */
-void io_table_show(struct table *table, const struct io_table *kind);
+void io_table_show(struct table *table);
 
 /* Adds a note with the reason if @source is missing. */
 void io_note_unavailable(const struct io_scene *scene, struct table *table, enum source source,

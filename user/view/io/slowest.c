@@ -3,18 +3,22 @@
 #include "view/io/operations.h"
 #include "view/io/tables.h"
 
-static const struct io_table slowest_calls_table = IO_TABLE(
-	"slowest_calls", "Slowest calls, with waits on sockets and pipes", io_operation_columns, 5);
-static const struct io_table slowest_file_calls_table =
-	IO_TABLE("slowest_file_calls", "Slowest calls on files", io_operation_columns, 0);
-static const struct io_table slowest_requests_table =
-	IO_TABLE("slowest_requests", "Slowest block requests", io_operation_columns, 0);
+static const struct table_schema slowest_calls_table = {
+	"slowest_calls", "Slowest calls, with waits on sockets and pipes",
+	TABLE_COLUMNS(io_operation_columns), 5
+};
+static const struct table_schema slowest_file_calls_table = {
+	"slowest_file_calls", "Slowest calls on files", TABLE_COLUMNS(io_operation_columns), 0
+};
+static const struct table_schema slowest_requests_table = {
+	"slowest_requests", "Slowest block requests", TABLE_COLUMNS(io_operation_columns), 0
+};
 
 /* The slowest of each set, in one order. Calls have a set for each class. */
-static struct table *add_slowest(const struct io_scene *scene, const struct io_table *kind,
+static struct table *add_slowest(const struct io_scene *scene, const struct table_schema *schema,
 				 const struct io_slowest *sets, size_t count)
 {
-	struct table *table = io_table_add(scene, kind);
+	struct table *table = io_table_add(scene, schema);
 	ARRAY(struct io_operation) operations = { 0 };
 	size_t listed[IO_CLASSES] = { 0 };
 
@@ -48,9 +52,9 @@ void io_add_slowest(const struct io_scene *scene)
 	struct table *requests =
 		add_slowest(scene, &slowest_requests_table, &io->slowest_requests, 1);
 
-	io_table_show(files, &slowest_file_calls_table);
+	io_table_show(files);
 	/* Otherwise it would begin by repeating the table above. */
 	if (greatest_latency_ns(calls) > greatest_latency_ns(files))
-		io_table_show(calls, &slowest_calls_table);
-	io_table_show(requests, &slowest_requests_table);
+		io_table_show(calls);
+	io_table_show(requests);
 }

@@ -30,10 +30,10 @@ static const struct column thread_columns[] = { { "pid", NULL, COLUMN_ID },
 						{ "tid", "TID", COLUMN_ID },
 						TASK_COLUMNS };
 
-static const struct io_table processes_table =
-	IO_TABLE("io_processes", "I/O by process", process_columns, 5);
-static const struct io_table threads_table =
-	IO_TABLE("io_threads", "I/O by thread", thread_columns, 5);
+static const struct table_schema processes_table = { "io_processes", "I/O by process",
+						     TABLE_COLUMNS(process_columns), 5 };
+static const struct table_schema threads_table = { "io_threads", "I/O by thread",
+						   TABLE_COLUMNS(thread_columns), 5 };
 
 static bool did_io(const struct io_usage *usage)
 {
@@ -88,7 +88,7 @@ void io_add_processes(const struct io_scene *scene)
 	}
 	add_task(scene, table, 0, 0, "others", &processes->others);
 	if (rows.count > 1)
-		io_table_show(table, &processes_table);
+		io_table_show(table);
 	ARRAY_FREE(&rows);
 }
 
@@ -109,6 +109,6 @@ void io_add_threads(const struct io_scene *scene)
 	}
 	add_task(scene, table, 0, 0, "others", &threads->others);
 	if (threaded)
-		io_table_show(table, &threads_table);
+		io_table_show(table);
 	ARRAY_FREE(&rows);
 }

@@ -1,6 +1,5 @@
 /* The churn view: memory that was given back to the kernel, only to be faulted in again. */
 #include "view/common/stack_cells.h"
-#include "view/views.h"
 
 #define SHOWN_PROCESSES 5
 #define SHOWN_STACKS 3
@@ -34,13 +33,12 @@ static const struct column refault_columns[] = {
 	{ NULL, "released by", COLUMN_LIST },
 };
 
-static const struct table_schema processes_schema = { "refaults", "Churn",
-						      TABLE_COLUMNS(process_columns),
-						      SHOWN_PROCESSES };
-static const struct table_schema releases_schema = { "release_stacks", "Who gave memory back",
-						     TABLE_COLUMNS(release_columns), SHOWN_STACKS };
-static const struct table_schema refaults_schema = { "refault_stacks", "Who touched it again",
-						     TABLE_COLUMNS(refault_columns), SHOWN_PAIRS };
+const struct table_schema refaults_table = { "refaults", "Churn", TABLE_COLUMNS(process_columns),
+					     SHOWN_PROCESSES };
+const struct table_schema release_stacks_table = { "release_stacks", "Who gave memory back",
+						   TABLE_COLUMNS(release_columns), SHOWN_STACKS };
+const struct table_schema refault_stacks_table = { "refault_stacks", "Who touched it again",
+						   TABLE_COLUMNS(refault_columns), SHOWN_PAIRS };
 
 /* Only a sample of faults is timed. If no refault was, first touches cost about the same. */
 static struct cell refault_time(const struct scene *scene, const struct churn *churn)
@@ -122,7 +120,7 @@ static void note_churn(const struct scene *scene, struct table *table)
 
 static void add_processes(const struct scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &processes_schema);
+	struct table *table = report_add_table(scene->report, &refaults_table);
 	const struct others *others = &scene->processes->others;
 	ARRAY(const void *) processes = { 0 };
 
@@ -146,7 +144,7 @@ static void add_processes(const struct scene *scene)
 
 static void add_releases(const struct scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &releases_schema);
+	struct table *table = report_add_table(scene->report, &release_stacks_table);
 	tally_rows rows = tally_list(&scene->activity->released, RELEASED_BYTES);
 
 	stack_note_sampling(scene, table, &rows);
@@ -160,7 +158,7 @@ static void add_releases(const struct scene *scene)
 
 static void add_refaults(const struct scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &refaults_schema);
+	struct table *table = report_add_table(scene->report, &refault_stacks_table);
 	tally_rows rows = tally_list(&scene->activity->refaulted, REFAULTED_PAGES);
 
 	ARRAY_FOR_EACH(row, &rows)

@@ -1,6 +1,6 @@
 #include "view/memory/huge_pages.h"
 
-#include "model/memory/pages/residency.h"
+#include "model/memory/map/residency.h"
 #include "view/common/region.h"
 
 #define HUGE_BYTES (2 * MIB)

@@ -2,7 +2,6 @@
 #include "view/common/distinct.h"
 #include "view/common/size_classes.h"
 #include "view/common/vma_sizes.h"
-#include "view/views.h"
 
 static const struct column category_columns[] = {
 	{ "category", "CATEGORY", COLUMN_TEXT },

@@ -7,7 +7,6 @@
 #include "view/common/size_classes.h"
 #include "view/common/stack_cells.h"
 #include "view/io/scene.h"
-#include "view/views.h"
 
 #define SHOWN_PROCESSES 5
 #define SHOWN_STACKS 3
@@ -49,8 +48,8 @@ static const struct column failure_columns[] = {
 
 static const struct table_schema counts_schema = { "map_count", "Limits",
 						   TABLE_COLUMNS(count_columns), SHOWN_PROCESSES };
-static const struct table_schema stacks_schema = { "vma_stacks", "Who adds VMAs",
-						   TABLE_COLUMNS(stack_columns), SHOWN_STACKS };
+const struct table_schema vma_stacks_table = { "vma_stacks", "Who adds VMAs",
+					       TABLE_COLUMNS(stack_columns), SHOWN_STACKS };
 static const struct table_schema failures_schema = { "failed_calls", "Failed mapping calls",
 						     TABLE_COLUMNS(failure_columns), SHOWN_STACKS };
 
@@ -212,7 +211,7 @@ static struct table *add_counts(const struct scene *scene)
 
 static void add_stacks(const struct scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &stacks_schema);
+	struct table *table = report_add_table(scene->report, &vma_stacks_table);
 	tally_rows rows = tally_list(&scene->activity->reshaped, RESHAPED_ADDED);
 
 	stack_note_sampling(scene, table, &rows);

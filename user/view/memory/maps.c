@@ -3,7 +3,6 @@
 
 #include "view/common/region.h"
 #include "view/common/vma_sizes.h"
-#include "view/views.h"
 
 /* Text has a map of up to this many VMAs whole, and the largest of any other. */
 #define SMALL_MAP 32
@@ -40,8 +39,8 @@ static const struct column shown_columns[] = {
 	{ NULL, "NAME", COLUMN_PATH },
 };
 
-static const struct table_schema vmas_schema = { "vmas", NULL, TABLE_COLUMNS(vma_columns),
-						 TABLE_NOT_IN_TEXT };
+const struct table_schema vmas_table = { "vmas", NULL, TABLE_COLUMNS(vma_columns),
+					 TABLE_NOT_IN_TEXT };
 static const struct table_schema whole_schema = { "whole_map", "Mappings",
 						  TABLE_COLUMNS(shown_columns), SMALL_MAP };
 static const struct table_schema largest_schema = { "largest_vmas", "Mappings, the largest first",
@@ -134,7 +133,7 @@ static int largest_first(const void *left, const void *right)
 static void render_maps(const struct view_context *context, struct report *report)
 {
 	struct scene scene = scene_of(context, report);
-	struct table *vmas = report_add_table(report, &vmas_schema);
+	struct table *vmas = report_add_table(report, &vmas_table);
 	ARRAY(struct entry) entries = { 0 };
 
 	SCENE_FOR_EACH_PROCESS(process, &scene)

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "view/common/stack_cells.h"
-#include "view/views.h"
 
 #define SHOWN_STACKS 3
 

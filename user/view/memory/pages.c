@@ -1,9 +1,8 @@
 /* The pages view: what other page sizes would waste, and how many translation entries they need. */
-#include "model/memory/pages/residency.h"
+#include "model/memory/map/residency.h"
 #include "view/common/distinct.h"
 #include "view/common/vma_sizes.h"
 #include "view/memory/huge_pages.h"
-#include "view/views.h"
 
 static const struct column size_columns[] = {
 	{ "page_size", "PAGE", COLUMN_BYTES },

@@ -3,7 +3,6 @@
  */
 #include "event/names.h"
 #include "view/common/stack_cells.h"
-#include "view/views.h"
 
 #define SHOWN_CALLS 6
 #define SHOWN_WORST 2

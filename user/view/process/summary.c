@@ -2,7 +2,6 @@
 #include "view/common/damage.h"
 #include "view/common/vma_sizes.h"
 #include "view/process/containers.h"
-#include "view/views.h"
 
 /* A column's key, its headings in an interval and at the end, and its type. */
 #define SUMMARY_COLUMNS(X)                                                                         \
@@ -51,10 +50,9 @@ static const struct column final_columns[] = { SUMMARY_COLUMNS(FINAL_COLUMN) };
 
 static const struct table_schema interval_schema = { "summary", "Summary",
 						     TABLE_COLUMNS(interval_columns), 0 };
-static const struct table_schema final_schema = { "summary", "Summary",
-						  TABLE_COLUMNS(final_columns), 0 };
+const struct table_schema summary_table = { "summary", "Summary", TABLE_COLUMNS(final_columns), 0 };
 /* A table of its own, so that a program can add up the rows of the other. */
-static const struct table_schema total_schema = { "summary_total", NULL,
+const struct table_schema summary_total_table = { "summary_total", NULL,
 						  TABLE_COLUMNS(final_columns), TABLE_NOT_IN_TEXT };
 
 /* What the rates are taken from. */
@@ -245,7 +243,7 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 static void add_total(const struct scene *scene, struct table *summary, struct line *total)
 {
 	total->peak_rss_bytes = model_series(scene->context->model)->peaks[PEAK_RSS].value;
-	add_line(scene, report_add_table(scene->report, &total_schema), total);
+	add_line(scene, report_add_table(scene->report, &summary_total_table), total);
 	if (total->processes < 2 || !scene->has_pages || !scene->has_faults)
 		return;
 	table_add_note(summary,
@@ -275,7 +273,7 @@ static void render_summary(const struct view_context *context, struct report *re
 	struct scene scene = scene_of(context, report);
 	const struct others *others = &scene.processes->others;
 	struct table *table =
-		report_add_table(report, context->final ? &final_schema : &interval_schema);
+		report_add_table(report, context->final ? &summary_table : &interval_schema);
 	struct line total = { .label = "(total)", .has_sizes = true };
 	ARRAY(struct line) lines = { 0 };
 

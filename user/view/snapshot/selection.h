@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/snapshot/snapshot.h"
-#include "view/view.h"
+#include "view/common/view.h"
 
 struct chosen_mapping {
 	const struct snapshot_process *process;

@@ -2,7 +2,6 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "view/snapshot/selection.h"
-#include "view/snapshot/views.h"
 
 static const struct column process_columns[] = {
 	{ "pid", "PID", COLUMN_ID },
@@ -26,10 +25,10 @@ static const struct column skipped_columns[] = {
 	{ "reason", "REASON", COLUMN_TEXT },
 };
 
-static const struct table_schema process_schema = { "processes", "Sharing by process",
-						    TABLE_COLUMNS(process_columns), 0 };
-static const struct table_schema file_schema = { "files", "Sharing by file",
-						 TABLE_COLUMNS(file_columns), 0 };
+const struct table_schema processes_table = { "processes", "Sharing by process",
+					      TABLE_COLUMNS(process_columns), 0 };
+const struct table_schema files_table = { "files", "Sharing by file", TABLE_COLUMNS(file_columns),
+					  0 };
 static const struct table_schema skipped_schema = { "skipped", "Left out of the snapshot",
 						    TABLE_COLUMNS(skipped_columns), 0 };
 
@@ -133,7 +132,7 @@ static void add_process_row(const struct selection *selection, struct table *tab
 
 static void add_processes(const struct selection *selection)
 {
-	struct table *table = report_add_table(selection->report, &process_schema);
+	struct table *table = report_add_table(selection->report, &processes_table);
 	ARRAY(struct process_row) rows = { 0 };
 	struct measures total = { 0 };
 	uint64_t page_tables = 0;
@@ -175,7 +174,7 @@ static void add_file_row(const struct selection *selection, struct table *table,
 
 static void add_files(const struct selection *selection)
 {
-	struct table *table = report_add_table(selection->report, &file_schema);
+	struct table *table = report_add_table(selection->report, &files_table);
 	ARRAY(const void *) uses = { 0 };
 
 	ARRAY_FOR_EACH(use, &selection->sums)

@@ -7,7 +7,6 @@
 #include "model/parts.h"
 #include "model/snapshot/memory_tree.h"
 #include "view/snapshot/selection.h"
-#include "view/snapshot/views.h"
 
 #define SCREEN_NODES 30
 #define DEEPEST_INDENT 16
@@ -26,8 +25,8 @@ static const struct column columns[] = {
 	{ NULL, "NAME", COLUMN_TEXT },
 };
 
-static const struct table_schema schema = { "tree", "Where the memory went", TABLE_COLUMNS(columns),
-					    TABLE_ALL_ROWS };
+const struct table_schema tree_table = { "tree", "Where the memory went", TABLE_COLUMNS(columns),
+					 TABLE_ALL_ROWS };
 
 static const char *const kind_names[NODE_KINDS] = {
 	[NODE_SYSTEM] = "system",   [NODE_GROUP] = "group", [NODE_PROCESS] = "process",
@@ -163,7 +162,7 @@ static void add_notes(struct table *table, const struct snapshot *snapshot)
 static void render_tree(const struct view_context *context, struct report *report)
 {
 	const struct snapshot *snapshot = model_snapshot(context->model);
-	struct table *table = report_add_table(report, &schema);
+	struct table *table = report_add_table(report, &tree_table);
 	struct tree tree = memory_tree_of(snapshot);
 	AUTO_FREE struct pruning *prunings = xcalloc(tree.nodes.count, sizeof(*prunings));
 

@@ -1,7 +1,6 @@
 /* The history view: the course of the trace in the detail that the HTML report draws. */
 #include "model/timeline/history.h"
 #include "view/common/scene.h"
-#include "view/views.h"
 
 static const struct picture_budget final_budget = { .processes = 32,
 						    .regions = 4096,
@@ -87,7 +86,7 @@ static void add_period(const struct scene *scene, struct table *table, uint64_t 
 static void add_periods(const struct scene *scene, const struct history *history)
 {
 	struct table *table = report_add_table(scene->report, &periods_schema);
-	struct history_period open = history_open_period(history, scene->context->model);
+	struct history_period open = history_open_period(history, &scene->context->model->books);
 	uint64_t from_ns = history->start_ns;
 
 	ARRAY_FOR_EACH(period, &history->periods) {

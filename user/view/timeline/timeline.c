@@ -1,6 +1,5 @@
 /* The timeline view: sizes over time, their peaks, and the operations that changed the map. */
 #include "view/common/scene.h"
-#include "view/views.h"
 
 #define OVERVIEW_ROWS 12
 
@@ -63,8 +62,8 @@ static const struct column origin_columns[] = {
 	{ "flag_change", "FLAG-CHANGE", COLUMN_COUNT },
 };
 
-static const struct table_schema series_schema = { "series", NULL, TABLE_COLUMNS(series_columns),
-						   TABLE_NOT_IN_TEXT };
+const struct table_schema series_table = { "series", NULL, TABLE_COLUMNS(series_columns),
+					   TABLE_NOT_IN_TEXT };
 static const struct table_schema categories_schema = { "category_series", NULL,
 						       TABLE_COLUMNS(category_columns),
 						       TABLE_NOT_IN_TEXT };
@@ -103,7 +102,7 @@ static uint64_t sum_of(const uint64_t counts[OPERATIONS])
 
 static void add_series(const struct scene *scene, const series_points *points)
 {
-	struct table *totals = report_add_table(scene->report, &series_schema);
+	struct table *totals = report_add_table(scene->report, &series_table);
 	struct table *categories = report_add_table(scene->report, &categories_schema);
 
 	ARRAY_FOR_EACH(point, points) {

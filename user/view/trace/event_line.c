@@ -22,10 +22,10 @@ static const struct column columns[] = {
 	{ "queue_ns", NULL, COLUMN_DURATION },
 	{ "frames", NULL, COLUMN_LIST },
 	{ NULL, "DETAIL", COLUMN_TEXT },
+	{ NULL, NULL, COLUMN_BOOL }, /* see event_row_is_major_fault() */
 };
 
-const struct table_schema event_line_schema = { "events", NULL, TABLE_COLUMNS(columns),
-						TABLE_ALL_ROWS };
+const struct table_schema events_table = { "events", NULL, TABLE_COLUMNS(columns), TABLE_ALL_ROWS };
 
 static const char *comm_of(const struct event_stream *stream)
 {
@@ -73,5 +73,11 @@ void event_line_add(const struct event_stream *stream, struct event_line line)
 		  cell_if(line.latency_ns, cell_uint(line.latency_ns)), error,
 		  cell_text(line.detail), cell_text(line.name), cell_text(line.disk),
 		  cell_if(line.kind == ACTIVITY_BLOCK, cell_uint(line.queue_ns)),
-		  stack_frames_cell(&stream->scene, event->stack), cell_text(words));
+		  stack_frames_cell(&stream->scene, event->stack), cell_text(words),
+		  cell_uint(event->type == EVENT_FAULT && event->fault.flags & FAULT_MAJOR));
+}
+
+bool event_row_is_major_fault(struct row row)
+{
+	return table_row(row.table, row.index)[ARRAY_SIZE(columns) - 1].unsigned_value;
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "view/common/scene.h"
-
-extern const struct table_schema event_line_schema;
+#include "view/common/tables.h"
 
 struct event_stream {
 	struct scene scene;

@@ -10,21 +10,33 @@
 #include "model/mirror.h"
 #include "view/common/call_text.h"
 #include "view/trace/event_line.h"
-#include "view/views.h"
 
 static void add_task_line(const struct event_stream *stream, const char *event, const char *detail)
 {
 	event_line_add(stream, (struct event_line){ ACTIVITY_TASK, event, .detail = detail });
 }
 
+static const char *origin_word(enum process_origin origin)
+{
+	switch (origin) {
+	case PROCESS_LAUNCHED:
+		return "launch";
+	case PROCESS_FORKED:
+		return "fork";
+	case PROCESS_ATTACHED:
+	case PROCESS_FOUND:
+		break;
+	}
+	return "attach";
+}
+
 static void stream_process(const struct event_stream *stream)
 {
-	static const char *const origins[] = { "attach", "launch", "fork" };
 	const struct process_event *process = &stream->event->process;
 	AUTO_FREE char *detail = xasprintf("%s, child of %u", process->comm, process->parent_pid);
 
 	if (!process->hidden)
-		add_task_line(stream, origins[process->origin],
+		add_task_line(stream, origin_word(process->origin),
 			      process->origin == PROCESS_FORKED ? detail : process->comm);
 }
 
@@ -241,6 +253,6 @@ static void stream_events(const struct view_context *context, const struct event
 const struct view events_view = {
 	.name = "events",
 	.summary = "a line for every event",
-	.stream_schema = &event_line_schema,
+	.stream_schema = &events_table,
 	.stream = stream_events,
 };

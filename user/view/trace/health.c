@@ -14,8 +14,8 @@ static const struct column columns[] = {
 	{ "unavailable", NULL, COLUMN_LIST },
 };
 
-static const struct table_schema schema = { "health", "Health", TABLE_COLUMNS(columns),
-					    TABLE_NOT_IN_TEXT };
+const struct table_schema health_table = { "health", "Health", TABLE_COLUMNS(columns),
+					   TABLE_NOT_IN_TEXT };
 
 /* Magnitudes are added, so that the errors of two processes cannot hide each other. */
 static uint64_t unexplained_bytes(const struct scene *scene)
@@ -57,7 +57,7 @@ static void render_health(const struct view_context *context, struct report *rep
 	struct scene scene = scene_of(context, report);
 	const struct trace_info *trace = scene.trace;
 	const struct damage *damage = &trace->damage;
-	struct table *table = report_add_table(report, &schema);
+	struct table *table = report_add_table(report, &health_table);
 	uint64_t unexplained = unexplained_bytes(&scene);
 	uint64_t lost = damage_lost(damage);
 	char *missing[SOURCE_COUNT];

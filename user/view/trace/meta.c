@@ -11,8 +11,7 @@ static const struct column columns[] = {
 	{ "stacks", NULL, COLUMN_TEXT },          { "stacks_per_second", NULL, COLUMN_COUNT },
 };
 
-static const struct table_schema schema = { "meta", NULL, TABLE_COLUMNS(columns),
-					    TABLE_NOT_IN_TEXT };
+const struct table_schema meta_table = { "meta", NULL, TABLE_COLUMNS(columns), TABLE_NOT_IN_TEXT };
 
 static struct cell known_number(uint64_t value)
 {
@@ -33,7 +32,7 @@ static void render_meta(const struct view_context *context, struct report *repor
 	for (unsigned bit = 0; bit < SOURCE_COUNT; bit++)
 		if (start->sources & 1U << bit)
 			sources[count++] = source_name(1U << bit);
-	TABLE_ROW(report_add_table(report, &schema), known_text(start->version),
+	TABLE_ROW(report_add_table(report, &meta_table), known_text(start->version),
 		  known_text(start->kernel), known_text(start->architecture),
 		  cell_uint(start->page_size), known_number(start->cpus),
 		  known_number(start->monotonic_ns), known_number(start->realtime_ns),

@@ -1,6 +1,6 @@
 /* The modules view: which files the frames of stacks name, for finding their debug information. */
 #include "model/parts.h"
-#include "view/views.h"
+#include "view/common/view.h"
 
 static const struct column columns[] = {
 	{ "name", NULL, COLUMN_TEXT },
@@ -9,12 +9,12 @@ static const struct column columns[] = {
 	{ "path", "PATH", COLUMN_PATH },
 };
 
-static const struct table_schema schema = { "modules", "Modules in stacks", TABLE_COLUMNS(columns),
+const struct table_schema modules_table = { "modules", "Modules in stacks", TABLE_COLUMNS(columns),
 					    0 };
 
 static void render_modules(const struct view_context *context, struct report *report)
 {
-	struct table *table = report_add_table(report, &schema);
+	struct table *table = report_add_table(report, &modules_table);
 
 	ARRAY_FOR_EACH(item, &model_modules(context->model)->modules) {
 		const struct known_module *module = *item;

@@ -14,6 +14,7 @@ static struct shared_state shared;
 static struct id_map memory; /* kernel address to word */
 
 #define PAGE_BYTES (1ULL << settings.page_shift)
+#define arm64_has_old_entries() 0
 #define barrier_var(variable) (void)(variable)
 #define DIRECT_MAP 0xffff000000000000
 #define RAM (64 * GIB)
@@ -35,7 +36,7 @@ static bool frame_has_owner(__u64 physical)
 	return physical != HUGE_ZERO_PAGE;
 }
 
-#include "bpf/memory/page_table.h"
+#include "bpf/memory/tables/page_table.h"
 
 /* From the Arm architecture manual: a table or page descriptor, a block, and AP[2]. */
 #define TABLE_OR_PAGE 3

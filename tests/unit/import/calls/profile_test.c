@@ -124,7 +124,7 @@ static void json_may_be_one_long_line_in_utf16(void **state)
 static void bad_entries_are_named(void **state)
 {
 	IMPORTED(entry) = import_text(
-		"{\"0\": {\"f\": {\"hits\": -1}, \"g\": 3, \"h\": {\"hits\": 1}}, \"x\": {}}", "");
+		"{\"0\": {\"f\": {\"hits\": -1}, \"g\": 3, \"h\": {\"hits\": 1}}, \"x\": 1}", "");
 	IMPORTED(syntax) = import_text("{\"0\": {\n\"f\": {\"hits\" 1}}}", "");
 	IMPORTED(row) = import_text(HEADING "f many\n" FIRST_ROW, "");
 
@@ -132,7 +132,7 @@ static void bad_entries_are_named(void **state)
 	assert_true(entry->remarks.damaged);
 	assert_int_equal(entry->remarks.count, 3);
 	assert_function(&entry->story, "h", 1, -1, -1);
-	assert_non_null(strstr(syntax->error.message, "line 2 is not valid JSON"));
+	assert_non_null(strstr(syntax->error.message, "line 2: malformed JSON"));
 	assert_true(row->remarks.damaged);
 	assert_non_null(strstr(row->remarks.lines[0].message, "line 3 is left out"));
 }

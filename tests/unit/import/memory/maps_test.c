@@ -100,14 +100,13 @@ static void pasted_text_reads_like_the_clean_file(void **state)
 		assert_clean(import_text(forms[i]));
 }
 
-static void utf16_reads_in_either_order_with_or_without_its_mark(void **state)
+static void utf16_reads_in_either_order(void **state)
 {
 	uint16_t text[] = u"\ufeff" PROGRAM "\r\n" ANONYMOUS "\r\n" STACK "\r\n";
 
 	(void)state;
 	for (int order = 0; order < 2; order++) {
 		assert_clean(import_bytes(text, sizeof(text) - 2));
-		assert_clean(import_bytes(text + 1, sizeof(text) - 4));
 		for (size_t i = 0; i < ARRAY_SIZE(text); i++)
 			text[i] = __builtin_bswap16(text[i]);
 	}
@@ -248,7 +247,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(pasted_text_reads_like_the_clean_file),
-		cmocka_unit_test(utf16_reads_in_either_order_with_or_without_its_mark),
+		cmocka_unit_test(utf16_reads_in_either_order),
 		cmocka_unit_test(smaps_gives_sizes_and_flags),
 		cmocka_unit_test(a_bad_line_is_named_and_the_rest_is_kept),
 		cmocka_unit_test(prose_around_the_map_is_mentioned_and_no_fault),

@@ -3,8 +3,8 @@
 
 #include "base/cleanup.h"
 #include "import/snapshot/memgraph.h"
-#include "import/snapshot/memgraph_json.h"
 #include "log/recording.h"
+#include "text/json_document.h"
 #include "view/snapshot/snapshot_rig.h"
 
 /* In these texts ' stands for ". */
@@ -177,7 +177,7 @@ static void malformed_json_is_refused_by_line(void **state)
 	assert_refused(MACHINE "{'id' 1}]", "line 4: malformed JSON");
 	assert_refused(MACHINE "{'id': 'p/2', 'ty", "line 4: the JSON is cut off");
 	assert_refused(MACHINE "7]", "line 4: expected a record");
-	assert_refused(MACHINE "{}] [{}]", "a record follows the array");
+	assert_refused(MACHINE "{}] [{}]", "more JSON follows");
 	assert_refused(MACHINE "{'id': 'k', 'type': 'kernel', 'size_bytes': -1}]",
 		       "line 4: in record 'k', \"size_bytes\" must be a number");
 	assert_refused(MACHINE "{'id': 'k', 'type': 'kernel'}]", "\"size_bytes\" must be given");

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "view/io/views.h"
+#include "view/views.h"
 
 void bench_start(struct bench *bench)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "unit.h"
-#include "view/view.h"
+#include "view/views.h"
 
 #define VDA DEVICE_NUMBER(252, 0)
 #define SDA DEVICE_NUMBER(8, 0)

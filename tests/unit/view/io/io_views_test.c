@@ -10,7 +10,7 @@
 
 static bool in_text(const struct bench *bench, const char *table)
 {
-	return bench_table(bench, table)->schema->screen_rows != TABLE_NOT_IN_TEXT;
+	return !table_has_only_notes(bench_table(bench, table));
 }
 
 /* The scenario with which lttng-analyses tests its own I/O analysis. */

@@ -4,7 +4,7 @@
 #include "base/input.h"
 #include "log/rules.h"
 #include "model/story.h"
-#include "view/snapshot/views.h"
+#include "view/views.h"
 
 struct snapshot_rig {
 	struct model *model;

@@ -195,7 +195,8 @@ static void limits_name_the_splitter_the_time_left_and_the_failure(void **state)
 		const struct table *counts = story_table(story, "limits", "map_count");
 
 		assert_float_equal(real_at(counts, 0, "vmas_per_second"), 20, 0.2);
-		assert_in_range(number_at(counts, 0, "time_left_ns") / NS_PER_SECOND, 24, 25);
+		/* 250 splits have made 501 VMAs, so 499 are left, at 20 a second. */
+		assert_in_range(number_at(counts, 0, "time_left_ns") / NS_PER_MS, 24949, 24951);
 	}
 	STORY_SEND(story, EVENT_MAP_CALL,
 		   .map_call = { MAP_CALL_MUNMAP, ENOMEM, toy_address(1500), .length = PAGE });
@@ -291,6 +292,17 @@ static void an_exit_says_how_it_came_about(void **state)
 	}
 }
 
+static void a_process_found_in_a_cgroup_is_attached_to(void **state UNUSED)
+{
+	struct story *story = story_begin(NULL, NULL);
+
+	story->stream = &events_view;
+	story_switch_to(story, 200);
+	STORY_SEND(story, EVENT_PROCESS, .process = { PROCESS_FOUND, .comm = "found" });
+	assert_string_equal(text_at(story->streamed, 0, "event"), "attach");
+	story_end(story);
+}
+
 static void a_brief_start_gives_no_time_left(void **state)
 {
 	struct story *story = story_begin(NULL, NULL);
@@ -323,6 +335,7 @@ int main(void)
 		TOY_TEST(stalls_scale_the_timed_faults_and_keep_the_worst),
 		cmocka_unit_test(events_are_listed_as_the_filter_says),
 		cmocka_unit_test(an_exit_says_how_it_came_about),
+		cmocka_unit_test(a_process_found_in_a_cgroup_is_attached_to),
 		cmocka_unit_test(a_brief_start_gives_no_time_left),
 	};
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/range_tree.h"
 #include "event/memory.h"
-#include "model/memory/map/range_tree.h"
 
 /* What made or released memory: an enum map_call, or one of these. */
 enum {

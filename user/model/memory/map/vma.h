@@ -1,9 +1,9 @@
 /* One VMA of the mirror: what the kernel says of it, its category, and what has happened in it. */
 #pragma once
 
+#include "base/range_tree.h"
 #include "event/memory.h"
 #include "model/memory/map/ledger.h"
-#include "model/memory/map/range_tree.h"
 
 #define VMA_LASTING_FLAGS (VMA_PAGES_INHERITED - 1)
 

@@ -1,7 +1,5 @@
 #include "model/memory/map/vma_share.h"
 
-#include "model/process/process.h"
-
 /* Bounds the cost of a split in a VMA that thousands of mappings have merged into. */
 #define MAX_CREATORS_CHECKED 64
 

@@ -20,8 +20,8 @@ static const struct column columns[] = {
 	SAMPLED_STACK_COLUMNS,
 };
 
-static const struct table_schema schema = { "stacks", "Growth", TABLE_COLUMNS(columns),
-					    SHOWN_STACKS };
+const struct table_schema stacks_table = { "stacks", "Growth", TABLE_COLUMNS(columns),
+					   SHOWN_STACKS };
 
 struct creator_row {
 	uint32_t stack, agent;
@@ -123,7 +123,7 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 
 struct table *growth_add_creators(const struct scene *scene, struct creator_totals *totals)
 {
-	struct table *table = report_add_table(scene->report, &schema);
+	struct table *table = report_add_table(scene->report, &stacks_table);
 	struct id_map by_creator = { 0 };
 	ARRAY(struct creator_row) rows = { 0 };
 	size_t position = 0;

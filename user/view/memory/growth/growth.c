@@ -1,7 +1,6 @@
 /* The growth view: how resident memory changed, why, where, and which code did it. */
 #include "view/common/stack_cells.h"
 #include "view/memory/growth/tables.h"
-#include "view/views.h"
 
 #define SHOWN_FAULT_STACKS 3
 
@@ -40,10 +39,9 @@ static const struct column process_columns[] = {
 	{ "unexplained_bytes", NULL, COLUMN_BYTE_CHANGE },
 };
 
-static const struct table_schema faults_schema = { "fault_stacks",
-						   "Faults by the code that touched the page",
-						   TABLE_COLUMNS(fault_columns),
-						   SHOWN_FAULT_STACKS };
+const struct table_schema fault_stacks_table = { "fault_stacks",
+						 "Faults by the code that touched the page",
+						 TABLE_COLUMNS(fault_columns), SHOWN_FAULT_STACKS };
 static const struct table_schema causes_schema = { "growth_causes", NULL,
 						   TABLE_COLUMNS(cause_columns),
 						   TABLE_NOT_IN_TEXT };
@@ -71,7 +69,7 @@ static void note_nameless_code(const struct scene *scene, struct table *table,
 
 static void add_fault_stacks(const struct scene *scene)
 {
-	struct table *table = report_add_table(scene->report, &faults_schema);
+	struct table *table = report_add_table(scene->report, &fault_stacks_table);
 	tally_rows rows = tally_list(&scene->activity->faulted, FAULTED_COUNT);
 
 	scene_note_unavailable(scene, table, SOURCE_FAULTS, "Faults");

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/*
+ * The entry and exit of every system call on the machine pass through here, so the first lines of
+ * each program are what all other processes pay.
+ */
+#include "bpf/dispatch/compat.h"
+#include "bpf/io/file.h"
+#include "bpf/memory/mapping.h"
+#include "bpf/memory/tables/readback.h"
+#include "event/io.h"
+
+#define F_DUPFD 0
+#define F_DUPFD_CLOEXEC 1030
+
+/* Whether the call with this number is traced in either width; most are not. */
+static __always_inline bool may_matter(__u64 number)
+{
+	return settings.syscalls[at_most(number, SYSCALL_LIMIT)].any;
+}
+
+static __always_inline struct syscall_rule rule_for(const struct task_struct *task, __u64 number)
+{
+	const volatile struct syscall_rules *rules =
+		&settings.syscalls[at_most(number, SYSCALL_LIMIT)];
+	const volatile struct syscall_rule *rule =
+		IN_COMPAT_SYSCALL(task) ? &rules->compat : &rules->native;
+
+	return (struct syscall_rule){ rule->family, rule->call };
+}
+
+/* Some calls do many jobs, of which only a few are traced. */
+static __always_inline bool matters(enum syscall_family family, const struct call *call)
+{
+	if (family == FAMILY_MAPPING)
+		return mapping_call_matters(call);
+	return call->which != IO_CALL_FCNTL || call->arguments[1] == F_DUPFD ||
+	       call->arguments[1] == F_DUPFD_CLOEXEC;
+}
+
+/* Fills in @call from the registers, and returns its family. */
+static __always_inline enum syscall_family read_call(struct call *call, struct syscall_rule rule,
+						     const struct task_struct *task,
+						     const struct registers *registers)
+{
+	enum syscall_family family = rule.family;
+
+	if (IN_COMPAT_SYSCALL(task))
+		*call = (struct call){ .arguments = REGISTERS_COMPAT_ARGUMENTS(registers),
+				       .compat = true };
+	else
+		*call = (struct call){ .arguments = REGISTERS_ARGUMENTS(registers) };
+	call->number = REGISTERS_SYSCALL(registers);
+	call->which = rule.call;
+	if (family == FAMILY_PACKED)
+		family = unpack_call(call);
+	return matters(family, call) ? family : FAMILY_IGNORED;
+}
+
+/* The last chance to see what left or came with no event, before the address space goes. */
+GLOBAL int audit_before_exit(struct thread *thread)
+{
+	if (thread)
+		send_pages(thread_readback(thread, CAUSE_AUDIT), 0, ADDRESS_LIMIT);
+	return 0;
+}
+
+/* Whether it falls to this program to handle the event; see understudy.h. */
+static __always_inline bool takes_turn(struct thread *thread, enum call_cue event, const bool leads)
+{
+	bool handled = !leads && thread->cue == event;
+
+	thread->cue = leads ? event : CUE_NONE;
+	return !handled;
+}
+
+static __always_inline int enter_call(const __u64 *context, const bool leads)
+{
+	if (!may_matter(context[1]))
+		return 0;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!is_traced(task->tgid))
+		return 0;
+
+	struct syscall_rule rule = rule_for(task, context[1]);
+	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, LOSS_KINDS) : NULL;
+
+	if (!thread || !takes_turn(thread, CUE_ENTRY, leads))
+		return 0;
+	thread_abandon_call(thread);
+
+	enum syscall_family family = read_call(&thread->call, rule, task, (const void *)context[0]);
+
+	if (family == FAMILY_IGNORED)
+		return 0;
+	if (family == FAMILY_MAPPING)
+		mapping_call_enter(thread);
+	else if (family == FAMILY_IO && !thread->hidden)
+		io_call_enter(thread);
+	else if (!thread->hidden)
+		audit_before_exit(thread);
+	thread->call_family = family;
+	thread->awaits_exit = family != FAMILY_EXIT;
+	thread->call_began_ns = bpf_ktime_get_ns();
+	return 0;
+}
+
+static __always_inline int exit_call(const __u64 *context, const bool leads)
+{
+	const struct registers *registers = (const void *)context[0];
+	__u64 number = REGISTERS_SYSCALL(registers);
+
+	if (!may_matter(number))
+		return 0;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!is_traced(task->tgid))
+		return 0;
+
+	struct syscall_rule rule = rule_for(task, number);
+	enum loss_kind at_stake = rule.family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS;
+	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, at_stake) : NULL;
+
+	if (!thread || !takes_turn(thread, CUE_EXIT, leads))
+		return 0;
+
+	struct call *call = &thread->call;
+	bool saw_entry = thread->call_family != FAMILY_IGNORED && call->number == number;
+	enum syscall_family family =
+		saw_entry ? thread->call_family : read_call(call, rule, task, registers);
+
+	if (family == FAMILY_IGNORED)
+		return 0;
+	call->result = unpack_result(call, (long)context[1]);
+	call->instruction = REGISTERS_IP(registers);
+	call->cpu = task->thread_info.cpu;
+	call->now_ns = bpf_ktime_get_ns();
+	call->latency_ns = saw_entry ? MAX(call->now_ns - thread->call_began_ns, 1) : 0;
+	if (family == FAMILY_MAPPING)
+		mapping_call_exit(thread);
+	else if (family == FAMILY_IO && !thread->hidden)
+		io_call_exit(thread);
+	thread_leave_call(thread);
+	return 0;
+}
+
+SEC("tp_btf/sys_enter")
+int on_syscall_enter(__u64 *context)
+{
+	return enter_call(context, true);
+}
+
+SEC("tp_btf/sys_enter")
+int on_syscall_enter_understudy(__u64 *context)
+{
+	return enter_call(context, false);
+}
+
+SEC("tp_btf/sys_exit")
+int on_syscall_exit(__u64 *context)
+{
+	return exit_call(context, true);
+}
+
+SEC("tp_btf/sys_exit")
+int on_syscall_exit_understudy(__u64 *context)
+{
+	return exit_call(context, false);
+}
