@@ -58,7 +58,7 @@ static void descend(struct profile *profile, ancestry *path, struct row row)
 
 	if (row_has(row, "module") && *row_text(row, "module"))
 		frame = keep(profile, xasprintf("%s (%s)", frame, row_text(row, "module")));
-	path->count = MIN(path->count, row_number(row, "depth"));
+	path->count = MIN(path->count, row_number_if_any(row, "depth"));
 	ARRAY_PUSH(path, (struct ancestor){ frame, profile->samples.count });
 }
 
