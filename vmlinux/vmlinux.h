@@ -28,6 +28,7 @@ struct perf_sample {
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 #define SIGKILL 9
+#define FMODE_WRITE 0x2
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
@@ -89,7 +90,15 @@ struct thread_info {
 	__u32 cpu;
 };
 
+struct task_io_accounting {
+	__u64 rchar, wchar;
+	__u64 read_bytes, write_bytes;
+};
+
 struct signal_struct {
+	int nr_threads;
+	unsigned long maxrss, inblock, oublock;
+	struct task_io_accounting ioac;
 	atomic_t live;
 	struct list_head thread_head;
 	int group_exit_code;
@@ -126,6 +135,10 @@ struct task_struct {
 	struct bio_list *bio_list;
 	struct css_set *cgroups;
 	void *perf_event_ctxp[2];
+	struct task_io_accounting ioac;
+	int numa_scan_seq;
+	unsigned long *numa_faults;
+	unsigned long numa_faults_locality[3];
 };
 
 /* libbpf ignores three underscores and what follows them. */
@@ -140,6 +153,11 @@ struct bpf_iter__task {
 /* Cgroups */
 
 struct kernfs_node {
+	struct {
+		struct rb_root {
+			struct rb_node *rb_node;
+		} children;
+	} dir;
 	void *priv;
 };
 
@@ -180,7 +198,21 @@ struct maple_arange_64 {
 	void *slot[10];
 };
 
+struct percpu_counter {
+	__s64 count;
+};
+
+struct mm_struct___atomic_rss {
+	struct mm_rss_stat {
+		struct {
+			long counter;
+		} count[4];
+	} rss_stat;
+};
+
 struct mm_struct {
+	struct percpu_counter rss_stat[4];
+	unsigned long hiwater_rss;
 	struct maple_tree mm_mt;
 	unsigned long task_size;
 	void *pgd;
@@ -239,6 +271,7 @@ struct anon_vma_chain {
 
 enum pageflags {
 	PG_locked,
+	PG_uptodate,
 	PG_writeback,
 	PG_head,
 	PG_swapbacked,
@@ -265,6 +298,7 @@ struct super_block {
 };
 
 struct inode {
+	struct address_space *i_mapping;
 	unsigned short i_mode;
 	struct super_block *i_sb;
 	unsigned long i_ino;
@@ -302,6 +336,7 @@ struct dentry {
 	struct inode *d_inode;
 	const struct dentry_operations *d_op;
 	struct super_block *d_sb;
+	void *d_fsdata;
 };
 
 struct vfsmount {
@@ -324,7 +359,12 @@ struct fs_struct {
 	struct path root;
 };
 
+struct dma_buf {
+	const char *name;
+};
+
 struct file {
+	unsigned f_mode;
 	struct path f_path;
 	struct inode *f_inode;
 	long long f_pos;
@@ -403,7 +443,12 @@ struct gendisk {
 	struct request_queue *queue;
 };
 
+struct kobject {
+	struct kernfs_node *sd;
+};
+
 struct block_device {
+	struct kobject *bd_holder_dir;
 	__u32 bd_dev;
 	struct gendisk *bd_disk;
 	void *bd_holder;
@@ -439,6 +484,16 @@ struct iomap_dio_simple {
 
 struct blkdev_dio {
 	struct kiocb *iocb;
+	struct bio bio;
+};
+
+struct btrfs_inode {
+	struct inode vfs_inode;
+};
+
+struct btrfs_bio {
+	struct btrfs_inode *inode;
+	__u64 file_offset;
 	struct bio bio;
 };
 

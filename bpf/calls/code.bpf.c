@@ -8,12 +8,20 @@
 
 #define STOP_SIGNAL 19
 
-static __always_inline bool may_hold(struct sender sender)
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 65536);
+	__type(key, __u32);
+	__type(value, struct probed_ranges);
+} probed_code SEC(".maps");
+
+static __always_inline bool may_hold(struct sender sender, enum code_change change)
 {
 	const struct task_struct *task = (const void *)bpf_get_current_task();
 
-	if (switches.hold != HOLD_LAUNCHED)
-		return switches.hold == HOLD_EVERYBODY;
+	if (switches.hold != HOLD_LAUNCHED || change == CODE_REPLACED)
+		return switches.hold != HOLD_NOBODY;
 	return sender.pid == switches.launched_pid && PEEK(PEEK(task, signal), live.counter) == 1;
 }
 
@@ -30,7 +38,7 @@ static __always_inline void send_notice_for(struct sender sender, enum code_chan
 	__sync_fetch_and_add(&switches.notices_under_way, 1);
 	record_begin(record, RECORD_CODE, sender);
 	record->change = change;
-	record->held = is_current && may_hold(sender) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
+	record->held = is_current && may_hold(sender, change) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 	__sync_fetch_and_add(&switches.notices_under_way, -1);
 }
@@ -57,6 +65,33 @@ static __always_inline bool maps_code(const struct registers *registers)
 	       !(arguments[3] & MAP_ANONYMOUS);
 }
 
+static __always_inline bool is_probed(__u64 start, __u64 length)
+{
+	__u32 pid = current_sender().pid;
+	const struct probed_ranges *probed = bpf_map_lookup_elem(&probed_code, &pid);
+
+	for (int i = 0; probed && i < PROBED_RANGES; i++)
+		if (start < probed->ranges[i].end && start + length > probed->ranges[i].start)
+			return true;
+	return false;
+}
+
+/*
+ * A loader that moves code to huge pages copies the breakpoints too, and the kernel kills a process
+ * that runs into one which it does not know. So the process waits until they are mended.
+ */
+static __always_inline bool replaces_probed_code(const struct registers *registers, long result)
+{
+	const __u64 arguments[] = REGISTERS_ARGUMENTS(registers);
+
+	if (REGISTERS_SYSCALL(registers) == __NR_mremap)
+		return arguments[3] & MREMAP_FIXED && is_probed(result, arguments[2]);
+	if (REGISTERS_SYSCALL(registers) == __NR_mmap)
+		return arguments[2] & PROT_EXEC && arguments[3] & MAP_FIXED && is_probed(result, arguments[1]);
+	return REGISTERS_SYSCALL(registers) == __NR_mprotect && arguments[2] & PROT_EXEC &&
+	       is_probed(arguments[0], arguments[1]);
+}
+
 /* A child first runs here, on its way out of its parent's call. */
 SEC("raw_tp/sys_exit")
 int on_new_code(struct bpf_raw_tracepoint_args *context)
@@ -69,7 +104,9 @@ int on_new_code(struct bpf_raw_tracepoint_args *context)
 	    bpf_probe_read_kernel(&registers, sizeof(registers), (const void *)context->args[0]) ||
 	    IN_COMPAT_SYSCALL(bpf_get_current_task_btf()))
 		return 0;
-	if (maps_code(&registers))
+	if (replaces_probed_code(&registers, result))
+		send_notice(CODE_REPLACED);
+	else if (maps_code(&registers))
 		send_notice(CODE_MAPPED);
 	else if (!result && is_fork(REGISTERS_SYSCALL(&registers)) && (__u32)ids == ids >> 32)
 		send_notice(CODE_FORKED);

@@ -45,15 +45,26 @@ struct call_switches {
 	bool followed_imports[MAX_IMPORTS];
 };
 
+#define PROBED_RANGES 8
+
+/* Where a process has breakpoints. The last range takes in any more. */
+struct probed_ranges {
+	struct {
+		__u64 start, end;
+	} ranges[PROBED_RANGES];
+};
+
 struct function_record {
 	struct record header;
 	__u64 context, stack_pointer, return_address; /* as in the events */
+	__u64 duration_ns; /* in an exit, since its own entry; or 0 */
 	__u32 function;
 	bool is_exit, after_loss;
 };
 
 enum code_change {
 	CODE_MAPPED,
+	CODE_REPLACED, /* something else is where probed code was, and may be a copy of it */
 	CODE_FORKED,
 	CODE_EXECUTED,
 	CODE_EXECUTED_BY_THREAD, /* the old main thread is gone, and its probes with it */

@@ -14,14 +14,14 @@ struct stack_key {
 	__u64 context;
 };
 
-struct stack_set {
+struct damage_map {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 16384);
 	__type(key, struct stack_key);
 	__type(value, bool);
 };
 
-extern struct stack_set damaged_stacks SEC(".maps");
+extern struct damage_map damaged_stacks SEC(".maps");
 
 static __always_inline bool current_is_target(void)
 {

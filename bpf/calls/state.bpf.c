@@ -9,4 +9,4 @@ struct shared_state shared;
 struct ring_map ring SEC(".maps");
 
 struct call_switches switches SEC(".data");
-struct stack_set damaged_stacks SEC(".maps");
+struct damage_map damaged_stacks SEC(".maps");

@@ -14,6 +14,7 @@ struct frame {
 
 struct mark {
 	__u64 return_address; /* tells it from the mark of a call that an exception has unwound */
+	__u64 entered_ns;
 	__u32 function;
 	bool again;
 };
@@ -51,9 +52,11 @@ static __always_inline bool mark_entry(const struct frame *frame, __u64 return_a
 				       union site_cookie site)
 {
 	struct mark *old = find_mark(frame, return_address);
-	struct mark new = { return_address, site.function, site.roles & SITE_LOOP };
+	struct mark new = { return_address, bpf_ktime_get_ns(), site.function, site.roles & SITE_LOOP };
 	bool resumes = old && old->again && old->function == new.function;
 
+	if (resumes)
+		new.entered_ns = old->entered_ns;
 	if (old)
 		*old = new;
 	else
@@ -61,19 +64,16 @@ static __always_inline bool mark_entry(const struct frame *frame, __u64 return_a
 	return !resumes;
 }
 
-/* Returns the function whose call ends, or 0. */
-static __always_inline __u32 take_mark(const struct frame *frame, __u64 return_address,
-				       union site_cookie site)
+/* Says whose call ends; the function is 0 if none does. */
+static __always_inline void take_mark(const struct frame *frame, struct function_record *exit)
 {
-	const struct mark *mark = find_mark(frame, return_address);
+	const struct mark *mark = find_mark(frame, exit->return_address);
 
 	if (!mark)
-		return site.function;
-
-	__u32 function = mark->function;
-
+		return;
+	exit->function = mark->function;
+	exit->duration_ns = bpf_ktime_get_ns() - mark->entered_ns;
 	bpf_map_delete_elem(&marks, frame);
-	return function;
 }
 
 SEC("uprobe")
@@ -106,7 +106,7 @@ int on_site(struct registers *registers)
 	}
 	if (site.roles & SITE_EXIT && !switches.followed_imports[site.import]) {
 		call.is_exit = true;
-		call.function = take_mark(&frame, call.return_address, site);
+		take_mark(&frame, &call);
 		if (call.function)
 			send_call(sender, &call);
 	}

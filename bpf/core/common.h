@@ -27,6 +27,7 @@ extern struct shared_state shared;
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SECTOR_SHIFT 9
 #define PAGE_BYTES (1ULL << settings.page_shift)
 
 /* What a step of a loop returns. */

@@ -11,6 +11,7 @@ enum syscall_family {
 	FAMILY_MAPPING, /* enum map_call */
 	FAMILY_IO,      /* enum io_call */
 	FAMILY_EXIT,
+	FAMILY_PREFETCH, /* not traced, but what it reads is readahead */
 	FAMILY_PACKED, /* enum packed_call */
 };
 
@@ -152,6 +153,14 @@ enum reader_state {
 	READER_WOKEN,
 };
 
+/* A counter that each CPU has a cache line of its own for. */
+#define CPU_SLOTS 1024
+
+struct cpu_counts {
+	__u64 fault_runs;
+	__u64 padding[7];
+};
+
 #define NAME_SLOTS 16384
 #define PID_LIMIT (1 << 22)
 
@@ -168,6 +177,9 @@ struct shared_state {
 	__u64 made_up_for[LOSS_KINDS]; /* skipped runs whose events an understudy took on */
 	__u64 skipped_ranges;          /* read-backs that gave way to a concurrent change */
 	__u64 collapses;               /* huge pages that khugepaged made for a target */
+	__u64 dirtied_bytes;           /* by targets */
+	__u64 huge_samples, huge_zeros; /* see COUNTER_HUGE_SAMPLES */
+	struct cpu_counts cpus[CPU_SLOTS];
 	struct space_state spaces[SPACE_SLOTS];
 	__u64 announced_names[NAME_SLOTS]; /* keys that the reader knows, by their low bits */
 	__u64 traced[PID_LIMIT / 64];      /* by kernel tgid */

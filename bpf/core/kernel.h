@@ -55,6 +55,58 @@ static __always_inline long task_unflushed_rss(const struct task_struct *task)
 	       PEEK(task, rss_stat.count[3]);
 }
 
+static __always_inline long rss_counter(const struct mm_struct *mm, const int member)
+{
+	const struct mm_struct___atomic_rss *old = (const void *)mm;
+
+	if (bpf_core_type_exists(struct mm_rss_stat))
+		return (long)peek_word((__u64)&old->rss_stat + member * sizeof(long));
+	return PEEK((const struct percpu_counter *)((__u64)mm->rss_stat +
+						    member * (__u64)bpf_core_type_size(struct percpu_counter)),
+		    count);
+}
+
+/* Without what each CPU or, before 6.2, each thread has yet to add. */
+static __always_inline __u64 mm_resident_pages(const struct mm_struct *mm)
+{
+	long pages = rss_counter(mm, 0) + rss_counter(mm, 1) + rss_counter(mm, 3);
+
+	return MAX(pages, 0);
+}
+
+/* Before 6.2 a thread keeps the pages of up to 64 faults to itself, and each can map 16. */
+static __always_inline __u64 most_rss_held_back_by_others(const struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->rss_stat))
+		return 0;
+	return (PEEK(PEEK(task, signal), nr_threads) - 1) * 64ULL * 16;
+}
+
+/* These need CONFIG_TASK_IO_ACCOUNTING and CONFIG_TASK_XACCT. */
+static __always_inline bool has_io_accounting(void)
+{
+	const struct task_io_accounting *none = NULL;
+
+	return bpf_core_field_exists(none->read_bytes) && bpf_core_field_exists(none->rchar);
+}
+
+/* It changes with each NUMA hinting fault. Needs CONFIG_NUMA_BALANCING. */
+static __always_inline __u64 numa_hint_stamp(const struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->numa_faults) || !task->numa_faults)
+		return 0;
+	return ((__u64)task->numa_scan_seq << 40) + task->numa_faults_locality[0] +
+	       task->numa_faults_locality[1];
+}
+
+/* The name that its exporter or user gave a dma-buf, or NULL. */
+static __always_inline const char *dma_buf_name(const struct dentry *dentry)
+{
+	return bpf_core_type_exists(struct dma_buf)
+		       ? PEEK((const struct dma_buf *)PEEK(dentry, d_fsdata), name)
+		       : NULL;
+}
+
 /* Needs CONFIG_ANON_VMA_NAME. Before 6.2 the field shares its place with one that files use. */
 static __always_inline const char *vma_anon_name(const struct vm_area_struct *vma, bool has_file)
 {
@@ -167,6 +219,26 @@ static __always_inline const struct kiocb *device_request_around(const struct bi
 	if (!bpf_core_type_exists(struct blkdev_dio))
 		return NULL;
 	return PEEK(OWNER_OF(bio, struct blkdev_dio, bio), iocb);
+}
+
+struct file_place {
+	__u64 mapping, offset; /* the mapping is 0 for none */
+};
+
+/* Where the data of a bio of btrfs belongs, which its pages do not say if it is compressed. 6.3. */
+static __always_inline struct file_place btrfs_place_of(const struct bio *bio)
+{
+	const struct btrfs_bio *outer = NULL;
+
+	if (!bpf_core_field_exists(outer->inode))
+		return (struct file_place){ 0 };
+	outer = OWNER_OF(bio, struct btrfs_bio, bio);
+
+	const struct inode *inode = &PEEK(outer, inode)->vfs_inode;
+
+	if (PEEK(PEEK(inode, i_sb), s_magic) != BTRFS_SUPER_MAGIC)
+		return (struct file_place){ 0 };
+	return (struct file_place){ (__u64)PEEK(inode, i_mapping), PEEK(outer, file_offset) };
 }
 
 /* The first address space that can map its pages, or NULL if the tree has another form. */

@@ -60,6 +60,11 @@ static __always_inline bool is_unlinked(const struct dentry *dentry)
 	return !PEEK(dentry, d_hash.pprev) && PEEK(dentry, d_parent) != dentry;
 }
 
+static __always_inline bool is_writable(__u64 file)
+{
+	return PEEK((const struct file *)file, f_mode) & FMODE_WRITE;
+}
+
 /* Pipes, sockets, memfds and the like are in no directory, and their filesystem makes up a name. */
 static __always_inline bool is_pseudo(const struct path *path)
 {
@@ -102,12 +107,17 @@ GLOBAL int name_of_file(struct name *name, __u64 file, __u64 path_address)
 		return 0;
 	*name = (struct name){ .file = file, .path = path_address, .style = NAME_PATH };
 	if (is_pseudo(path)) {
-		name_of_text(name, (__u64)PEEK(dentry, d_name.name), NAME_PSEUDO);
+		bool is_dma_buf = PEEK(PEEK(inode, i_sb), s_magic) == DMA_BUF_MAGIC;
+
+		name_of_text(name,
+			     (__u64)(is_dma_buf ? dma_buf_name(dentry)
+						: (const char *)PEEK(dentry, d_name.name)),
+			     NAME_PSEUDO);
 	} else {
 		struct path_walk walk = walk_from(path);
 
 		REPEAT(path_step, &walk, MAX_PATH_STEPS);
-		name->key = mix(walk.hash, is_unlinked(dentry));
+		name->key = mix(walk.hash, is_unlinked(dentry) | is_writable(file) << 1);
 		name->length = walk.length;
 	}
 	name->key = mix(mix(name->key, (__u64)inode),
@@ -164,6 +174,7 @@ static __always_inline void describe_file(struct name_record *record, const stru
 	record->device = PEEK(filesystem, s_dev);
 	record->filesystem_magic = PEEK(filesystem, s_magic);
 	record->deleted = name->file && is_unlinked(dentry);
+	record->writable = name->file && is_writable(name->file);
 }
 
 static __always_inline bool send_name(const struct name *name, enum priority priority,

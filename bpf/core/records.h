@@ -42,6 +42,22 @@ struct fault_counts {
 	__u64 minor, major;
 };
 
+/* The kernel's accounting of I/O, in bytes. */
+struct io_counts {
+	__u64 disk_read, disk_write; /* without those of children */
+	__u64 call_read, call_write; /* of the threads that the kernel still lists */
+	__u64 past_read, past_write; /* the same of the others, and of children that were waited for */
+};
+
+/* The kernel's sums for a process. */
+struct process_totals {
+	struct fault_counts faults;
+	struct io_counts io;
+	__u64 high_water_pages;
+	__s64 unflushed_rss_pages; /* what threads have yet to add to the figure in procfs */
+	bool known, has_io;
+};
+
 enum sharing {
 	SHARES_NOTHING,
 	SHARES_WITH_PARENT,
@@ -58,7 +74,7 @@ struct process_record {
 	__u32 inner_pid;   /* in its own pid namespace, or 0 if that is the tracer's */
 	__u32 kernel_tgid; /* in the first pid namespace */
 	__u64 mm;
-	struct fault_counts faults_before;
+	struct process_totals before;
 	char comm[COMM_BYTES];
 };
 
@@ -67,6 +83,7 @@ struct process_record {
 struct exec_record {
 	struct record header;
 	__u64 mm;
+	__u64 high_water_pages;
 	bool dropped_perf_events; /* as the kernel does when an exec changes credentials */
 	__u64 open_descriptors[EXEC_OPEN_WORDS];
 	char comm[COMM_BYTES];
@@ -75,10 +92,14 @@ struct exec_record {
 struct exit_record {
 	struct record header;
 	__u32 status;
-	bool faults_known, hidden;
-	bool oom_killed, moved_away;
-	struct fault_counts faults;
+	bool hidden, oom_killed, moved_away;
+	struct process_totals totals;
 	char comm[COMM_BYTES];
+};
+
+struct thread_exit_record {
+	struct record header;
+	__u64 call_read, call_write;
 };
 
 struct thread_record {
@@ -89,12 +110,10 @@ struct thread_record {
 /* The kernel's own figures for a process. The header's tid is a thread that is still alive. */
 struct counts_record {
 	struct record header;
-	bool faults_known;
 	bool settled; /* no mapping call was under way */
 	__u32 map_count;
 	__u64 total_pages;
-	__s64 unflushed_rss_pages; /* what threads have yet to add to the figure in procfs */
-	struct fault_counts faults;
+	struct process_totals totals;
 };
 
 enum name_style {
@@ -119,7 +138,7 @@ struct name_record {
 	__u32 filesystem_magic;
 	__u16 length;
 	__u8 style;
-	bool deleted, cut_short;
+	bool deleted, cut_short, writable;
 	char text[];
 };
 
@@ -196,6 +215,7 @@ struct fault_record {
 	struct record header;
 	__u64 address;
 	__u64 latency_ns : 48, flags : 8, entry_shift : 8;
+	__u64 resident_pages;
 };
 
 struct descriptor_record {

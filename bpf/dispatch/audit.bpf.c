@@ -18,7 +18,6 @@ static __always_inline enum request_status send_counts(const struct task_struct 
 	const struct mm_struct *mm = (const void *)mm_address;
 	struct counts_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
 	const volatile struct space_state *space = space_of(mm_address);
-	struct process_totals totals = { 0 };
 
 	if (!record)
 		return STATUS_MORE;
@@ -29,9 +28,7 @@ static __always_inline enum request_status send_counts(const struct task_struct 
 	record->map_count = PEEK(mm, map_count);
 	record->total_pages = PEEK(mm, total_vm);
 	record->settled = !busy && !space->calls_under_way;
-	record->faults_known = sum_threads(&totals, (__u64)task);
-	record->faults = totals.faults;
-	record->unflushed_rss_pages = totals.unflushed_rss_pages;
+	sum_threads(&record->totals, (__u64)task);
 	ring_submit(record);
 	return STATUS_DONE;
 }

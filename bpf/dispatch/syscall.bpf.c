@@ -56,14 +56,6 @@ static __always_inline enum syscall_family read_call(struct call *call, struct s
 	return matters(family, call) ? family : FAMILY_IGNORED;
 }
 
-/* The last chance to see what left or came with no event, before the address space goes. */
-GLOBAL int audit_before_exit(struct thread *thread)
-{
-	if (thread)
-		send_pages(thread_readback(thread, CAUSE_AUDIT), 0, ADDRESS_LIMIT);
-	return 0;
-}
-
 /* Whether it falls to this program to handle the event; see understudy.h. */
 static __always_inline bool takes_turn(struct thread *thread, enum call_cue event, const bool leads)
 {
@@ -98,10 +90,10 @@ static __always_inline int enter_call(const __u64 *context, const bool leads)
 		mapping_call_enter(thread);
 	else if (family == FAMILY_IO && !thread->hidden)
 		io_call_enter(thread);
-	else if (!thread->hidden)
+	else if (family == FAMILY_EXIT && !thread->hidden)
 		audit_before_exit(thread);
 	thread->call_family = family;
-	thread->awaits_exit = family != FAMILY_EXIT;
+	thread->awaits_exit = family == FAMILY_MAPPING || family == FAMILY_IO;
 	thread->call_began_ns = bpf_ktime_get_ns();
 	return 0;
 }

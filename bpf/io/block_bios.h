@@ -5,7 +5,6 @@
 #include "bpf/io/block.h"
 
 #define MAX_REQUEST_BIOS 65536
-#define SECTOR_SHIFT 9
 
 struct bio_map {
 	__uint(type, BPF_MAP_TYPE_HASH);

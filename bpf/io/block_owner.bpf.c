@@ -7,6 +7,8 @@
 #include "bpf/io/descriptor.h"
 #include "bpf/io/file.h"
 #include "event/memory.h"
+#include "bpf/io/demand.h"
+#include "bpf/io/page_cache.h"
 
 #include <linux/mman.h>
 
@@ -42,6 +44,17 @@ static __always_inline bool is_metadata(const struct bio *bio, const struct addr
 	       PEEK(PEEK(bio, bi_bdev), bd_holder);
 }
 
+/* Whether a read into a filesystem's own buffer is for a file, which it then names. */
+GLOBAL int fills_page_cache(struct tracked_bio *tracked)
+{
+	const struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
+	const struct folio *folio = thread ? folio_being_filled(thread) : NULL;
+
+	if (tracked && folio)
+		tracked->contents = contents_of(PEEK(folio, mapping));
+	return folio != NULL;
+}
+
 /* What the first page says. REASON_READ stands for any read into the page cache. */
 GLOBAL int classify_bio(struct tracked_bio *tracked, __u64 bio_address)
 {
@@ -56,10 +69,17 @@ GLOBAL int classify_bio(struct tracked_bio *tracked, __u64 bio_address)
 	bool is_cache_io = tracked->operation == BLOCK_WRITE ? FOLIO_HAS(folio, PG_writeback)
 							     : FOLIO_HAS(folio, PG_locked);
 
-	if (is_cache_io && FOLIO_HAS(folio, PG_swapbacked) && FOLIO_HAS(folio, PG_swapcache))
+	/* A read from a fast device, such as zram, bypasses the swap cache. */
+	if (is_cache_io && FOLIO_HAS(folio, PG_swapbacked) &&
+	    (FOLIO_HAS(folio, PG_swapcache) || tracked->operation == BLOCK_READ))
 		return REASON_SWAP;
 	if (is_metadata(bio, (__u64)mapping & FOLIO_MAPPING_FLAGS ? NULL : mapping))
 		return REASON_METADATA;
+	if (!mapping && tracked->operation == BLOCK_READ && fills_page_cache(tracked))
+		return REASON_READ;
+	if (!mapping && tracked->operation == BLOCK_WRITE && !direct_file(bio) &&
+	    btrfs_place_of(bio).mapping)
+		return REASON_WRITEBACK;
 	/*
 	 * A filesystem's own buffer, or the zero page behind the untouched one of a direct write.
 	 */
@@ -88,53 +108,87 @@ GLOBAL int name_direct_file(struct tracked_bio *tracked, __u64 bio)
 	return 0;
 }
 
-/* Whether a read of the page cache lies wholly beyond what the thread's system call asked for. */
-static __always_inline bool is_beyond_demand(const struct thread *thread, const struct bio *bio)
+/* The number of the fault that the thread is in, or 0. Its first read times it, if nothing has. */
+static __always_inline __u64 note_fault(struct thread *thread, struct task_struct *task)
 {
-	const __u64 *arguments = thread->call.arguments;
-	__u64 first_byte = PEEK(first_folio(bio), index) << settings.page_shift;
+	const struct registers *registers = (const void *)bpf_task_pt_regs(task);
+	__u64 number = task->min_flt + task->maj_flt + 1;
 
-	if (thread->call_family == FAMILY_MAPPING)
-		return thread->call.which == MAP_CALL_MADVISE && arguments[2] == MADV_WILLNEED;
-	if (thread->call_family != FAMILY_IO)
-		return false;
-	if (thread->call.which == IO_CALL_PREAD64)
-		return first_byte >= arguments[3] + arguments[2];
-	return thread->call.which == IO_CALL_READ &&
-	       first_byte >= PEEK((const struct file *)thread->call_memo, f_pos) + arguments[2];
-}
-
-/* The first read of a fault also times it, if its start was not sampled. */
-static __always_inline void note_fault(struct tracked_bio *tracked, struct thread *thread,
-				       const struct task_struct *task)
-{
-	tracked->faulting_task = bpf_get_current_task();
-	tracked->fault_number = task->min_flt + task->maj_flt + 1;
-	if (thread->timed_fault != tracked->fault_number) {
-		thread->timed_fault = tracked->fault_number;
+	if (REGISTERS_SYSCALL(registers) >= 0 || task->flags & PF_IO_WORKER)
+		return 0;
+	if (thread->timed_fault != number) {
+		thread->timed_fault = number;
 		thread->fault_began_ns = bpf_ktime_get_ns();
 	}
+	return number;
+}
+
+/* Why the current thread reads @folio: a read that starts beyond its demand is readahead. */
+GLOBAL int reason_to_read(const struct thread *thread, __u64 folio, bool in_fault)
+{
+	if (!thread)
+		return REASON_READ;
+	if (PEEK((const struct folio *)folio, index) << settings.page_shift >= demand_end(thread))
+		return REASON_READAHEAD;
+	return in_fault || thread->call_family == FAMILY_MAPPING ? REASON_FAULT : REASON_READ;
 }
 
 GLOBAL int explain_read(struct tracked_bio *tracked, struct thread *thread, __u64 bio)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	const struct registers *registers = (const void *)bpf_task_pt_regs(task);
-
 	if (!tracked || !thread)
 		return 0;
 
-	bool in_fault = REGISTERS_SYSCALL(registers) < 0 && !(task->flags & PF_IO_WORKER);
+	const struct folio *folio = first_folio((const void *)bio);
 
-	if (in_fault)
-		note_fault(tracked, thread, task);
-	if (tracked->reason != REASON_READ)
-		return 0;
-	if (is_beyond_demand(thread, (const void *)bio))
-		tracked->reason = REASON_READAHEAD;
-	else if (in_fault || thread->call_family == FAMILY_MAPPING)
-		tracked->reason = REASON_FAULT;
+	tracked->fault_number = note_fault(thread, bpf_get_current_task_btf());
+	tracked->faulting_task = tracked->fault_number ? bpf_get_current_task() : 0;
+	if (tracked->reason == REASON_READ)
+		tracked->reason = reason_to_read(
+			thread, PEEK(folio, mapping) ? (__u64)folio : thread->filled_folio,
+			tracked->fault_number != 0);
 	return 0;
+}
+
+SEC("raw_tp/mm_filemap_add_to_page_cache")
+int on_cache_add(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_KINDS) : NULL;
+	const struct folio *folio = (const void *)context->args[0];
+
+	/* A filesystem's metadata is in the cache of its device. */
+	if (!thread || PEEK(PEEK(PEEK(PEEK(folio, mapping), host), i_sb), s_magic) == BDEVFS_MAGIC)
+		return 0;
+
+	__u64 fault_number = note_fault(thread, task);
+
+	thread->filled_folio = (__u64)folio;
+	*wanted_slot(folio) = (struct wanted_folio){
+		.folio = (__u64)folio,
+		.time_ns = bpf_ktime_get_ns(),
+		.faulting_task = fault_number ? bpf_get_current_task() : 0,
+		.fault_number = fault_number,
+		.reader = thread->id,
+		.reason = reason_to_read(thread, (__u64)folio, fault_number != 0),
+	};
+	return 0;
+}
+
+/* For a read that was held back. Its time in the queue runs from when it was wanted. */
+GLOBAL int charge_reader(struct tracked_bio *tracked, __u64 bio_address)
+{
+	const struct bio *bio = (const void *)bio_address;
+	const struct folio *folio = first_folio(bio);
+	const struct wanted_folio *wanted = wanted_slot(folio);
+
+	if (!tracked || wanted->folio != (__u64)folio)
+		return false;
+	tracked->shares[0] = (struct share){ wanted->reader, PEEK(bio, bi_iter.bi_size) };
+	tracked->reason = wanted->reason;
+	tracked->faulting_task = wanted->faulting_task;
+	tracked->fault_number = wanted->fault_number;
+	tracked->submitted_ns = wanted->time_ns;
+	return true;
 }
 
 static __always_inline bool charge_submitter(struct tracked_bio *tracked, const struct bio *bio,
@@ -184,15 +238,26 @@ static __always_inline bool find_owners(struct tracked_bio *tracked, const struc
 		return false;
 	if (tracked->reason == REASON_DIRECT)
 		return charge_buffer_owner(tracked, bio);
+	if (tracked->reason == REASON_READ)
+		return charge_reader(tracked, (__u64)bio);
 	if (tracked->reason != REASON_METADATA || *disk_slot(tracked->disk) != tracked->disk)
 		return false;
 	tracked->shares[0] = (struct share){ { UNATTRIBUTED, 0 }, PEEK(bio, bi_iter.bi_size) };
 	return true;
 }
 
+/* A device such as md passes its members what was counted above them, even in a target's time. */
+static __always_inline bool is_passed_down(const struct bio *bio)
+{
+	const struct kernfs_node *holders = PEEK(PEEK(PEEK(bio, bi_bdev), bd_holder_dir), sd);
+
+	return PEEK(holders, dir.children.rb_node) &&
+	       (PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1 || !direct_file(bio));
+}
+
 GLOBAL int attribute_bio(struct tracked_bio *tracked, __u64 bio)
 {
-	if (!tracked)
+	if (!tracked || is_passed_down((const void *)bio))
 		return false;
 	tracked->reason = classify_bio(tracked, bio);
 	if (!find_owners(tracked, (const void *)bio))

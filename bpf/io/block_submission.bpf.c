@@ -51,7 +51,7 @@ UNDERSTUDIED_PROGRAM(on_bio_queue, "block_bio_queue", HOOK_BIO_QUEUE, 0, LOSS_BL
 	/* With a bio list, a stacked device is passing on a bio that was seen above it. */
 	if (PEEK(task, bio_list) || !attribute_bio(&tracked, (__u64)bio))
 		return 0;
-	tracked.submitted_ns = bpf_ktime_get_ns();
+	tracked.submitted_ns = tracked.submitted_ns ?: bpf_ktime_get_ns();
 	track((__u64)bio, &tracked);
 	return 0;
 }

@@ -106,7 +106,7 @@ GLOBAL int announce_descriptor(const struct thread *thread, __u32 fd, __u64 file
 		return false;
 	/* A new socket gets its addresses later, so it is announced again at its first use. */
 	if (!opened || kind != DESCRIPTOR_NET)
-		*descriptor_slot(thread, fd) = identity ^ thread->process_stamp;
+		*descriptor_slot(thread, fd) = descriptor_stamp(thread, file);
 	return true;
 }
 

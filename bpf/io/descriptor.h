@@ -30,6 +30,14 @@ static __always_inline __u64 file_identity(const struct file *file)
 	return mix((__u64)file, PEEK(PEEK(file, f_inode), i_ino) << 40);
 }
 
+/* It changes when the file is renamed, too. */
+static __always_inline __u64 descriptor_stamp(const struct thread *thread, const struct file *file)
+{
+	const struct dentry *dentry = PEEK(file, f_path.dentry);
+
+	return file_identity(file) ^ thread->process_stamp ^ PEEK(dentry, d_name.hash_len);
+}
+
 static __always_inline enum descriptor_kind kind_of(const struct file *file)
 {
 	__u32 type = file_type(file);
@@ -54,7 +62,7 @@ static __always_inline const struct file *use_descriptor(const struct thread *th
 {
 	const struct file *file = file_at(bpf_get_current_task_btf(), fd);
 
-	if (file && *descriptor_slot(thread, fd) != (file_identity(file) ^ thread->process_stamp))
+	if (file && *descriptor_slot(thread, fd) != descriptor_stamp(thread, file))
 		announce_descriptor(thread, fd, (__u64)file, false);
 	return file;
 }

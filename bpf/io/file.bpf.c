@@ -34,6 +34,8 @@ static __always_inline __s32 output_of(const struct call *call)
 {
 	if (class_of(call) != IO_CLASS_TRANSFER)
 		return NO_DESCRIPTOR;
+	if (call->which == IO_CALL_TEE)
+		return (__s32)call->arguments[1];
 	return (__s32)(call->which == IO_CALL_SENDFILE ? call->arguments[0] : call->arguments[2]);
 }
 
@@ -43,11 +45,14 @@ GLOBAL int io_call_enter(struct thread *thread)
 	if (!thread)
 		return 0;
 
-	const struct call *call = &thread->call;
+	struct call *call = &thread->call;
 
 	if (class_of(call) == IO_CLASS_TRANSFER)
 		use_descriptor(thread, output_of(call));
 	thread->call_memo = (__u64)use_descriptor(thread, subject_of(call));
+	if (call->which == IO_CALL_VMSPLICE &&
+	    !(PEEK((const struct file *)thread->call_memo, f_mode) & FMODE_WRITE))
+		call->which = IO_CALL_VMSPLICE_READ;
 	return 0;
 }
 

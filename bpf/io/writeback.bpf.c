@@ -33,21 +33,26 @@ struct {
 static const struct chunk clean_chunk;
 static __u64 chunks_created;
 
-static __always_inline struct chunk_key chunk_key_of(const struct folio *folio)
+static __always_inline struct file_place place_of(const struct folio *folio)
 {
-	return (struct chunk_key){ (__u64)PEEK(folio, mapping), PEEK(folio, index) / CHUNK_PAGES };
+	return (struct file_place){ (__u64)PEEK(folio, mapping), PEEK(folio, index) << settings.page_shift };
 }
 
-static __always_inline struct chunk *chunk_of(const struct folio *folio)
+static __always_inline struct chunk_key chunk_key_of(struct file_place place)
 {
-	struct chunk_key key = chunk_key_of(folio);
+	return (struct chunk_key){ place.mapping, (place.offset >> settings.page_shift) / CHUNK_PAGES };
+}
+
+static __always_inline struct chunk *chunk_of(struct file_place place)
+{
+	struct chunk_key key = chunk_key_of(place);
 
 	return bpf_map_lookup_elem(&dirty_chunks, &key);
 }
 
-static __always_inline struct chunk *create_chunk(const struct folio *folio)
+static __always_inline struct chunk *create_chunk(struct file_place place)
 {
-	struct chunk_key key = chunk_key_of(folio);
+	struct chunk_key key = chunk_key_of(place);
 
 	chunks_created++;
 	bpf_map_update_elem(&dirty_chunks, &key, &clean_chunk, BPF_NOEXIST);
@@ -60,9 +65,9 @@ static __always_inline bool may_have_lost_chunks(void)
 	return chunks_created > MAX_CHUNKS / 2;
 }
 
-static __always_inline struct sender *dirtier_in(struct chunk *chunk, const struct folio *folio)
+static __always_inline struct sender *dirtier_in(struct chunk *chunk, struct file_place place)
 {
-	return &chunk->dirtiers[PEEK(folio, index) % CHUNK_PAGES];
+	return &chunk->dirtiers[(place.offset >> settings.page_shift) % CHUNK_PAGES];
 }
 
 /* Fires in the task that turns a clean folio dirty. */
@@ -78,14 +83,17 @@ int on_dirty(struct bpf_raw_tracepoint_args *context)
 
 	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
 	struct sender dirtier = thread ? thread->id : (struct sender){ UNATTRIBUTED, 0 };
-	struct chunk *chunk = chunk_of(folio);
+	struct file_place place = place_of(folio);
+	struct chunk *chunk = chunk_of(place);
 
+	if (thread)
+		__sync_fetch_and_add(&shared.dirtied_bytes, folio_bytes(folio));
 	note_dirty_file(contents_of(PEEK(folio, mapping)), dirtier, thread && !chunk);
 	if (thread && !chunk)
-		chunk = create_chunk(folio);
+		chunk = create_chunk(place);
 	if (!chunk)
 		return 0;
-	*dirtier_in(chunk, folio) = dirtier;
+	*dirtier_in(chunk, place) = dirtier;
 	if (!thread)
 		return 0;
 
@@ -109,14 +117,14 @@ struct page_walk {
  * another's.
  */
 static __always_inline struct sender written_owner(struct page_walk *walk,
-						   const struct folio *folio)
+						   struct file_place place)
 {
-	struct chunk *chunk = chunk_of(folio);
-	struct sender *dirtier = chunk ? dirtier_in(chunk, folio) : NULL;
+	struct chunk *chunk = chunk_of(place);
+	struct sender *dirtier = chunk ? dirtier_in(chunk, place) : NULL;
 
 	if (!dirtier || !dirtier->pid) {
 		struct sender guess = may_have_lost_chunks() && !walk->is_clone
-					      ? file_dirtier(contents_of(PEEK(folio, mapping)))
+					      ? file_dirtier(contents_of((const void *)place.mapping))
 					      : (struct sender){ NOBODY, 0 };
 
 		return guess.pid == NOBODY && walk->by_target ? (struct sender){ UNATTRIBUTED, 0 }
@@ -167,7 +175,7 @@ GLOBAL int share_next_folio(struct page_walk *walk)
 	__u32 in_segment = PEEK(segment, bv_len) - walk->segment_done;
 	__u64 in_folio = folio_bytes(folio) - into_folio;
 	__u32 bytes = MIN(MIN(in_folio, in_segment), walk->left);
-	struct sender owner = walk->is_swap ? anonymous_owner(folio) : written_owner(walk, folio);
+	struct sender owner = walk->is_swap ? anonymous_owner(folio) : written_owner(walk, place_of(folio));
 
 	add_to_share(walk, owner.pid, owner.tid, bytes);
 	walk->left -= bytes;
@@ -179,6 +187,22 @@ GLOBAL int share_next_folio(struct page_walk *walk)
 	return bytes ? CONTINUE : STOP;
 }
 DEFINE_REPEATABLE(share_next_folio)
+
+/* Compressed data has no pages to tell by, so all of it goes to whoever dirtied its start. */
+GLOBAL int share_compressed(struct page_walk *walk, __u64 bio)
+{
+	struct file_place place = btrfs_place_of((const void *)bio);
+
+	if (!walk)
+		return 0;
+	walk->contents = contents_of((const void *)place.mapping);
+
+	struct sender owner = written_owner(walk, place);
+
+	if (owner.pid == NOBODY)
+		owner = file_dirtier(walk->contents);
+	return add_to_share(walk, owner.pid, owner.tid, walk->left);
+}
 
 GLOBAL int share_written_pages(struct tracked_bio *tracked, __u64 bio_address)
 {
@@ -198,7 +222,10 @@ GLOBAL int share_written_pages(struct tracked_bio *tracked, __u64 bio_address)
 		.is_clone = PEEK(bio, bi_flags) >> BIO_CLONED_BIT & 1,
 	};
 
-	REPEAT(share_next_folio, &walk, MAX_BIO_FOLIOS);
+	if (walk.is_swap || walk.contents)
+		REPEAT(share_next_folio, &walk, MAX_BIO_FOLIOS);
+	else
+		share_compressed(&walk, bio_address);
 	__builtin_memcpy(tracked->shares, walk.shares, sizeof(walk.shares));
 	tracked->contents = walk.contents;
 	return walk.any_reported;

@@ -9,6 +9,8 @@
 #define FAULT_AROUND_PAGES 16
 /* About ten times what a minor fault usually takes. */
 #define SLOW_FAULT_NS 20000
+/* Of those that map one page. */
+#define FAULTS_PER_RESIDENT_COUNT 32
 
 static __always_inline __u64 faults_of(const struct task_struct *task)
 {
@@ -127,6 +129,24 @@ static __always_inline __u32 sample_fault_stack(struct thread *thread, struct ta
 	return sample_stack(thread, STACK_OF_MINOR_FAULT, now_ns);
 }
 
+/*
+ * Reclaim takes pages with no event, so the kernel's count goes along with some faults. It is 0 if
+ * a mapping call may have changed the count and has yet to say so.
+ */
+GLOBAL __u64 count_resident(const struct thread *thread)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!thread)
+		return 0;
+
+	const volatile struct space_state *space = space_of(thread->mm);
+	__u64 pages = mm_resident_pages((const void *)thread->mm) + task_unflushed_rss(task) +
+		      most_rss_held_back_by_others(task);
+
+	return space->calls_under_way || space->generation != thread->recent_vma.generation ? 0 : pages;
+}
+
 static __always_inline void send_fault(struct thread *thread, struct task_struct *task,
 				       __u64 address, __u32 flags)
 {
@@ -151,6 +171,10 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 		flags |
 		(entry_is_mapped(entry.value) && entry_is_written(entry.value) ? FAULT_WRITTEN : 0);
 	record->entry_shift = entry_is_resident(&entry) ? entry.shift : 0;
+	record->resident_pages = thread->recent_vma.file || entry.shift > settings.page_shift ||
+						 faults_of(task) % FAULTS_PER_RESIDENT_COUNT == 0
+					 ? count_resident(thread)
+					 : 0;
 	ring_submit(record);
 	if (may_map_neighbours(&thread->recent_vma, &entry))
 		send_neighbours(thread, address, entry.address);
@@ -173,6 +197,7 @@ int on_fault(struct perf_sample *sample)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = is_traced(task->tgid) ? thread_of(task, LOSS_FAULTS) : NULL;
 
+	shared.cpus[task->thread_info.cpu % CPU_SLOTS].fault_runs++;
 	/* Until an exec is announced, its faults are in an address space that nobody knows. */
 	if (!thread || thread->mm != (__u64)task->mm)
 		return 0;
@@ -188,6 +213,9 @@ int on_fault(struct perf_sample *sample)
 	thread->faults_seen = (struct fault_counts){ task->min_flt, task->maj_flt };
 	if (task->maj_flt != seen.major && is_major(sample))
 		flags |= FAULT_MAJOR;
+	if (thread->numa_hint_stamp != numa_hint_stamp(task))
+		flags |= FAULT_NUMA_HINT;
+	thread->numa_hint_stamp = numa_hint_stamp(task);
 	if (address < recent->start || address >= recent->end ||
 	    recent->generation != space_of(thread->mm)->generation) {
 		if (look_up_fault(thread, address))

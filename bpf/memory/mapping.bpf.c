@@ -304,3 +304,10 @@ GLOBAL int mapping_call_exit(struct thread *thread)
 	read_back_range(readback, &plan, plan.new_start, plan.new_end);
 	return 0;
 }
+
+GLOBAL int audit_before_exit(struct thread *thread)
+{
+	if (thread)
+		send_pages(thread_readback(thread, CAUSE_AUDIT), 0, ADDRESS_LIMIT);
+	return 0;
+}

@@ -8,3 +8,5 @@
 int mapping_call_matters(const struct call *call);
 int mapping_call_enter(struct thread *thread);
 int mapping_call_exit(struct thread *thread);
+/* The last chance to see what left or came with no event, before the address space goes. */
+int audit_before_exit(struct thread *thread);

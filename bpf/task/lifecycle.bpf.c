@@ -3,6 +3,9 @@
 #include "bpf/core/understudy.h"
 #include "bpf/task/scope.h"
 #include "bpf/task/task.h"
+#include "bpf/memory/mapping.h"
+
+#define SIGNAL_MASK 0x7f /* of an exit status */
 
 GLOBAL int send_child_map(__u64 child_address)
 {
@@ -54,6 +57,7 @@ static __always_inline bool send_exec(const struct task_struct *task, struct sen
 	record_begin(record, RECORD_EXEC, sender);
 	record->header.time_ns = bpf_ktime_get_ns();
 	record->mm = (__u64)PEEK(task, mm);
+	record->high_water_pages = PEEK(PEEK(task, signal), maxrss);
 	record->dropped_perf_events = !task_has_perf_events(task);
 	__builtin_memset(record->open_descriptors, 0, sizeof(record->open_descriptors));
 	bpf_probe_read_kernel(record->open_descriptors,
@@ -133,13 +137,24 @@ UNDERSTUDIED_PROGRAM(on_rename, "task_rename", HOOK_RENAME, 0, LOSS_TASKS)
 
 static __always_inline bool send_thread_exit(const struct task_struct *task)
 {
-	struct record *record = ring_reserve(sizeof(*record), PRIORITY_MAPPINGS);
+	struct thread_exit_record *record = ring_reserve(sizeof(*record), PRIORITY_MAPPINGS);
 
 	if (!record)
 		return false;
 	record_begin(record, RECORD_THREAD_EXIT, sender_of(task));
+	record->call_read = has_io_accounting() ? PEEK(task, ioac.rchar) : 0;
+	record->call_write = has_io_accounting() ? PEEK(task, ioac.wchar) : 0;
 	ring_submit(record);
 	return true;
+}
+
+/* One that is killed makes no last call. From 6.16 it still has its address space here. */
+static __always_inline int end_process(const struct task_struct *task, struct thread *thread)
+{
+	if (thread && !thread->hidden && captures(SOURCE_MAPPINGS) &&
+	    thread->mm == (__u64)PEEK(task, mm) && PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK)
+		audit_before_exit(thread);
+	return send_exit((__u64)task, false);
 }
 
 UNDERSTUDIED_PROGRAM(on_exit, "sched_process_exit", HOOK_EXIT, 0, LOSS_TASKS)
@@ -156,7 +171,7 @@ UNDERSTUDIED_PROGRAM(on_exit, "sched_process_exit", HOOK_EXIT, 0, LOSS_TASKS)
 		thread_abandon_call(thread);
 	/* Several threads can find none left alive; the one that clears the bit speaks for all. */
 	if (!PEEK(PEEK(task, signal), live.counter))
-		return pid_set_put(shared.traced, tgid, false) ? send_exit((__u64)task, false) : 0;
+		return pid_set_put(shared.traced, tgid, false) ? end_process(task, thread) : 0;
 
 	if (!send_thread_exit(task))
 		count_loss(LOSS_TASKS, LOSS_RING_FULL);

@@ -16,6 +16,21 @@ struct thread_sum {
 	__u64 head, node;
 };
 
+GLOBAL __u64 high_water_pages(__u64 task_address)
+{
+	const struct task_struct *task = (const void *)task_address;
+	const struct mm_struct *mm = PEEK(task, mm);
+	__u64 earlier = PEEK(PEEK(task, signal), maxrss);
+
+	if (!mm)
+		return earlier;
+
+	__u64 marked = PEEK(mm, hiwater_rss);
+	__u64 now = mm_resident_pages(mm);
+
+	return MAX(earlier, MAX(marked, now));
+}
+
 GLOBAL int add_thread(struct thread_sum *sum)
 {
 	if (!sum)
@@ -29,6 +44,12 @@ GLOBAL int add_thread(struct thread_sum *sum)
 	sum->totals.faults.minor += PEEK(task, min_flt);
 	sum->totals.faults.major += PEEK(task, maj_flt);
 	sum->totals.unflushed_rss_pages += task_unflushed_rss(task);
+	if (has_io_accounting()) {
+		sum->totals.io.disk_read += PEEK(task, ioac.read_bytes);
+		sum->totals.io.disk_write += PEEK(task, ioac.write_bytes);
+		sum->totals.io.call_read += PEEK(task, ioac.rchar);
+		sum->totals.io.call_write += PEEK(task, ioac.wchar);
+	}
 	return CONTINUE;
 }
 DEFINE_REPEATABLE(add_thread)
@@ -46,6 +67,11 @@ GLOBAL int try_sum_threads(struct process_totals *totals, __u64 task)
 
 	if (!totals)
 		return false;
+	if (has_io_accounting())
+		sum.totals.io = (struct io_counts){ .disk_read = PEEK(signal, inblock) << SECTOR_SHIFT,
+						    .disk_write = PEEK(signal, oublock) << SECTOR_SHIFT,
+						    .past_read = PEEK(signal, ioac.rchar),
+						    .past_write = PEEK(signal, ioac.wchar) };
 	REPEAT(add_thread, &sum, MAX_THREADS);
 	*totals = sum.totals;
 	return sequence % 2 == 0 && sequence == peek(&signal->stats_lock, sizeof(sequence));
@@ -53,10 +79,16 @@ GLOBAL int try_sum_threads(struct process_totals *totals, __u64 task)
 
 GLOBAL int sum_threads(struct process_totals *totals, __u64 task)
 {
-	for (int attempt = 0; attempt < MAX_SUM_ATTEMPTS; attempt++)
-		if (try_sum_threads(totals, task))
-			return true;
-	return false;
+	bool known = false;
+
+	if (!totals)
+		return 0;
+	for (int attempt = 0; attempt < MAX_SUM_ATTEMPTS && !known; attempt++)
+		known = try_sum_threads(totals, task);
+	totals->known = known;
+	totals->has_io = has_io_accounting();
+	totals->high_water_pages = high_water_pages(task);
+	return 0;
 }
 
 static __always_inline void start_tracing(__u32 tgid, bool hidden)
@@ -80,7 +112,6 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	const struct task_struct *parent = forker ? (const void *)forker : PEEK(task, real_parent);
 	struct sender sender = { visible_id(leader), 0 };
 	struct process_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
-	struct process_totals before = { 0 };
 	__u32 tgid = PEEK(task, tgid);
 
 	if (!record)
@@ -88,8 +119,11 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	record_begin(record, RECORD_PROCESS, sender);
 	/* After the reservation, so that this record comes before any of the process's own. */
 	start_tracing(tgid, hidden);
-	if (origin == PROCESS_ATTACHED || origin == PROCESS_FOUND)
-		sum_threads(&before, task_address);
+	record->before = (struct process_totals){ .high_water_pages = high_water_pages(task_address) };
+	if (origin != PROCESS_FORKED)
+		sum_threads(&record->before, task_address);
+	if (origin == PROCESS_LAUNCHED) /* the faults of its exec are its own */
+		record->before.faults = (struct fault_counts){ 0 };
 	record->header.time_ns = bpf_ktime_get_ns();
 	record->origin = origin;
 	record->hidden = hidden;
@@ -101,7 +135,6 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	record->inner_pid = inner_id(leader);
 	record->kernel_tgid = tgid;
 	record->mm = (__u64)PEEK(task, mm);
-	record->faults_before = before.faults;
 	bpf_probe_read_kernel_str(record->comm, sizeof(record->comm), leader->comm);
 	ring_submit(record);
 	return true;
@@ -120,17 +153,17 @@ GLOBAL int send_exit(__u64 task_address, bool moved_away)
 {
 	const struct task_struct *task = (const void *)task_address;
 	const struct task_struct *leader = PEEK(task, group_leader);
-	struct process_totals totals = { 0 };
 	struct exit_record exit = {
 		.header = { .type = RECORD_EXIT, .pid = visible_id(leader) },
 		.status = PEEK(PEEK(task, signal), group_exit_code) ?: PEEK(task, exit_code),
 		.moved_away = moved_away,
-		.faults_known = sum_threads(&totals, task_address),
 	};
+
+	sum_threads(&exit.totals, task_address);
+
 	struct exit_record *record = ring_reserve(sizeof(*record), PRIORITY_TASKS);
 
 	exit.header.time_ns = bpf_ktime_get_ns();
-	exit.faults = totals.faults;
 	/* The killer also marks a process that is already on its way out. */
 	exit.oom_killed = exit.status == SIGKILL && PEEK(PEEK(task, signal), oom_mm);
 	exit.hidden = pid_set_has(shared.hidden, PEEK(task, tgid));

@@ -5,12 +5,9 @@
 #include "bpf/task/thread.h"
 #include "event/task.h"
 
-struct process_totals {
-	struct fault_counts faults;
-	__s64 unflushed_rss_pages;
-};
-
-/* Over the living and the dead threads of @task's process. Returns 0 if they kept changing. */
+/* The most that @task's process has had resident, in this program or an earlier one. */
+__u64 high_water_pages(__u64 task);
+/* Over the living and the dead threads of @task's process. Not known if they kept changing. */
 int sum_threads(struct process_totals *totals, __u64 task);
 
 /*

@@ -26,6 +26,7 @@ GLOBAL int thread_prepare(struct thread *thread)
 	thread->mm = (__u64)PEEK(task, mm);
 	thread->departures = shared.departures;
 	thread->awaits_exit = false;
+	thread->numa_hint_stamp = numa_hint_stamp(bpf_get_current_task_btf());
 	thread->process_stamp =
 		mix(mix(PEEK(PEEK(task, group_leader), start_time), PEEK(task, self_exec_id)),
 		    (__u64)thread->departures << 32 | thread->id.pid);

@@ -47,6 +47,8 @@ struct thread {
 	struct fault_counts faults_seen;
 	__u64 timed_fault; /* the number of the fault that began at fault_began_ns */
 	__u64 fault_began_ns;
+	__u64 numa_hint_stamp;
+	__u64 filled_folio; /* the latest that it put in the page cache */
 	struct recent_vma recent_vma;
 	__u32 activity_credit;
 	__u32 without_stack[STACK_KINDS]; /* events since the last sample */

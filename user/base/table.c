@@ -7,7 +7,20 @@
 
 #define NOTE_BYTES 8192
 
-static struct cell copy_cell(struct cell cell)
+/* Stacks repeat the same few frames many times. */
+static const char *keep_item(struct table *table, const char *text)
+{
+	for (uint64_t key = hash_text(text);; key++) {
+		char *known = id_map_get(&table->items, key);
+
+		if (!known)
+			id_map_put(&table->items, key, known = xstrdup(text));
+		if (strcmp(known, text) == 0)
+			return known;
+	}
+}
+
+static struct cell copy_cell(struct table *table, struct cell cell)
 {
 	if (cell.kind == CELL_TEXT)
 		cell.text = xstrdup(cell.text);
@@ -15,7 +28,7 @@ static struct cell copy_cell(struct cell cell)
 		const char **list = xcalloc(cell.list_length, sizeof(*list));
 
 		for (uint32_t i = 0; i < cell.list_length; i++)
-			list[i] = xstrdup(cell.list[i]);
+			list[i] = keep_item(table, cell.list[i]);
 		cell.list = list;
 	}
 	return cell;
@@ -25,20 +38,23 @@ static void free_cell(const struct cell *cell)
 {
 	if (cell->kind == CELL_TEXT)
 		free((void *)cell->text);
-	if (cell->kind == CELL_LIST) {
-		for (uint32_t i = 0; i < cell->list_length; i++)
-			free((void *)cell->list[i]);
+	if (cell->kind == CELL_LIST)
 		free((void *)cell->list);
-	}
+}
+
+void table_clear_notes(struct table *table)
+{
+	ARRAY_FOR_EACH(note, &table->notes)
+		free(*note);
+	ARRAY_FREE(&table->notes);
 }
 
 static void free_table(struct table *table)
 {
-	ARRAY_FOR_EACH(note, &table->notes)
-		free(*note);
+	table_clear_notes(table);
 	ARRAY_FOR_EACH(cell, &table->cells)
 		free_cell(cell);
-	ARRAY_FREE(&table->notes);
+	id_map_clear(&table->items, free);
 	ARRAY_FREE(&table->cells);
 	free(table);
 }
@@ -58,6 +74,17 @@ struct table *report_add_table(struct report *report, const struct table_schema 
 	table->view = report->view;
 	ARRAY_PUSH(&report->tables, table);
 	return table;
+}
+
+void report_move_table(struct report *to, struct report *from, struct table *table)
+{
+	size_t kept = 0;
+
+	ARRAY_FOR_EACH(each, &from->tables)
+		if (*each != table)
+			from->tables.items[kept++] = *each;
+	from->tables.count = kept;
+	ARRAY_PUSH(&to->tables, table);
 }
 
 struct table *report_find_table(const struct report *report, const char *name)
@@ -83,7 +110,16 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
 {
 	assert(count == table->schema->column_count);
 	for (size_t i = 0; i < count; i++)
-		ARRAY_PUSH(&table->cells, copy_cell(cells[i]));
+		ARRAY_PUSH(&table->cells, copy_cell(table, cells[i]));
+}
+
+void table_replace_cell(struct table *table, size_t row, size_t column, struct cell cell)
+{
+	struct cell *place = &table->cells.items[row * table->schema->column_count + column];
+	struct cell copy = copy_cell(table, cell);
+
+	free_cell(place);
+	*place = copy;
 }
 
 size_t table_column(const struct table_schema *schema, const char *key)

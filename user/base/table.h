@@ -4,14 +4,18 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/array.h"
+#include "base/id_map.h"
 
 /* A column's meaning, from which each format picks a spelling. */
 enum column_type {
 	COLUMN_TEXT,
 	COLUMN_PATH, /* text whose end matters most when it must be shortened */
 	COLUMN_LIST, /* of texts, such as a stack's frames, innermost first */
+	COLUMN_NAMES,   /* a list in which "" is unknown */
+	COLUMN_NUMBERS, /* the same, of whole numbers in decimal */
 	COLUMN_BOOL,
 	COLUMN_ID, /* a number that is never abbreviated, such as a pid */
 	COLUMN_COUNT,
@@ -79,7 +83,9 @@ struct table {
 	const char *view;
 	bool only_notes;     /* as with TABLE_NOT_IN_TEXT, and without its title */
 	ARRAY(char *) notes; /* findings and caveats as sentences; text prints them first */
+	size_t screen_rows;  /* if not 0, in place of the schema's */
 	ARRAY(struct cell) cells;
+	struct id_map items; /* the texts in its lists, each once, by hash */
 };
 
 /* Who will see the tables, so that a view can leave a large one empty if they will not. */
@@ -107,10 +113,15 @@ static inline const struct table *report_table(const struct report *report,
 	return report_find_table(report, schema->name);
 }
 
+/* Moves @table, one of those in @from, to the end of @to. */
+void report_move_table(struct report *to, struct report *from, struct table *table);
+
+void table_clear_notes(struct table *table);
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Adds one cell for each column, and copies their text. Put the rows that matter most first. */
 void table_add_row(struct table *table, const struct cell *cells, size_t count);
+void table_replace_cell(struct table *table, size_t row, size_t column, struct cell cell);
 #define TABLE_ROW(table, ...)                                                                      \
 	do {                                                                                       \
 		const struct cell row_cells[] = { __VA_ARGS__ };                                   \
@@ -141,6 +152,12 @@ static inline const struct cell *table_row(const struct table *table, size_t row
 size_t table_column(const struct table_schema *schema, const char *key);
 /* The cell under the column with @key, or NULL if there is no such row or column. */
 const struct cell *table_cell(const struct table *table, size_t row, const char *key);
+
+/* An item such as "[via malloc]" is about the list, and not the next in its chain. */
+static inline bool list_item_is_remark(const char *item)
+{
+	return strncmp(item, "[via ", strlen("[via ")) == 0 || strncmp(item, "[differs ", strlen("[differs ")) == 0;
+}
 
 static inline struct cell cell_null(void)
 {

@@ -14,6 +14,8 @@
 #include "capture/task/placement.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
+#include "capture/task/accounts.h"
+#include "capture/load/hooks.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 /* It bounds the wait for what no record announces, such as a signal that came just before. */
@@ -131,7 +133,7 @@ int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
 		return -1;
 	if (capture->probes.sources & SOURCE_INTERFACES)
 		interfaces_open(capture->interfaces, pid);
-	if (!(capture->probes.sources & SOURCE_FAULTS))
+	if (!(capture->probes.sources & SOURCE_FAULTS) || hook_is_forced_off("perf_event", ":silently"))
 		return 0;
 	return fault_events_cover(capture->fault_events, &capture->probes, pid,
 				  capture->options.follow, error);
@@ -152,6 +154,12 @@ void capture_attach(struct capture *capture, pid_t pid)
 {
 	request_run(capture, pid,
 		    &(struct audit_request){ .type = REQUEST_ATTACH, .origin = PROCESS_ATTACHED });
+}
+
+void capture_find(struct capture *capture, pid_t pid)
+{
+	if (!processes_find(capture, pid))
+		request_run(capture, pid, &(struct audit_request){ .type = REQUEST_ATTACH, .origin = PROCESS_FOUND });
 }
 
 void capture_complete_attach(struct capture *capture, uint32_t pid)
@@ -180,6 +188,7 @@ void capture_start(struct capture *capture, struct start_event start)
 	start.monotonic_ns = capture->start_ns;
 	start.realtime_ns = host_clock(CLOCK_REALTIME) - capture_clock(capture);
 	start.max_map_count = host_max_map_count();
+	start.available_bytes = host_available_bytes();
 	start.sources = capture->probes.sources;
 	start.stacks = capture->options.stacks;
 	start.stacks_per_second = start.stacks == STACKS_SAMPLED ? STACKS_PER_SECOND : 0;
@@ -193,6 +202,7 @@ void capture_start(struct capture *capture, struct start_event start)
 					     .unavailable = { source,
 							      probes_why_missing(&capture->probes,
 										 source) } });
+	accounts_poll(capture);
 }
 
 /* After a period without records the reader dozes, and the next record wakes it. */
@@ -227,13 +237,24 @@ void capture_drain(struct capture *capture)
 
 void capture_poll_counters(struct capture *capture)
 {
-	losses_count_misses(capture, probing_count_misses(capture));
+	losses_count_misses(capture, probing_count_misses(capture),
+			    fault_events_count_skips(capture->fault_events, &capture->probes, !capture->target_count));
 	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
 	placements_poll(capture);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);
 	allocations_send_all(capture);
+}
+
+void capture_send_sums(struct capture *capture)
+{
+	accounts_poll(capture);
+}
+
+bool capture_has_process(const struct capture *capture, uint32_t pid)
+{
+	return processes_find(capture, pid);
 }
 
 bool capture_has_targets(const struct capture *capture)
@@ -261,7 +282,7 @@ uint32_t *capture_list_processes(const struct capture *capture, size_t *count)
 
 void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid)
 {
-	decode_thread_exit(capture, &(struct record){ .pid = pid, .tid = tid });
+	decode_thread_exit(capture, &(struct thread_exit_record){ .header = { .pid = pid, .tid = tid } }.header);
 }
 
 static bool run_for_process(struct capture *capture, uint32_t pid, struct audit_request *request)

@@ -39,6 +39,8 @@ bool capture_awaits_exec(const struct capture *capture);
 void capture_start(struct capture *capture, struct start_event start);
 /* Traces a prepared process from now on. */
 void capture_attach(struct capture *capture, pid_t pid);
+/* The same for one that the user did not name, which becomes a newcomer. */
+void capture_find(struct capture *capture, pid_t pid);
 /* Once all are attached: finds who else uses its address space, and names its open files. */
 void capture_complete_attach(struct capture *capture, uint32_t pid);
 
@@ -49,6 +51,10 @@ void capture_drain(struct capture *capture);
 /* Sends what the kernel only counts: devices, interfaces, allocations and skipped probes. */
 void capture_poll_counters(struct capture *capture);
 
+/* Sends the sums of the whole trace that the probes keep. */
+void capture_send_sums(struct capture *capture);
+
+bool capture_has_process(const struct capture *capture, uint32_t pid);
 bool capture_has_targets(const struct capture *capture);
 /* The processes being followed, in pid order. The caller frees the result. */
 uint32_t *capture_list_processes(const struct capture *capture, size_t *count);

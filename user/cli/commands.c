@@ -10,6 +10,15 @@
 #include "engine/recorder/logbook.h"
 #include "output/message.h"
 
+static int check_budget(const struct options *options, struct error *error)
+{
+	ARRAY_FOR_EACH(threshold, &options->thresholds.all)
+		if (threshold->basis != BASIS_VALUE)
+			return error_set(error, "--fail-if '%s' needs a baseline; give a value, as in 'peak_rss>500M', "
+						"or run vmbpf diff OLD NEW", threshold->text);
+	return 0;
+}
+
 static int check_trace(struct command_line *line, struct error *error)
 {
 	const struct options *options = &line->options;
@@ -36,7 +45,9 @@ static int check_trace(struct command_line *line, struct error *error)
 		return error_set(error, "-o and --report name the same file; choose two");
 	if (options->user && !options->launch)
 		return error_set(error, "--user needs a command to run: -- COMMAND");
-	return logbook_check(options, error);
+	if (options->tree && !options->pids.ids.count && !options->launch)
+		return error_set(error, "--tree needs -p PID; --cgroup and --all take every process anyway");
+	return check_budget(options, error) ?: logbook_check(options, error);
 }
 
 /* Where there is no command to launch, what follows "--" names files. */
@@ -73,7 +84,7 @@ static int check_replay(struct command_line *line, struct error *error)
 	if (options->at.kind != MOMENT_NONE && options->to.kind != MOMENT_NONE)
 		return error_set(error, "--at and --to conflict; give one of them");
 	mention_capture_options(line);
-	return 0;
+	return check_budget(options, error);
 }
 
 static int check_diff(struct command_line *line, struct error *error)
@@ -84,6 +95,8 @@ static int check_diff(struct command_line *line, struct error *error)
 	take_launch_as_files(options);
 	ARRAY_FOR_EACH(file, &options->files)
 		pipes += strcmp(*file, "-") == 0;
+	if (options->files.count == 1 && options->thresholds.all.count)
+		return check_budget(options, error);
 	if (options->files.count < 2)
 		return error_set(error, "diff needs two files or more: vmbpf diff OLD NEW");
 	if (pipes > 1)
@@ -136,7 +149,7 @@ static int check_snapshot(struct command_line *line, struct error *error)
 				 options->files.items[0]);
 	if (!!options->pids.ids.count + !!options->cgroup + options->all > 1)
 		return error_set(error, "-p, --cgroup and --all conflict; give one of them");
-	return 0;
+	return check_budget(options, error);
 }
 
 static int check_doctor(struct command_line *line, struct error *error)
@@ -156,17 +169,31 @@ const struct command commands[] = {
 	  "  vmbpf [OPTION...] -p PID[,PID...]\n"
 	  "  vmbpf [OPTION...] -- COMMAND [ARGUMENT...]\n"
 	  "  vmbpf [OPTION...] --cgroup PATH | --all\n",
-	  FOR_TRACE, check_trace, trace_run },
+	  FOR_TRACE, check_trace, trace_run, NULL },
 	{ "replay", "  vmbpf replay FILE [OPTION...]   a log, maps or ftrace file; - is stdin\n",
-	  FOR_REPLAY, check_replay, replay_run },
+	  FOR_REPLAY, check_replay, replay_run,
+	  "vmbpf replay prints the report of a recording, without privileges.\n\n"
+	  "  vmbpf replay a.vmb                         what the live run printed\n"
+	  "  vmbpf replay a.vmb --view io,latency       ask it another question\n"
+	  "  vmbpf replay a.vmb --format html >a.html   a page to explore\n" },
 	{ "diff", "  vmbpf diff OLD NEW...           compare logs, snapshots or call profiles\n",
-	  FOR_DIFF, check_diff, compare_run },
+	  FOR_DIFF, check_diff, compare_run,
+	  "vmbpf diff says what changed between runs, and which code did it.\n\n"
+	  "  vmbpf diff old.vmb new.vmb\n"
+	  "  vmbpf diff old.vmb new.vmb --strict --fail-if 'peak_real>+10%'\n" },
 	{ "top", "  vmbpf top TARGET | FILE         watch interactively, live or from a log\n",
-	  FOR_TOP, check_top, watch_run },
+	  FOR_TOP, check_top, watch_run,
+	  "vmbpf top shows a trace on one screen that follows it; ? lists the keys.\n\n"
+	  "  vmbpf top -p 1234 --light\n"
+	  "  vmbpf top a.vmb\n" },
 	{ "snapshot", "  vmbpf snapshot [-p PID[,PID...] [-f] | --cgroup PATH] [OPTION...]\n",
-	  FOR_SNAPSHOT, check_snapshot, trace_run },
+	  FOR_SNAPSHOT, check_snapshot, trace_run,
+	  "vmbpf snapshot shows who shares which pages at one moment, without tracing.\n\n"
+	  "  vmbpf snapshot                   where all of the machine's memory went\n"
+	  "  vmbpf snapshot -p 1234 --tree    a server and its workers\n" },
 	{ "doctor",
 	  "  vmbpf doctor [--json]           what this kernel and user allow, and the fixes\n",
-	  FOR_DOCTOR, check_doctor, doctor_run },
+	  FOR_DOCTOR, check_doctor, doctor_run,
+	  "vmbpf doctor tries each thing that a trace needs, and says how to get the rest.\n" },
 	{ 0 },
 };

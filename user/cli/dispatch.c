@@ -10,10 +10,10 @@
 #include "cli/options/command_line.h"
 #include "output/message.h"
 
-static int print_information(const struct options *options)
+static int print_information(const struct command *command, const struct options *options)
 {
 	if (options->help || options->help_all)
-		help_print(stdout, options->help_all);
+		help_print(stdout, command, options->help_all);
 	else if (options->generated)
 		generate(stdout, options->generated);
 	else
@@ -31,11 +31,11 @@ int command_main(char *const *argv)
 	int status = STATUS_USAGE;
 
 	if (!argv[0] || !argv[1])
-		help_print(stderr, false);
+		help_print(stderr, commands, false);
 	else if (command_line_parse(&line, commands, argv + 1, &error))
 		message("%s", error.message);
 	else if (options_ask_for_information(&line.options))
-		status = print_information(&line.options);
+		status = print_information(line.command, &line.options);
 	else
 		status = line.command->run(&line.options);
 	command_line_clear(&line);

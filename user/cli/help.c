@@ -62,7 +62,7 @@ static void print_brief(FILE *out)
 	fputs("Also:   vmbpf ", out);
 	for (const struct command *command = commands + 1; command->run; command++)
 		fprintf(out, "%s%s", command->name, command[1].run ? ", " : "");
-	fputs("; see --help-all or man vmbpf\n", out);
+	fputs(", each with --help; or --help-all\n", out);
 }
 
 static void print_all(FILE *out)
@@ -83,8 +83,37 @@ static void print_all(FILE *out)
 	}
 }
 
-void help_print(FILE *out, bool all)
+/* A replay takes the options of a capture only to ignore them. */
+static bool is_for(const struct option_spec *spec, const struct command *command)
 {
+	bool only_tolerated = command->uses == FOR_REPLAY && (spec->uses & (FOR_TOP | FOR_DIFF)) == FOR_TOP_LIVE;
+
+	return spec->uses & command->uses && !only_tolerated;
+}
+
+static void print_command(FILE *out, const struct command *command)
+{
+	const char *section = NULL;
+
+	fprintf(out, "%s\nUsage\n%s", command->introduction, command->synopsis);
+	for (const struct option_spec *spec = option_table; spec->help; spec++) {
+		if (!spec->name) {
+			section = spec->help;
+		} else if (is_for(spec, command)) {
+			if (section)
+				fprintf(out, "\n%s\n", section);
+			section = NULL;
+			print_option(out, spec);
+		}
+	}
+}
+
+void help_print(FILE *out, const struct command *command, bool all)
+{
+	if (!all && command->introduction) {
+		print_command(out, command);
+		return;
+	}
 	fputs(examples, out);
 	if (all)
 		print_all(out);

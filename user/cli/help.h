@@ -4,4 +4,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-void help_print(FILE *out, bool all);
+#include "cli/options/command.h"
+
+void help_print(FILE *out, const struct command *command, bool all);

@@ -46,6 +46,8 @@ static const struct column run_columns[] = {
 	{ "baseline", NULL, COLUMN_BOOL },
 	{ "duration_ns", NULL, COLUMN_DURATION },
 	{ "lost_events", NULL, COLUMN_COUNT },
+	{ "ending", NULL, COLUMN_TEXT },
+	{ "complete", NULL, COLUMN_BOOL },
 };
 
 static const struct table_schema runs_schema = { "diff_runs", NULL, TABLE_COLUMNS(run_columns),
@@ -120,6 +122,25 @@ bool comparison_is_notable(const struct comparison *comparison, enum metric metr
 	       !(p_value_of(comparison, metric) > NOTABLE_P);
 }
 
+static bool counts_pages_twice(const struct run *run)
+{
+	uint64_t real = run->figures[METRIC_PEAK_REAL].value;
+
+	return run->figures[METRIC_PEAK_RSS].value > real + MAX(real / 10, 8 * MIB);
+}
+
+static bool shares_pages(const struct comparison *comparison)
+{
+	return counts_pages_twice(comparison->old) || counts_pages_twice(comparison->new);
+}
+
+static bool is_shown(const struct comparison *comparison, enum metric metric)
+{
+	if (metric == METRIC_PEAK_REAL || metric == METRIC_FINAL_REAL)
+		return comparison_has(comparison, metric) && shares_pages(comparison);
+	return (comparison->old->figures[metric].value || comparison->new->figures[metric].value) && metric != METRIC_MINOR_FAULTS;
+}
+
 static void add_metric(const struct comparison *comparison, struct sheet *sheet, enum metric metric)
 {
 	struct figure old = comparison->old->figures[metric];
@@ -130,7 +151,7 @@ static void add_metric(const struct comparison *comparison, struct sheet *sheet,
 	struct cell change = change_cell(old.value, new.value);
 	double p_value = p_value_of(comparison, metric);
 
-	SHEET_ROW(sheet, (old.value || new.value) && metric != METRIC_MINOR_FAULTS,
+	SHEET_ROW(sheet, is_shown(comparison, metric),
 		  cell_text(comparison->new->name), cell_text(metric_name(metric)),
 		  cell_text(unit_name(unit)), figure_cell(old), figure_cell(new),
 		  cell_if(both, change),
@@ -143,25 +164,40 @@ static void add_metric(const struct comparison *comparison, struct sheet *sheet,
 		  cell_finite(p_value), cell_text(notable ? "*" : ""));
 }
 
+static bool got_worse(const struct comparison *comparison, enum metric metric)
+{
+	return comparison->new->figures[metric].value > comparison->old->figures[metric].value &&
+	       comparison_is_notable(comparison, metric);
+}
+
+/* More processes that share the same pages have more RSS, and take no more memory. */
+static enum metric truer_metric(const struct comparison *comparison, enum metric metric)
+{
+	enum metric real = metric == METRIC_PEAK_RSS ? METRIC_PEAK_REAL : metric == METRIC_FINAL_RSS ? METRIC_FINAL_REAL : metric;
+
+	return comparison_has(comparison, real) && shares_pages(comparison) ? real : metric;
+}
+
 static void note_memory(const struct comparison *comparison, struct table *table)
 {
 	bool compared = false;
 
-	for (enum metric metric = 0; metric_is_memory(metric); metric++) {
+	for (enum metric each = 0; metric_is_memory(each); each++) {
+		enum metric metric = truer_metric(comparison, each);
 		uint64_t old = comparison->old->figures[metric].value;
 		uint64_t new = comparison->new->figures[metric].value;
 
 		compared |= comparison_has(comparison, metric);
-		if (new > old && comparison_is_notable(comparison, metric)) {
-			table_add_note(table, "Memory got worse: %s grew by %s (%s).",
-				       metric_name(metric),
-				       unit_spell(metric_unit(metric), new - old).text,
-				       unit_spell_percent_change(old, new).text);
+		if (got_worse(comparison, metric)) {
+			table_add_note(table, "Memory got worse: %s grew by %s (%s).", metric_name(metric),
+				       unit_spell(metric_unit(metric), new - old).text, unit_spell_percent_change(old, new).text);
+			diff_note_main_cause(comparison, metric, table);
 			return;
 		}
 	}
 	if (compared)
-		table_add_note(table, "No memory regression.");
+		table_add_note(table, comparison->new->peak_is_lower_bound ? "No verdict: events were lost, and the peak may be higher."
+									   : "No memory regression.");
 }
 
 static void note_loss(const struct run *run, struct table *table)
@@ -173,16 +209,23 @@ static void note_loss(const struct run *run, struct table *table)
 
 static void add_metrics(const struct comparison *comparison)
 {
+	const struct run *old = comparison->old;
+	const struct run *new = comparison->new;
 	struct sheet sheet = sheet_open(comparison->report, &metrics_schema);
 
-	table_add_note(sheet.text, "From %s to %s; * marks a notable change.",
-		       comparison->old->name, comparison->new->name);
-	note_memory(comparison, sheet.text);
-	note_loss(comparison->old, sheet.text);
-	note_loss(comparison->new, sheet.text);
+	if (run_is_complete(old, new) && run_is_complete(new, old))
+		note_memory(comparison, sheet.text);
+	else
+		table_add_note(sheet.text, "No verdict, as a run is incomplete.");
+	if (old->figures[METRIC_PEAK_RSS].known && new->figures[METRIC_PEAK_RSS].known)
+		table_add_note(sheet.text, "From %s, which %s, to %s, which %s; * marks a notable change.", old->name,
+			       run_ending(old).text, new->name, run_ending(new).text);
+	else
+		table_add_note(sheet.text, "From %s to %s; * marks a notable change.", old->name, new->name);
+	note_loss(old, sheet.text);
+	note_loss(new, sheet.text);
 	for (enum metric metric = 0; metric < METRICS; metric++)
-		if (comparison->old->figures[metric].known ||
-		    comparison->new->figures[metric].known)
+		if (old->figures[metric].known || new->figures[metric].known)
 			add_metric(comparison, &sheet, metric);
 }
 
@@ -205,10 +248,10 @@ static void add_thresholds(const struct comparison *comparison)
 	}
 }
 
-static void add_run(struct table *table, const struct run *run, bool baseline)
+static void add_run(struct table *table, const struct run *run, const struct run *other, bool baseline)
 {
 	TABLE_ROW(table, cell_text(run->name), cell_uint(baseline), cell_uint(run->duration_ns),
-		  cell_uint(run->lost_events));
+		  cell_uint(run->lost_events), SPELT(run_ending(run)), cell_uint(run_is_complete(run, other)));
 }
 
 bool diff_add(struct diff *diff, const struct run *new)
@@ -229,7 +272,7 @@ bool diff_add(struct diff *diff, const struct run *new)
 	struct table *runs = shared_table(&diff->report, &runs_schema);
 
 	if (!table_row_count(runs))
-		add_run(runs, diff->old, true);
-	add_run(runs, new, false);
+		add_run(runs, diff->old, new, true);
+	add_run(runs, new, diff->old, false);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include "diff/timings.h"
 #include "model/parts.h"
 #include "view/common/tables.h"
+#include "view/common/totals.h"
 
 /* A metric is the sum of these columns over a table's rows. */
 struct column_sum {
@@ -15,6 +16,8 @@ struct column_sum {
 static const struct column_sum trace_sums[] = {
 	{ METRIC_PEAK_RSS, &summary_total_table, "peak_rss_bytes" },
 	{ METRIC_FINAL_RSS, &summary_total_table, "rss_bytes" },
+	{ METRIC_PEAK_REAL, &summary_total_table, "peak_real_bytes" },
+	{ METRIC_FINAL_REAL, &summary_total_table, "real_bytes" },
 	{ METRIC_FINAL_VM, &summary_total_table, "vm_bytes" },
 	{ METRIC_FINAL_VMAS, &summary_total_table, "vmas" },
 	{ METRIC_FAULTS, &summary_total_table, "minor_faults" },
@@ -45,6 +48,8 @@ static const struct {
 };
 
 static const struct part_source trace_parts[] = {
+	{ METRIC_PEAK_RSS, PART_STACK, &peak_stacks_table, "resident_bytes", "made_by", NULL },
+	{ METRIC_PEAK_REAL, PART_STACK, &peak_stacks_table, "real_bytes", "made_by", NULL },
 	{ METRIC_FINAL_RSS, PART_STACK, &stacks_table, "resident_bytes", "made_by", NULL },
 	{ METRIC_FINAL_VM, PART_STACK, &stacks_table, "mapped_bytes", "made_by", NULL },
 	{ METRIC_FINAL_VMAS, PART_STACK, &stacks_table, "mappings", "made_by", NULL },
@@ -67,20 +72,6 @@ static const struct part_source trace_parts[] = {
 	{ METRIC_NET_WRITE, PART_PROCESS, &summary_table, "net_write_bytes", "comm", NULL },
 };
 
-/* The run keeps the tables that hold stacks. */
-static void dispose_of(struct run *run, struct report *report)
-{
-	struct report rest = { 0 };
-
-	ARRAY_FOR_EACH(table, &report->tables) {
-		struct report *home = table_cell(*table, 0, "frames") ? &run->stacks : &rest;
-
-		ARRAY_PUSH(&home->tables, *table);
-	}
-	ARRAY_FREE(&report->tables);
-	report_clear(&rest);
-}
-
 static void add_column(struct figure *figure, const struct table *table, const char *key)
 {
 	for (size_t row = 0; table && row < table_row_count(table); row++) {
@@ -100,22 +91,35 @@ static uint64_t count_huge_vmas(const struct table *vmas)
 	return count;
 }
 
-static void take_trace(struct run *run, const struct view_context *context)
+static void take_view(struct run *run, const struct view_context *context, const struct view *view)
 {
-	static const struct view *const needed[] = { &summary_view, &growth_view, &maps_view,
-						     &churn_view, &io_view };
 	struct report report = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
-		view_render(needed[i], context, &report);
-	for (const struct column_sum *sum = trace_sums; sum < trace_sums + ARRAY_SIZE(trace_sums);
-	     sum++)
+	view_render(view, context, &report);
+	for (const struct column_sum *sum = trace_sums; sum < trace_sums + ARRAY_SIZE(trace_sums); sum++)
 		add_column(&run->figures[sum->metric], report_table(&report, sum->table), sum->key);
 	for (size_t i = 0; i < ARRAY_SIZE(trace_parts); i++)
-		parts_add_table(&run->parts[trace_parts[i].metric][trace_parts[i].kind],
-				&trace_parts[i], &report);
-	run->huge_vmas = count_huge_vmas(report_table(&report, &vmas_table));
-	dispose_of(run, &report);
+		parts_add_table(run, trace_parts[i].metric, &trace_parts[i], &report);
+	run->huge_vmas += count_huge_vmas(report_table(&report, &vmas_table));
+	report_clear(&report);
+}
+
+static void take_trace(struct run *run, const struct view_context *context)
+{
+	static const struct view *const needed[] = { &summary_view, &peak_view, &growth_view, &maps_view, &churn_view, &io_view };
+	const struct sizes *most = &model_series(context->model)->most;
+	const struct process *first = model_processes(context->model)->targets;
+	struct scene scene = scene_of(context, NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		take_view(run, context, needed[i]);
+	if (run->figures[METRIC_PEAK_RSS].known) {
+		run->figures[METRIC_PEAK_VM] = (struct figure){ true, most->vm_bytes };
+		run->figures[METRIC_PEAK_VMAS] = (struct figure){ true, most->vmas };
+	}
+	run->peak_is_lower_bound = run->lost_events && totals_peak_is_lower_bound(&scene);
+	run->exited = first && first->pinned && first->exited;
+	run->exit_status = run->exited ? first->exit_status : 0;
 }
 
 /* The figures of a trace stand, where a snapshot was taken at its end. */
@@ -139,7 +143,7 @@ static void take_sharing(struct run *run, const struct view_context *context)
 			continue;
 		run->figures[metric] = figure_in(processes, table_row_count(processes) - 1, key);
 		for (size_t j = 0; j < ARRAY_SIZE(sources); j++)
-			parts_add_table(&run->parts[metric][sources[j].kind], &sources[j], &report);
+			parts_add_table(run, metric, &sources[j], &report);
 	}
 	report_clear(&report);
 }
@@ -175,11 +179,11 @@ void run_take_peak(struct run *run, const struct view_context *context, enum met
 {
 	struct report report = { 0 };
 
-	view_render(&growth_view, context, &report);
+	if (peak != METRIC_PEAK_RSS) /* whose stacks the model keeps */
+		view_render(&growth_view, context, &report);
 	view_render(&maps_view, context, &report);
 	for (size_t i = 0; i < ARRAY_SIZE(trace_parts); i++)
 		if (trace_parts[i].metric == peak + 1)
-			parts_add_table(&run->parts[peak][trace_parts[i].kind], &trace_parts[i],
-					&report);
-	dispose_of(run, &report);
+			parts_add_table(run, peak, &trace_parts[i], &report);
+	report_clear(&report);
 }

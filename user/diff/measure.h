@@ -3,8 +3,7 @@
 
 #include "diff/run.h"
 
-/* Takes all but the peaks of size and VMAs, and the parts of all peaks, from a model that has seen
- * the whole run. */
+/* Takes all but some parts of the peaks, from a model that has seen the whole run. */
 void run_take_final(struct run *run, const struct view_context *context);
 /* Takes the parts of @peak from a model that stands at that moment. */
 void run_take_peak(struct run *run, const struct view_context *context, enum metric peak);

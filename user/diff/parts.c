@@ -5,6 +5,8 @@
 #include "base/row.h"
 
 #define PATH_BYTES_MAX 1024
+/* Of each table, whose rows come largest first. */
+#define KEPT_STACKS 2000
 
 struct figure figure_in(const struct table *table, size_t row, const char *key)
 {
@@ -70,30 +72,39 @@ static uint64_t hash_stack(const struct cell *frames)
 }
 
 /* The frames as people are shown them: the list that has no key. */
-static const struct cell *shown_frames_of(const struct table *table, size_t row)
+static struct cell shown_frames_of(struct row row)
 {
-	for (size_t i = 0; i < table->schema->column_count; i++)
-		if (!table->schema->columns[i].key && table->schema->columns[i].type == COLUMN_LIST)
-			return &table_row(table, row)[i];
-	return NULL;
+	const struct table_schema *schema = row.table->schema;
+	size_t column = 0;
+
+	while (schema->columns[column].key || schema->columns[column].type != COLUMN_LIST)
+		column++;
+	return table_row(row.table, row.index)[column];
 }
 
-static void add_stack(struct id_map *parts, const struct table *table, size_t row, const char *deed,
-		      uint64_t value)
+static size_t keep_stack(struct run *run, struct row row)
 {
-	const struct cell *frames = table_cell(table, row, "frames");
-	struct part *part = parts_add(
-		parts, frames->list_length ? hash_stack(frames) : hash_text(deed), deed, value);
+	static const struct column columns[KEPT_LISTS];
+	static const struct table_schema schema = { "kept_stacks", NULL, TABLE_COLUMNS(columns), 0 };
+	struct table *kept = run->stacks.tables.count ? run->stacks.tables.items[0] : report_add_table(&run->stacks, &schema);
 
-	if (value == part->largest) {
-		part->frames = frames;
-		part->shown_frames = shown_frames_of(table, row);
-	}
+	TABLE_ROW(kept, row_cell(row, "frames"), row_cell(row, "files"), row_cell(row, "lines"),
+		  row_cell(row, "languages"), shown_frames_of(row));
+	return table_row_count(kept);
 }
 
-void parts_add_table(struct id_map *parts, const struct part_source *source,
-		     const struct report *report)
+static void add_stack(struct run *run, struct id_map *parts, struct row row, const char *deed, uint64_t value)
 {
+	struct cell frames = row_cell(row, "frames");
+	struct part *part = parts_add(parts, frames.list_length ? hash_stack(&frames) : hash_text(deed), deed, value);
+
+	if (value == part->largest && row.index < KEPT_STACKS)
+		part->stack = keep_stack(run, row);
+}
+
+void parts_add_table(struct run *run, enum metric metric, const struct part_source *source, const struct report *report)
+{
+	struct id_map *parts = &run->parts[metric][source->kind];
 	const struct table *table = report_table(report, source->table);
 
 	for (size_t row = 0; table && row < table_row_count(table); row++) {
@@ -106,7 +117,7 @@ void parts_add_table(struct id_map *parts, const struct part_source *source,
 		if (!*name && source->kind == PART_MAPPING)
 			name = "[anon]";
 		if (source->kind == PART_STACK)
-			add_stack(parts, table, row, name, value);
+			add_stack(run, parts, (struct row){ table, row }, name, value);
 		else
 			parts_add(parts, hash_text(name), name, value);
 	}

@@ -52,6 +52,8 @@ static inline bool comparison_has(const struct comparison *comparison, enum metr
 /* Whether the metric changed by more than two runs of one program usually differ. */
 bool comparison_is_notable(const struct comparison *comparison, enum metric metric);
 
+/* Names the stack that explains most of the change in @metric, if one does. */
+void diff_note_main_cause(const struct comparison *comparison, enum metric metric, struct table *table);
 void diff_add_causes(const struct comparison *comparison);
 void diff_add_latencies(const struct comparison *comparison);
 void diff_add_functions(const struct comparison *comparison);

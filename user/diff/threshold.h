@@ -27,7 +27,8 @@ void thresholds_clear(struct thresholds *thresholds);
 struct verdict {
 	struct figure old, new;
 	enum unit unit;
-	bool decided; /* not if a run lacks the figure */
+	bool is_doubtful; /* a run is incomplete */
+	bool decided;     /* not if a run lacks the figure, or passes only in doubt */
 	bool crossed;
 };
 

@@ -68,7 +68,7 @@ struct function_exit_event {
 	uint32_t function; /* 0 if the source does not say */
 	struct call_place place;
 	enum call_timing timing;
-	uint64_t duration_ns;
+	uint64_t duration_ns; /* by events, it serves if the entry was taken for unwound; or 0 */
 };
 #define FUNCTION_EXIT_CODING \
 	FIELD(value, function) FIELD(step, place.context) FIELD(step, place.stack_pointer) \

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <linux/errno.h>
 
 /* The kernel's own encoding, which differs from the dev_t of user space. */
 #define DEVICE_NUMBER(major, minor) ((uint32_t)(major) << 20 | (uint32_t)(minor))
@@ -90,7 +91,10 @@ enum io_class {
 	X(SYNC_FILE_RANGE, sync_file_range, SYNC)                                                  \
 	X(MSYNC, msync, SYNC)                                                                      \
 	X(CLOSE, close, CLOSE)                                                                     \
-	X(CLOSE_RANGE, close_range, CLOSE)
+	X(CLOSE_RANGE, close_range, CLOSE) \
+	X(TEE, tee, TRANSFER) \
+	X(VMSPLICE_READ, vmsplice, READ) \
+	X(VMSPLICE, vmsplice, WRITE)
 
 enum io_call {
 #define IO_CALL_CONSTANT(constant, name, class) IO_CALL_##constant,
@@ -110,6 +114,14 @@ struct io_call_event {
 	uint64_t bytes;
 	uint64_t latency_ns; /* 0 if the call began before the trace */
 };
+
+/* A call that would have had to wait, or was interrupted, has not failed. */
+static inline bool io_call_failed(const struct io_call_event *call)
+{
+	return call->error && call->error != EAGAIN && call->error != EINTR &&
+	       call->error != EINPROGRESS;
+}
+
 #define IO_CALL_CODING \
 	CHOICE(call, IO_CALLS - 1) FIELD(timing, latency_ns) FIELD(step, fd) FIELD(value, bytes) \
 	FIELD(value, error) FIELD(step, output_fd)

@@ -154,10 +154,11 @@ struct resident_size_event {
 	uint64_t resident_bytes; /* at most end - start */
 	uint64_t huge_bytes;     /* the part of those under PMD entries */
 	uint64_t swapped_bytes;
+	uint64_t hugetlb_bytes; /* which count apart from resident ones */
 };
 #define RESIDENT_SIZE_CODING \
 	FIELD(address, start) FIELD(address, end) FIELD(value, resident_bytes) \
-	FIELD(value, huge_bytes) FIELD(value, swapped_bytes)
+	FIELD(value, huge_bytes) FIELD(value, swapped_bytes) FIELD(sparse, hugetlb_bytes)
 
 /* Logs hold these numbers: add to the end. */
 enum maker {
@@ -187,6 +188,7 @@ enum fault_flag {
 	FAULT_MAJOR = 1 << 0,
 	FAULT_WRITTEN = 1 << 1,   /* the page was writable and dirty afterwards */
 	FAULT_IN_KERNEL = 1 << 2, /* a system call touched the page */
+	FAULT_NUMA_HINT = 1 << 3, /* the kernel had hidden the page, to learn which node uses it */
 };
 
 /* A handled page fault. If it grew a stack, the VMA event for that comes first. */
@@ -198,10 +200,28 @@ struct fault_event {
 	 */
 	uint32_t entry_shift;
 	uint64_t latency_ns; /* 0 where this fault was not timed: only a sample is */
+	/* The kernel's rough count of the process's resident pages afterwards; 0 for most faults. */
+	uint64_t resident_pages;
+	uint32_t unseen_faults; /* those since the last one that had no event, in a light trace */
 };
 #define FAULT_CODING \
 	FIELD(address, address) FIELD(timing, latency_ns) FIELD(value, flags) \
-	FIELD(value, entry_shift) CUSTOM(fault_landmarks)
+	FIELD(value, entry_shift) CUSTOM(fault_landmarks) FIELD(sparse, resident_pages) \
+	FIELD(value, unseen_faults)
+
+/*
+ * Resident pages of one window that are no file's. Processes that list a page under the same version
+ * have it in common, by a fork that the trace did not see. With version 0 they are the process's own.
+ */
+struct shared_pages_event {
+	uint64_t window; /* its address */
+	uint64_t version;
+	uint64_t pages[WINDOW_WORDS];
+};
+#define SHARED_PAGES_CODING \
+	FIELD(address, window) FIELD(step, version) FIELD(value, pages[0]) FIELD(value, pages[1]) \
+	FIELD(value, pages[2]) FIELD(value, pages[3]) FIELD(value, pages[4]) \
+	FIELD(value, pages[5]) FIELD(value, pages[6]) FIELD(value, pages[7])
 
 #define MEMORY_EVENTS(EVENT, BARE) \
 	EVENT(15, MAP_CALL, map_call_event, map_call) \
@@ -209,4 +229,5 @@ struct fault_event {
 	EVENT(17, PAGES, pages_event, pages) \
 	EVENT(18, FAULT, fault_event, fault) \
 	EVENT(28, RESIDENT_SIZE, resident_size_event, resident_size) \
-	EVENT(47, CREATOR, creator_event, creator)
+	EVENT(47, CREATOR, creator_event, creator) \
+	EVENT(52, SHARED_PAGES, shared_pages_event, shared_pages)

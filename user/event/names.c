@@ -22,6 +22,13 @@ const char *stack_mode_name(enum stack_mode mode)
 	return names[mode];
 }
 
+const char *language_name(enum language language)
+{
+	static const char *const names[LANGUAGES] = { "native", "c", "c++", "rust", "go", "python", "java", "javascript" };
+
+	return names[language];
+}
+
 const char *loss_kind_name(enum loss_kind kind)
 {
 	static const char *const names[LOSS_KINDS] = { "tasks", "mappings", "faults",

@@ -6,6 +6,7 @@
 /* NULL unless @source is exactly one known source. */
 const char *source_name(enum source source);
 const char *stack_mode_name(enum stack_mode mode);
+const char *language_name(enum language language);
 const char *loss_kind_name(enum loss_kind kind);
 const char *map_call_name(enum map_call call);
 const char *descriptor_kind_name(enum descriptor_kind kind);

@@ -43,8 +43,17 @@ struct exit_event {
 struct placement_event {
 	uint32_t inner_pid; /* in its own pid namespace; 0 if that is the tracer's */
 	const char *cgroup; /* the one that its memory is charged to; "" if unknown */
+	uint64_t address_limit_bytes; /* RLIMIT_AS; 0 for none */
 };
-#define PLACEMENT_CODING FIELD(value, inner_pid) FIELD(text, cgroup)
+#define PLACEMENT_CODING FIELD(value, inner_pid) FIELD(text, cgroup) FIELD(value, address_limit_bytes)
+
+#define TITLE_MAX 80
+
+/* The start of a process's command line, where servers say what each worker is for. */
+struct title_event {
+	const char *text;
+};
+#define TITLE_CODING FIELD(text, text)
 
 /* The memory charged to a cgroup that a process has been placed in. It holds until the next. */
 struct cgroup_event {
@@ -81,6 +90,13 @@ struct rss_check_event {
 };
 #define RSS_CHECK_CODING FIELD(address, unexplained_bytes)
 
+/* The kernel's mark of the most that the process has had resident in its whole life. */
+struct high_water_event {
+	uint64_t bytes;
+	bool reached_now; /* since the last such event, and not before the process joined the trace */
+};
+#define HIGH_WATER_CODING FIELD(address, bytes) FIELD(flag, reached_now)
+
 #define TASK_EVENTS(EVENT, BARE) \
 	EVENT(8, PROCESS, process_event, process) \
 	EVENT(9, EXEC, exec_event, exec) \
@@ -90,4 +106,6 @@ struct rss_check_event {
 	EVENT(13, FAULT_TOTALS, fault_totals_event, fault_totals) \
 	EVENT(14, RSS_CHECK, rss_check_event, rss_check) \
 	EVENT(35, PLACEMENT, placement_event, placement) \
-	EVENT(36, CGROUP, cgroup_event, cgroup)
+	EVENT(36, CGROUP, cgroup_event, cgroup) \
+	EVENT(49, HIGH_WATER, high_water_event, high_water) \
+	EVENT(53, TITLE, title_event, title)

@@ -38,13 +38,17 @@ struct start_event {
 	bool residency_unknown;     /* there will be no page events, as in a maps file */
 	/* The trace began earlier; all up to the ready event restates what it knew. */
 	bool continued;
+	bool without_syscalls; /* no probe saw system calls, so mapping calls have no errors or times */
+	bool light;            /* that, and only a sample of the faults has events */
+	uint64_t available_bytes; /* the machine's MemAvailable; 0 if unknown */
 };
 #define START_CODING \
 	FIELD(text, version) FIELD(text, kernel) FIELD(text, architecture) \
 	FIELD(value, page_size) FIELD(value, cpus) FIELD(value, monotonic_ns) \
 	FIELD(value, realtime_ns) FIELD(value, interval_ns) FIELD(value, tick_ns) \
 	FIELD(value, max_map_count) FIELD(value, sources) CHOICE(stacks, STACKS_ALL) \
-	FIELD(value, stacks_per_second) FIELD(flag, residency_unknown) FIELD(flag, continued)
+	FIELD(value, stacks_per_second) FIELD(flag, residency_unknown) FIELD(flag, continued) \
+	FIELD(flag, without_syscalls) FIELD(flag, light) FIELD(value, available_bytes)
 
 /* The mirror has just been checked against the kernel. Tick n is due at n * tick_ns. */
 struct tick_event {
@@ -97,6 +101,28 @@ struct unavailable_event {
 };
 #define UNAVAILABLE_CODING FIELD(value, source) FIELD(text, reason)
 
+/* Logs hold these numbers: add to the end. */
+enum language {
+	LANGUAGE_NATIVE, /* machine code, of a language that is not known */
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_GO,
+	LANGUAGE_PYTHON,
+	LANGUAGE_JAVA,
+	LANGUAGE_JAVASCRIPT,
+	LANGUAGES,
+};
+
+#define PLACE_FILE_MAX 511
+
+/* Where a frame is in its source. */
+struct frame_place {
+	const char *file; /* "" if it is unknown */
+	uint32_t line;    /* 0 if it is unknown */
+	enum language language;
+};
+
 /* Gives a meaning to an id, before the first event that uses it. Ids count up from 1. */
 struct stack_event {
 	uint32_t id;
@@ -104,10 +130,11 @@ struct stack_event {
 	/* Innermost first: "function (module)", or "module+0xoffset" where there is no symbol. */
 	const char *const *frames;
 	bool truncated; /* the outermost frames are missing */
+	const struct frame_place *places; /* one for each frame; or NULL, unlike other pointers */
 };
 #define STACK_CODING \
 	FIELD(step, id) FIELD(flag, truncated) FIELD(count, depth, STACK_MAX_DEPTH) \
-	CUSTOM(frames)
+	CUSTOM(frames) CUSTOM(places)
 
 /*
  * Describes an ELF file before the first stack that passes through it, and perhaps again later.
@@ -119,8 +146,60 @@ struct module_event {
 };
 #define MODULE_CODING FIELD(text, path) FIELD(text, build_id)
 
+/*
+ * These ids are free to be defined anew. What was counted under them goes to the rows that have no
+ * stack, at the last event of a series.
+ */
+struct stacks_dropped_event {
+	uint32_t word; /* bit n of the mask is the id 64 * word + n */
+	uint64_t mask;
+	bool last;
+};
+#define STACKS_DROPPED_CODING FIELD(step, word) FIELD(value, mask) FIELD(flag, last)
+
+/* Sums to hold the events against. Logs hold these numbers: add to the end. */
+enum counter {
+	/* By the kernel's own accounting, for the event's process: */
+	COUNTER_DISK_READ,    /* bytes that it had fetched from storage */
+	COUNTER_DISK_WRITE,   /* bytes that it dirtied or wrote directly */
+	COUNTER_CALL_READ,    /* bytes that read() and its kin returned, which recv() is not */
+	COUNTER_CALL_WRITE,
+	/* For the whole trace: */
+	COUNTER_DIRTIED,      /* bytes that the probes saw targets dirty */
+	COUNTER_CGROUP_READ,  /* bytes, by io.stat of the cgroup that is traced */
+	COUNTER_CGROUP_WRITE,
+	COUNTER_UNTRACED, /* descendants that the targets had at the attach, and that were left out */
+	COUNTER_HUGE_SAMPLES, /* base pages inside anonymous huge ones that were looked at */
+	COUNTER_HUGE_ZEROS,   /* those of them that held nothing but zeros */
+	COUNTERS,
+};
+
+/* How much a counter has grown since its last event. One that has had no event is unknown. */
+struct counter_event {
+	enum counter counter;
+	uint64_t amount;
+};
+#define COUNTER_CODING CHOICE(counter, COUNTERS - 1) FIELD(value, amount)
+
 #define STACK_MAX_DEPTH 128
 #define STACK_MAX_ID 65535
+/* The only frame of the stack that stands in for new ones while every id is in use. */
+#define STACK_TABLE_FULL "(vmbpf's table of stacks was full)"
+
+struct stack_set {
+	uint64_t words[(STACK_MAX_ID + 1) / 64];
+};
+
+static inline bool stack_set_has(const struct stack_set *set, uint32_t id)
+{
+	return id <= STACK_MAX_ID && set->words[id / 64] >> id % 64 & 1;
+}
+
+static inline void stack_set_add(struct stack_set *set, uint32_t id)
+{
+	if (id <= STACK_MAX_ID)
+		set->words[id / 64] |= UINT64_C(1) << id % 64;
+}
 
 #define TRACE_EVENTS(EVENT, BARE) \
 	EVENT(0, START, start_event, start) \
@@ -131,4 +210,6 @@ struct module_event {
 	BARE(5, RESYNC) /* a process's map is about to be read again, after a loss or a mismatch */ \
 	EVENT(6, UNAVAILABLE, unavailable_event, unavailable) \
 	EVENT(7, STACK, stack_event, stack_definition) \
-	EVENT(48, MODULE, module_event, module)
+	EVENT(48, MODULE, module_event, module) \
+	EVENT(50, STACKS_DROPPED, stacks_dropped_event, stacks_dropped) \
+	EVENT(51, COUNTER, counter_event, counter)

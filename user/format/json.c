@@ -42,12 +42,17 @@ void json_print_string(FILE *out, const char *text)
 	putc_unlocked('"', out);
 }
 
-static void print_strings(FILE *out, const char *const *texts, size_t count)
+static void print_list(FILE *out, enum column_type type, const struct cell *list)
 {
 	fputs("[", out);
-	for (size_t i = 0; i < count; i++) {
+	for (uint32_t i = 0; i < list->list_length; i++) {
+		const char *item = list->list[i];
+
 		fputs(i ? ", " : "", out);
-		json_print_string(out, texts[i]);
+		if (type == COLUMN_NUMBERS || (type == COLUMN_NAMES && !*item))
+			fputs(*item ? item : "null", out);
+		else
+			json_print_string(out, item);
 	}
 	fputs("]", out);
 }
@@ -70,7 +75,7 @@ void json_print_cell(FILE *out, enum column_type type, const struct cell *cell)
 	else if (cell->kind == CELL_TEXT)
 		json_print_string(out, cell->text);
 	else if (cell->kind == CELL_LIST)
-		print_strings(out, cell->list, cell->list_length);
+		print_list(out, type, cell);
 	else if (cell->kind == CELL_REAL)
 		print_real(out, cell->real_value);
 	else if (type == COLUMN_BOOL)
@@ -115,7 +120,7 @@ static void print_table(const struct print_options *options, const struct table 
 		json_print_row(out, table->schema, table_row(table, row));
 	}
 	fputs("], \"notes\": ", out);
-	print_strings(out, (const char *const *)table->notes.items, table->notes.count);
+	print_list(out, COLUMN_LIST, (const struct cell[]){ cell_list((const char *const *)table->notes.items, table->notes.count) });
 	if (rows < table_row_count(table))
 		fprintf(out, ", \"omitted_rows\": %zu", table_row_count(table) - rows);
 	fputs("}\n", out);

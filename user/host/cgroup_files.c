@@ -9,6 +9,7 @@
 #include "host/machine.h"
 #include "host/procfs.h"
 #include "host/text_file.h"
+#include "base/id_map.h"
 
 /* Version 1 writes "no limit" as a number near 2^63. */
 #define LARGEST_LIMIT (UINT64_C(1) << 62)
@@ -54,25 +55,31 @@ void cgroup_mounts_clear(struct cgroup_mounts *mounts)
 	free(mounts->unified.root);
 }
 
+/* Inside a cgroup namespace, the path of a cgroup that is outside it starts so. */
+static bool is_outside(const char *path)
+{
+	return strncmp(path, "/..", strlen("/..")) == 0 && strchr("/", path[strlen("/..")]);
+}
+
 /* NULL if the mount does not reach that far. The caller frees it. */
 static char *directory_in(const struct cgroup_mount *mount, const char *path)
 {
-	if (!mount->directory || strncmp(path, "/../", strlen("/../")) == 0)
+	if (!mount->directory)
 		return NULL;
 
 	size_t hidden = strcmp(mount->root, "/") == 0 ? 0 : strlen(mount->root);
 
 	if (hidden && (strncmp(path, mount->root, hidden) != 0 || !strchr("/", path[hidden])))
 		return NULL;
-	return xasprintf("%s/%s", mount->directory, path + hidden);
+	return is_outside(path + hidden) ? NULL : xasprintf("%s/%s", mount->directory, path + hidden);
 }
 
-/* Makes @path its parent's. False at the top. */
+/* Makes @path its parent's. False at the top, which for an outsider is not our own root. */
 static bool go_up(char *path)
 {
 	char *slash = strrchr(path, '/');
 
-	if (!slash || strcmp(path, "/") == 0)
+	if (!slash || strcmp(path, "/") == 0 || strcmp(slash, "/..") == 0)
 		return false;
 	slash[slash == path] = '\0';
 	return true;
@@ -238,18 +245,37 @@ bool cgroup_exists(int directory)
 	return faccessat(directory, "cgroup.procs", F_OK, 0) == 0;
 }
 
+bool cgroup_read_io(int directory, uint64_t *read_bytes, uint64_t *write_bytes)
+{
+	*read_bytes = *write_bytes = 0;
+	FOR_EACH_LINE(each, "/proc/self/fd/%d/io.stat", directory) {
+		const char *reads = strstr(each.line, " rbytes=");
+		const char *writes = strstr(each.line, " wbytes=");
+
+		/* A device that passes I/O on has it counted under it too. */
+		*read_bytes = MAX(*read_bytes, reads ? strtoull(reads + strlen(" rbytes="), NULL, 10) : 0);
+		*write_bytes = MAX(*write_bytes, writes ? strtoull(writes + strlen(" wbytes="), NULL, 10) : 0);
+	}
+	return faccessat(directory, "io.stat", R_OK, 0) == 0;
+}
+
+/* A threaded cgroup lists only threads. */
 static void list_members(int directory, pid_list *pids)
 {
-	int descriptor = openat(directory, "cgroup.procs", O_RDONLY | O_CLOEXEC);
-	AUTO_FCLOSE FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-	char line[32];
+	size_t before = pids->count;
+	struct proc_status status;
 
-	while (file && fgets(line, sizeof(line), file))
-		ARRAY_PUSH(pids, (uint32_t)strtoul(line, NULL, 10));
+	FOR_EACH_LINE(each, "/proc/self/fd/%d/cgroup.procs", directory)
+		ARRAY_PUSH(pids, (uint32_t)strtoul(each.line, NULL, 10));
+	if (pids->count > before)
+		return;
+	FOR_EACH_LINE(each, "/proc/self/fd/%d/cgroup.threads", directory)
+		if (procfs_read_status(strtoul(each.line, NULL, 10), &status))
+			ARRAY_PUSH(pids, status.process);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the hierarchy, with a descriptor for each level */
-void cgroup_list_processes(int directory, pid_list *pids)
+static void list_tree(int directory, pid_list *pids)
 {
 	int own = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO_CLOSEDIR DIR *entries = own < 0 ? NULL : fdopendir(own);
@@ -263,6 +289,22 @@ void cgroup_list_processes(int directory, pid_list *pids)
 		AUTO_CLOSE int child = openat(own, entry->d_name, O_PATH | O_CLOEXEC);
 
 		if (child >= 0)
-			cgroup_list_processes(child, pids);
+			list_tree(child, pids);
 	}
+}
+
+/* The kernel lists a process twice if it has moved away and back, or has threads in several. */
+void cgroup_list_processes(int directory, pid_list *pids)
+{
+	struct id_map listed = { 0 };
+	pid_list found = { 0 };
+
+	list_tree(directory, &found);
+	ARRAY_FOR_EACH(pid, pids)
+		id_map_put(&listed, *pid, pids);
+	ARRAY_FOR_EACH(pid, &found)
+		if (*pid && !id_map_put(&listed, *pid, pids))
+			ARRAY_PUSH(pids, *pid);
+	id_map_clear(&listed, NULL);
+	ARRAY_FREE(&found);
 }

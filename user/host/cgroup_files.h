@@ -32,5 +32,7 @@ bool cgroup_read_usage(const struct cgroup_mounts *mounts, struct cgroup_event *
 /* Opens a cgroup by its directory, or by its path as /proc/PID/cgroup gives it. */
 int cgroup_open(const struct cgroup_mounts *mounts, const char *path, struct error *error);
 bool cgroup_exists(int directory);
-/* Adds the processes in the cgroup and in those under it. */
+/* On the device where it has done most of each. False without the controller. */
+bool cgroup_read_io(int directory, uint64_t *read_bytes, uint64_t *write_bytes);
+/* Adds the processes in the cgroup and in those under it, each once. */
 void cgroup_list_processes(int directory, pid_list *pids);

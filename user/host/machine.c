@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
 #include "host/text_file.h"
@@ -117,4 +119,22 @@ bool host_heap_takes_neighbours(void)
 
 	munmap(neighbour, page_size);
 	return taken;
+}
+
+/* The kernel gives out the lowest free number, so that tells how many are in use. */
+bool host_has_descriptors(unsigned count)
+{
+	int lowest = open("/", O_PATH | O_CLOEXEC);
+
+	if (lowest >= 0)
+		close(lowest);
+	return lowest >= 0 && (long)lowest + count <= sysconf(_SC_OPEN_MAX);
+}
+
+uint64_t host_available_bytes(void)
+{
+	FOR_EACH_LINE(each, "/proc/meminfo")
+		if (line_value(each.line, "MemAvailable"))
+			return line_number(each.line, "MemAvailable") * KIB;
+	return 0;
 }

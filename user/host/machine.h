@@ -21,3 +21,7 @@ uint64_t host_physical_limit(void);
 bool host_maps_anonymous_batches(void);
 /* Whether procfs calls a VMA [heap] when it only touches the heap, as it did until 6.6. */
 bool host_heap_takes_neighbours(void);
+/* Whether about so many more files can be opened. */
+bool host_has_descriptors(unsigned count);
+/* MemAvailable, or 0. */
+uint64_t host_available_bytes(void);

@@ -43,7 +43,7 @@ static bool take_permissions(char **text, uint32_t *flags)
 	for (size_t i = 0; i < ARRAY_SIZE(bits); i++) {
 		if (take_character(text, set[i]))
 			*flags |= bits[i];
-		else if (!take_character(text, unset[i]))
+		else if (!take_character(text, unset[i]) && !take_character(text, '-')) /* WSL 1 */
 			return false;
 	}
 	return true;

@@ -149,3 +149,16 @@ bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, si
 	name[length] = '\0';
 	return true;
 }
+
+bool procfs_title(uint32_t pid, char *title, size_t size)
+{
+	AUTO_CLOSE int file = procfs_open(pid, "cmdline", O_RDONLY);
+	ssize_t length = read(file, title, size - 1);
+
+	while (length > 0 && strchr(" ", title[length - 1]))
+		length--;
+	for (ssize_t i = 0; i < length; i++)
+		title[i] = (char)(title[i] ?: ' ');
+	title[MAX(length, 0)] = '\0';
+	return length > 0;
+}

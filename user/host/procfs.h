@@ -42,3 +42,6 @@ bool procfs_has_own_page(uint32_t tid, uint64_t address);
 /* The present name of the file that @vma maps. False if the VMA has changed or the name is too
  * long. */
 bool procfs_mapped_name(uint32_t tid, const struct vma_info *vma, char *name, size_t size);
+
+/* The start of the command line, with spaces between its words. False if it has none. */
+bool procfs_title(uint32_t pid, char *title, size_t size);

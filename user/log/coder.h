@@ -96,6 +96,12 @@ static inline uint64_t code_timing(struct coder *coder, uint64_t value)
 	return value;
 }
 
+/* For a value that is mostly 0. */
+static inline uint64_t code_sparse(struct coder *coder, uint64_t value)
+{
+	return code_against(coder, value, 0);
+}
+
 /* Small distances either way become small numbers. */
 static inline uint64_t zigzag(uint64_t distance)
 {

@@ -13,6 +13,7 @@ struct surroundings {
 	struct record_lane *lane;
 	struct vma_info *vmas; /* where to put what is read; both NULL when writing */
 	const char **frames;
+	struct frame_place *places;
 };
 
 #define code_near_start(coder, value) code_address_near(coder, value, in->lane->landmark_start)
@@ -40,6 +41,27 @@ static inline void code_frames(struct coder *coder, struct stack_event *stack,
 		coder->previous--; /* all the frames count as one field */
 	}
 	coder->previous++;
+}
+
+static inline void code_places(struct coder *coder, struct stack_event *stack, const struct surroundings *in)
+{
+	bool has_places = code_flag(coder, !in->places && stack->places);
+
+	if (in->places)
+		stack->places = has_places ? in->places : NULL;
+	for (uint32_t i = 0; has_places && i < stack->depth; i++) {
+		struct frame_place place = in->places ? (struct frame_place){ .file = "" } : stack->places[i];
+
+		CODE(text, place.file);
+		CODE(sparse, place.line);
+		CODE(value, place.language);
+		if (place.language >= LANGUAGES) /* one from a later release */
+			place.language = LANGUAGE_NATIVE;
+		if (in->places)
+			in->places[i] = place;
+		coder->previous -= 2;
+	}
+	coder->previous += 2;
 }
 
 static inline void code_call_landmarks(struct coder *coder UNUSED,

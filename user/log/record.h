@@ -6,7 +6,7 @@
 
 /* The most that one record adds to a chunk. A varint and its flag take under 11 bytes. */
 #define RECORD_MAX_BYTES (11 * (VMAS_EVENT_MAX + 4) * 8)
-#define RECORD_MAX_TEXTS STACK_MAX_DEPTH
+#define RECORD_MAX_TEXTS (2 * STACK_MAX_DEPTH)
 
 struct record_encoder {
 	struct record_history history;
@@ -22,6 +22,7 @@ struct record_decoder {
 	/* What the latest event points to. */
 	struct vma_info vmas[VMAS_EVENT_MAX];
 	const char *frames[STACK_MAX_DEPTH];
+	struct frame_place places[STACK_MAX_DEPTH];
 };
 
 /* @event keeps to the rules. */

@@ -67,6 +67,9 @@ static const char *check_stack(const struct stack_event *stack)
 {
 	if (!stack->id || stack->id > STACK_MAX_ID || stack->depth > STACK_MAX_DEPTH)
 		return "an impossible stack";
+	for (uint32_t i = 0; stack->places && i < stack->depth; i++)
+		if (strnlen(stack->places[i].file, PLACE_FILE_MAX + 1) > PLACE_FILE_MAX)
+			return "an overlong name";
 	return check_texts(stack->frames, stack->depth);
 }
 
@@ -146,7 +149,7 @@ static const char *check_resident_size(const struct rules *rules,
 	return check_range(size->start, size->end, rules->page_size)
 		       ?: unless(rules->residency_unknown && size->resident_bytes <= length &&
 					 size->huge_bytes <= size->resident_bytes &&
-					 size->swapped_bytes <= length,
+					 size->swapped_bytes <= length && size->hugetlb_bytes <= length,
 				 "an impossible resident size");
 }
 
@@ -212,6 +215,8 @@ static const char *check_meaning(const struct rules *rules, const struct event *
 		return known(source_name(event->unavailable.source));
 	case EVENT_STACK:
 		return check_stack(&event->stack_definition);
+	case EVENT_STACKS_DROPPED:
+		return unless(event->stacks_dropped.word <= STACK_MAX_ID / 64, "an impossible stack");
 	case EVENT_MAP_CALL:
 		return check_map_call(rules, &event->map_call);
 	case EVENT_VMAS:
@@ -220,6 +225,9 @@ static const char *check_meaning(const struct rules *rules, const struct event *
 		return check_pages(rules, &event->pages);
 	case EVENT_CREATOR:
 		return check_range(event->creator.start, event->creator.end, rules->page_size);
+	case EVENT_SHARED_PAGES:
+		return check_range(event->shared_pages.window, event->shared_pages.window + WINDOW_PAGES * rules->page_size,
+				   WINDOW_PAGES * rules->page_size);
 	case EVENT_FAULT:
 		return check_fault(rules, &event->fault);
 	case EVENT_RESIDENT_SIZE:

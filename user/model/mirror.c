@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/parts.h"
+#include "model/memory/map/claiming.h"
 
 /* NULL if the model would ignore events about that process's memory. */
 static const struct space *space_of(const struct model *model, uint32_t pid)
@@ -17,7 +18,7 @@ bool mirror_totals(const struct model *model, uint32_t pid, struct mirror_totals
 
 	if (space)
 		*totals = (struct mirror_totals){ space->usage.all.vmas, space->usage.all.vm_bytes,
-						  space->usage.all.rss_bytes };
+						  space_resident(space), space->overdue_bytes };
 	return space;
 }
 
@@ -171,4 +172,36 @@ bool mirror_first_dropped_page(const struct model *model, const struct event *ev
 			return true;
 	}
 	return false;
+}
+
+bool mirror_next_private_window(const struct model *model, uint32_t pid, struct private_window *window)
+{
+	const struct space *space = space_of(model, pid);
+
+	if (!space || space->owner->pid != pid)
+		return false;
+	SPACE_FOR_EACH_VMA_IN(vma, space, window->end, ADDRESS_LIMIT) {
+		struct page_run part = { .end = MAX(window->end, vma->range.start) };
+
+		if (vma->flags & VMA_SHARED || !claiming_next_window(space, vma->range.end, &part))
+			continue;
+
+		struct page_bits of_files = claims_in(&space->claims, window_number(space, part.start), true);
+
+		window->address = align_down(part.start, page_run_window_size(&part));
+		window->end = window->address + page_run_window_size(&part);
+		window->claimed = claims_in(&space->claims, window_number(space, part.start), false);
+		page_bits_add(&window->claimed, &of_files);
+		return true;
+	}
+	return false;
+}
+
+uint64_t mirror_missed_faults(const struct model *model)
+{
+	const struct trace_info *trace = model_trace(model);
+
+	if (trace_unavailable(trace, SOURCE_FAULTS))
+		return trace->now_ns;
+	return trace->start.light ? model_activity(model)->seen_faults : damage_lost(&trace->damage);
 }

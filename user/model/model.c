@@ -7,12 +7,17 @@
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
 #include "model/parts.h"
+#include "model/counters.h"
+#include "model/memory/map/claiming.h"
+#include "model/stack_use.h"
 
 #define LARGEST_PAGE_SHIFT 20
 
 static void restart_series(struct model *model)
 {
 	series_restart(&model->series, &model->books);
+	holdings_restart(&model->books.processes.commons.holdings, model->books.trace.now_ns);
+	moments_restart(&model->moments, model->books.trace.now_ns);
 	history_restart(&model->history, model->books.trace.now_ns);
 }
 
@@ -39,6 +44,7 @@ void model_destroy(struct model *model)
 {
 	if (!model)
 		return;
+	moments_deinit(&model->moments);
 	history_deinit(&model->history);
 	series_deinit(&model->series);
 	snapshot_clear(&model->snapshot);
@@ -79,10 +85,25 @@ static inline bool begin_change(struct change *change, struct model *model,
 
 static inline void end_change(struct model *model, const struct change *change)
 {
-	struct process *owner = change->space->owner;
+	struct space *space = change->space;
+	uint64_t counted = change->cause == CAUSE_FAULT ? change->thread->fault.counted_bytes : 0;
 
-	owner->peak_rss_bytes = MAX(owner->peak_rss_bytes, change->space->usage.all.rss_bytes);
+	if (counted || space->overdue_bytes)
+		counters_follow(&model->books, &model->series, space, counted);
+	space->owner->peak_rss_bytes = MAX(space->owner->peak_rss_bytes, space_resident(space));
 	series_observe_pages(&model->series, model->books.events);
+	if (model->series.peaks[PEAK_RSS].events == model->books.events)
+		holdings_mark_peak(&space->commons->holdings);
+}
+
+static void apply_pages(struct model *model, const struct change *change)
+{
+	struct space *space = change->space;
+	uint64_t before = space->usage.all.rss_bytes;
+
+	paging_apply(change, &change->event->pages);
+	if (space->overdue_bytes && change->cause != CAUSE_FAULT && space->usage.all.rss_bytes < before)
+		counters_settle(&model->books, space, before - space->usage.all.rss_bytes);
 }
 
 static enum change_cause cause_of(const struct event *event)
@@ -108,15 +129,17 @@ static void apply_to_space(struct model *model, const struct event *event)
 		mapping_apply_call(&change);
 		break;
 	case EVENT_PAGES:
-		paging_apply(&change, &event->pages);
+		apply_pages(model, &change);
 		break;
 	case EVENT_VMAS:
 		readback_apply(&change);
 		series_observe_map(&model->series, model->books.events);
 		break;
 	case EVENT_CREATOR:
-		creators_restore(&change.space->creators, &event->creator, change_stack(&change));
+		mapping_restore_creator(&change);
 		break;
+	case EVENT_SHARED_PAGES: /* no peak, as the other sharers have yet to be heard */
+		return claiming_apply(change.space, &event->shared_pages);
 	case EVENT_RESIDENT_SIZE:
 		space_state_size(change.space, &event->resident_size);
 		model->books.trace.sizes_stated = true;
@@ -146,15 +169,6 @@ static void name_thread(struct process *process, const struct event *event)
 		snprintf(process->comm, COMM_SIZE, "%s", event->thread.comm);
 }
 
-static void check_rss(struct space *space, int64_t unexplained_bytes)
-{
-	if (!space || !space->owner)
-		return;
-	space->owner->account.ledger[GROWTH_UNEXPLAINED] +=
-		(uint64_t)unexplained_bytes - (uint64_t)space->unexplained_bytes;
-	space->unexplained_bytes = unexplained_bytes;
-}
-
 static void apply_to_process(struct model *model, struct process *process,
 			     const struct event *event)
 {
@@ -171,6 +185,10 @@ static void apply_to_process(struct model *model, struct process *process,
 	case EVENT_PLACEMENT:
 		process->inner_pid = event->placement.inner_pid;
 		process->cgroup_key = cgroup_key(event->placement.cgroup);
+		process->address_limit_bytes = event->placement.address_limit_bytes;
+		break;
+	case EVENT_TITLE:
+		snprintf(process->title, sizeof(process->title), "%s", event->title.text);
 		break;
 	case EVENT_THREAD:
 		name_thread(process, event);
@@ -183,7 +201,10 @@ static void apply_to_process(struct model *model, struct process *process,
 							      event->fault_totals.major };
 		break;
 	case EVENT_RSS_CHECK:
-		check_rss(process->space, event->rss_check.unexplained_bytes);
+		counters_apply_check(process->space, event->rss_check.unexplained_bytes);
+		break;
+	case EVENT_HIGH_WATER:
+		counters_apply_high_water(&model->books, &model->series, process, &event->high_water);
 		break;
 	case EVENT_PROCESS:
 	case EVENT_CGROUP:
@@ -237,12 +258,26 @@ static void apply_ready(struct model *model, const struct event *event)
 		model_reset_activity(model, event->time_ns);
 }
 
+static void apply_counter(struct books *books, const struct event *event)
+{
+	struct process *process = process_table_find(&books->processes, event->pid);
+	enum counter counter = event->counter.counter;
+
+	books->trace.known_counters |= 1U << counter;
+	books->activity.counters[counter] += event->counter.amount;
+	if (process)
+		process->counters[counter] += event->counter.amount;
+}
+
 void model_apply(struct model *model, const struct event *event)
 {
 	struct books *books = &model->books;
 
 	if (model->keeps_history)
+		{
 		history_advance(&model->history, books, event->time_ns);
+		moments_advance(&model->moments, books, event);
+	}
 	books->events++;
 	books->trace.events++;
 	books->trace.now_ns = MAX(books->trace.now_ns, event->time_ns);
@@ -256,7 +291,13 @@ void model_apply(struct model *model, const struct event *event)
 		return module_table_add(&model->modules, &event->module);
 	case EVENT_STACK:
 		return stack_table_define(&books->stacks, &event->stack_definition);
+	case EVENT_STACKS_DROPPED:
+		return stack_use_drop(model, &event->stacks_dropped);
+	case EVENT_COUNTER:
+		return apply_counter(books, event);
 	case EVENT_TICK:
+		holdings_tick(&books->processes.commons.holdings, event->time_ns);
+		return trace_info_apply(&books->trace, event);
 	case EVENT_END:
 	case EVENT_LOSS:
 	case EVENT_RESYNC:

@@ -8,6 +8,7 @@
 #include "model/stack/module_table.h"
 #include "model/timeline/history.h"
 #include "model/timeline/series.h"
+#include "model/timeline/moments.h"
 
 struct model {
 	struct books books;
@@ -18,6 +19,7 @@ struct model {
 	struct series series;
 	bool keeps_history;
 	struct history history;
+	struct moments moments;
 };
 
 #define MODEL_PART(name, type, place)                                                              \
@@ -36,4 +38,5 @@ MODEL_PART(cgroups, cgroup_table, &model->cgroups)
 MODEL_PART(modules, module_table, &model->modules)
 MODEL_PART(series, series, &model->series)
 MODEL_PART(history, history, &model->history)
+MODEL_PART(moments, moments, &model->moments)
 MODEL_PART(snapshot, snapshot, &model->snapshot)

@@ -3,6 +3,7 @@
 #include "model/calls/state.h"
 #include "model/io/state.h"
 #include "model/parts.h"
+#include "model/memory/map/claiming.h"
 
 struct restating {
 	const struct model *model;
@@ -90,9 +91,11 @@ static void say_placement(const struct restating *restating, const struct proces
 	const struct cgroup *cgroup =
 		cgroup_table_find(&restating->model->cgroups, process->cgroup_key);
 
-	if (cgroup || process->inner_pid)
+	if (*process->title)
+		SAY(restating, EVENT_TITLE, .title = { process->title });
+	if (cgroup || process->inner_pid || process->address_limit_bytes)
 		SAY(restating, EVENT_PLACEMENT,
-		    .placement = { process->inner_pid, cgroup ? cgroup->path : "" });
+		    .placement = { process->inner_pid, cgroup ? cgroup->path : "", process->address_limit_bytes });
 }
 
 static void say_vmas(const struct restating *restating, const struct space *space)
@@ -138,12 +141,40 @@ static void say_creators(const struct restating *restating, const struct space *
 		    .creator = creator_describe(creator));
 }
 
+static void say_claim(void *context, uint64_t window, uint64_t cohort, const struct page_bits *pages)
+{
+	const struct restating *restating = context;
+	unsigned page_shift = restating->model->books.processes.commons.page_shift;
+	struct shared_pages_event event = { window << WINDOW_SHIFT << page_shift, cohort, { 0 } };
+
+	memcpy(event.pages, pages->words, sizeof(event.pages));
+	SAY(restating, EVENT_SHARED_PAGES, .shared_pages = event);
+}
+
+/* A new model takes the pages of a file's VMA for the file's, and all others for private. */
+static void say_sharing(struct restating restating, const struct space *space)
+{
+	SPACE_FOR_EACH_VMA(vma, space)
+		for (struct page_run part = { .end = vma->range.start };
+		     vma->flags & VMA_FILE && claiming_next_window(space, vma->range.end, &part);) {
+			uint64_t window = window_number(space, part.start);
+			struct page_bits of_files = claims_in(&space->claims, window, true);
+
+			page_bits_remove(&part.resident, &of_files);
+			if (!page_bits_empty(&part.resident))
+				say_claim(&restating, window, 0, &part.resident);
+		}
+	for (struct page_run part = { 0 }; claiming_next_window(space, ADDRESS_LIMIT, &part);)
+		claims_visit_anonymous(&space->claims, window_number(space, part.start), say_claim, &restating);
+}
+
 static void say_space(const struct restating *restating, const struct space *space)
 {
 	say_vmas(restating, space);
 	say_pages(restating, &space->pages);
 	say_pages(restating, &space->hugetlb);
 	say_creators(restating, space);
+	say_sharing(*restating, space);
 	if (space->unexplained_bytes)
 		SAY(restating, EVENT_RSS_CHECK, .rss_check = { space->unexplained_bytes });
 }
@@ -233,6 +264,7 @@ bool model_restates(enum event_type type)
 	case EVENT_MODULE:
 	case EVENT_PROCESS:
 	case EVENT_PLACEMENT:
+	case EVENT_TITLE:
 	case EVENT_CGROUP:
 	case EVENT_THREAD:
 	case EVENT_FAULT_TOTALS:
@@ -240,12 +272,16 @@ bool model_restates(enum event_type type)
 	case EVENT_VMAS:
 	case EVENT_PAGES:
 	case EVENT_CREATOR:
+	case EVENT_SHARED_PAGES:
 	case EVENT_DESCRIPTOR:
 	case EVENT_DEVICE:
 	case EVENT_FUNCTION:
 	case EVENT_CAPACITY:
 		return true;
 	case EVENT_STACK: /* on demand, by the function below */
+	case EVENT_STACKS_DROPPED:
+	case EVENT_COUNTER:
+	case EVENT_HIGH_WATER:
 	case EVENT_TICK:
 	case EVENT_END:
 	case EVENT_LOSS:
@@ -278,6 +314,6 @@ bool model_restate_stack(const struct model *model, uint32_t id, struct stack_ev
 	const struct known_stack *known = stack_table_find(&model->books.stacks, id);
 
 	if (known)
-		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated };
+		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated, known->places };
 	return known;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
 #include "symbols/elf/debug_file.h"
@@ -176,4 +177,25 @@ size_t binary_bytes(const struct binary *binary)
 {
 	return header_bytes(binary->elf) + header_bytes(binary->debug) + binary->functions.bytes +
 	       frame_table_bytes(binary->eh_frame) + frame_table_bytes(binary->debug_frame);
+}
+
+bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t distance, uint64_t *code_offset)
+{
+	uint64_t page_size = getpagesize();
+
+	/* A mapping starts at the page that holds its segment's first byte. */
+	ARRAY_FOR_EACH(from, &binary->elf->segments) {
+		if (from->p_type != PT_LOAD || offset < align_down(from->p_offset, page_size) ||
+		    offset >= from->p_offset + from->p_filesz)
+			continue;
+
+		uint64_t address = from->p_vaddr + (offset - from->p_offset) + distance;
+
+		ARRAY_FOR_EACH(to, &binary->elf->segments)
+			if (to->p_type == PT_LOAD && to->p_flags & PF_X && address - to->p_vaddr < to->p_filesz) {
+				*code_offset = to->p_offset + (address - to->p_vaddr);
+				return true;
+			}
+	}
+	return false;
 }

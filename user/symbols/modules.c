@@ -7,10 +7,12 @@
 
 #include "base/cleanup.h"
 #include "symbols/elf/target_file.h"
+#include "host/machine.h"
 
 #define VDSO_NAME "[vdso]"
 #define DELETED_SUFFIX " (deleted)"
 #define MAX_MODULES_PER_USER 4096
+#define SPARE_DESCRIPTORS 12 /* which the rest of vmbpf needs more */
 
 bool vma_has_module(const struct vma_info *vma)
 {
@@ -122,7 +124,7 @@ static void make_room(struct modules *modules)
 	struct module *const *open = modules->open.items;
 	size_t victim = 0;
 
-	if (modules->open.count < MODULES_MAX_OPEN)
+	if (!modules->open.count || (modules->open.count < MODULES_MAX_OPEN && host_has_descriptors(SPARE_DESCRIPTORS)))
 		return;
 	for (size_t i = 1; i < modules->open.count; i++) {
 		int order = COMPARE(open[i]->users > 0, open[victim]->users > 0);
@@ -240,8 +242,8 @@ static void announce(const struct modules *modules, struct module *module, const
 	modules->listener.hear(modules->listener.context, &(struct module_event){ path, build_id });
 }
 
-bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
-		      const struct vma_info *vma, uint64_t offset, struct code_description *code)
+const struct binary *modules_parse(struct modules *modules, struct module *module, uint32_t pid,
+				   const struct vma_info *vma)
 {
 	if (!module->binary && !module->is_opaque) {
 		AUTO_FREE char *path = path_of(vma);
@@ -250,7 +252,13 @@ bool modules_describe(struct modules *modules, struct module *module, uint32_t p
 		module->is_opaque = !module->binary;
 		announce(modules, module, path);
 	}
-	if (module->is_opaque)
+	return module->binary;
+}
+
+bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
+		      const struct vma_info *vma, uint64_t offset, struct code_description *code)
+{
+	if (!modules_parse(modules, module, pid, vma))
 		return false;
 	*code = binary_describe(module->binary, offset);
 	trim(modules);

@@ -57,6 +57,9 @@ struct module *modules_open(struct modules *modules, struct module_user *user,
 struct module *modules_find(struct modules *modules, struct module_user *user,
 			    const struct vma_info *vma);
 
+/* For the module that modules_open() has just returned. NULL if it is opaque. */
+const struct binary *modules_parse(struct modules *modules, struct module *module, uint32_t pid,
+				   const struct vma_info *vma);
 /* Describes the code at a file offset, in the module just returned. False if it is opaque. */
 bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
 		      const struct vma_info *vma, uint64_t offset, struct code_description *code);

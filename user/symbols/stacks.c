@@ -26,6 +26,9 @@ struct stacks {
 	struct modules modules;
 	struct sites sites;
 	struct id_map ids; /* by a hash of the frames, which are not kept */
+	uint32_t ids_made;
+	ARRAY(uint32_t) free_ids;
+	bool has_overflowed;
 	uint64_t sample_count, jit_identity_count;
 	const char *frames[STACK_MAX_DEPTH];
 };
@@ -85,6 +88,7 @@ void stacks_destroy(struct stacks *stacks)
 	modules_clear(&stacks->modules);
 	sites_clear(&stacks->sites);
 	id_map_clear(&stacks->ids, NULL);
+	ARRAY_FREE(&stacks->free_ids);
 	free(stacks);
 }
 
@@ -209,6 +213,29 @@ static const struct site *file_site(struct walk *walk, struct region *region, ui
 	return sites_add(&stacks->sites, region->identity + offset, code);
 }
 
+/* A loader may have copied a file's code to anonymous memory in place, between its other parts. */
+static bool recognise_moved_code(struct walk *walk, struct vma_info *vma, uint64_t beside, uint64_t address)
+{
+	struct stacks *stacks = walk->stacks;
+	struct module_user *files = &walk->process->files;
+	struct vma_info file;
+	uint64_t offset;
+
+	if (!stacks->finder.find(stacks->finder.context, files->pid, beside, &file) || !(file.flags & VMA_FILE))
+		return false;
+
+	const struct binary *binary =
+		modules_parse(&stacks->modules, modules_open(&stacks->modules, files, &file), files->pid, &file);
+
+	if (!binary || !binary_code_near(binary, file.offset, (int64_t)(address - file.start), &offset))
+		return false;
+	file.offset = offset - (address - vma->start);
+	file.start = vma->start;
+	file.end = vma->end;
+	*vma = file;
+	return true;
+}
+
 static struct region *find_region(struct walk *walk, uint64_t address)
 {
 	const struct vma_finder *finder = &walk->stacks->finder;
@@ -224,6 +251,8 @@ static struct region *find_region(struct walk *walk, uint64_t address)
 	    !(region->vma.flags & VMA_EXEC))
 		return NULL;
 	region->identity = 0;
+	if (!vma_has_module(&region->vma) && !recognise_moved_code(walk, &region->vma, region->vma.start - 1, address))
+		recognise_moved_code(walk, &region->vma, region->vma.end, address);
 	if (vma_has_module(&region->vma))
 		region->identity =
 			modules_find(&walk->stacks->modules, files, &region->vma)->identity;
@@ -263,6 +292,40 @@ static uint64_t unwind(struct stacks *stacks, const struct stack_image *sample,
 	return hash_combine(hash, stack->truncated);
 }
 
+uint32_t stacks_ids_left(const struct stacks *stacks)
+{
+	return STACK_MAX_ID - 1 - stacks->ids.count;
+}
+
+void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed, struct stack_set *dropped)
+{
+	struct id_map kept = { 0 };
+
+	ID_MAP_FOR_EACH(void, value, &stacks->ids) {
+		uint32_t id = (uintptr_t)value;
+
+		if (stack_set_has(needed, id)) {
+			id_map_put(&kept, id_map_key_at(&stacks->ids, value_position), value);
+		} else {
+			stack_set_add(dropped, id);
+			ARRAY_PUSH(&stacks->free_ids, id);
+		}
+	}
+	id_map_clear(&stacks->ids, NULL);
+	stacks->ids = kept;
+}
+
+/* Without a stack, an event would borrow the one before it, and so blame other code. */
+static uint32_t overflow(struct stacks *stacks, struct stack_event *definition, bool *is_new)
+{
+	static const char *const frames[] = { STACK_TABLE_FULL };
+
+	*is_new = !stacks->has_overflowed;
+	*definition = (struct stack_event){ .id = STACK_MAX_ID, .depth = 1, .frames = frames };
+	stacks->has_overflowed = true;
+	return STACK_MAX_ID;
+}
+
 uint32_t stacks_identify(struct stacks *stacks, const struct stack_image *sample,
 			 struct stack_event *definition, bool *is_new)
 {
@@ -274,9 +337,12 @@ uint32_t stacks_identify(struct stacks *stacks, const struct stack_image *sample
 	uint64_t hash = unwind(stacks, sample, &stack);
 
 	stack.id = (uintptr_t)id_map_get(&stacks->ids, hash);
-	*is_new = !stack.id && stack.depth && stacks->ids.count < STACK_MAX_ID;
+	*is_new = !stack.id && stack.depth;
+	if (*is_new && !stacks_ids_left(stacks))
+		return overflow(stacks, definition, is_new);
 	if (*is_new) {
-		stack.id = stacks->ids.count + 1;
+		stack.id = stacks->free_ids.count ? stacks->free_ids.items[--stacks->free_ids.count]
+						  : ++stacks->ids_made;
 		id_map_put(&stacks->ids, hash, (void *)(uintptr_t)stack.id);
 		*definition = stack;
 	}

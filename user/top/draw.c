@@ -113,7 +113,7 @@ static void paint_screens(const struct browser *browser)
 		bool is_current = number == browser_screen_number(browser);
 
 		attrset(is_current ? A_BOLD : A_NORMAL);
-		paint_format(is_current ? "[%d %s] " : " %d %s  ", number + 1,
+		paint_format(is_current ? "[%d %s]" : " %d %s", number + 1,
 			     numbered_screens[number]->title);
 	}
 }

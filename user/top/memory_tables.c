@@ -74,20 +74,18 @@ void top_add_mappings(const struct view_context *context, const struct focus *fo
 	}
 }
 
-/* "malloc < grow < main": the frames that text would show, without their modules. */
-static char *stack_in_brief(const struct scene *scene, uint32_t stack, bool expected)
+char *top_stack_in_brief(const struct scene *scene, uint32_t stack, bool expected)
 {
 	struct cell shown = SHOWN_STACK_CELL(scene, stack, expected);
 	char *brief = xstrdup("");
 
 	for (uint32_t i = 0; i < shown.list_length; i++) {
 		AUTO_FREE char *shorter = brief;
-		const char *frame = shown.list[i];
-		const char *module = strrchr(frame, '(');
-		bool has_module = module && module > frame && module[-1] == ' ';
+		const char *item = shown.list[i];
+		bool is_whole = !i || list_item_is_remark(item);
 
-		brief = xasprintf("%s%s%.*s", shorter, i ? " < " : "",
-				  has_module ? (int)(module - 1 - frame) : EVENT_TEXT_MAX, frame);
+		brief = xasprintf("%s%s%.*s", shorter, !i ? "" : is_whole ? " " : " < ",
+				  is_whole ? EVENT_TEXT_MAX : (int)frame_function_length(item), item);
 	}
 	return brief;
 }
@@ -145,7 +143,7 @@ static void add_creators_of(const struct scene *scene, struct table *table,
 		share_out(&shares, process->space, &vma->range);
 	for (const struct share *share; (share = id_map_next(&shares, &position));) {
 		AUTO_FREE char *name =
-			stack_in_brief(scene, share->stack, share->agent < MAP_CALLS);
+			top_stack_in_brief(scene, share->stack, share->agent < MAP_CALLS);
 
 		if (share->mapped_bytes)
 			TABLE_ROW(table, pid_cell(process), cell_uint(within),
@@ -184,7 +182,7 @@ void top_add_faults(const struct view_context *context, const struct focus *focu
 	(void)focus;
 	scene_note_unavailable(&scene, table, SOURCE_FAULTS, "Faults");
 	ARRAY_FOR_EACH(row, &rows) {
-		AUTO_FREE char *name = stack_in_brief(&scene, row->stack, true);
+		AUTO_FREE char *name = top_stack_in_brief(&scene, row->stack, true);
 
 		TABLE_ROW(table, cell_uint(row->values.of[FAULTED_COUNT]),
 			  resident_cell(&scene, row->values.of[FAULTED_BYTES]),
@@ -202,7 +200,7 @@ void top_add_frames(const struct view_context *context, const struct focus *focu
 	struct cell stack = stack_frames_cell(&scene, focus->stack);
 
 	for (uint32_t depth = 0; depth < stack.list_length; depth++)
-		TABLE_ROW(table, cell_uint(depth), cell_text(stack.list[depth]));
+		TABLE_ROW(table, cell_uint(depth), cell_text(((struct frame_label[]){ frame_label(stack_find(&scene, focus->stack), depth) })->text));
 	if (stack_truncated_cell(&scene, focus->stack).unsigned_value)
 		TABLE_ROW(table, cell_uint(stack.list_length),
 			  cell_text("(the outer frames are missing)"));

@@ -22,3 +22,8 @@ typedef void table_maker(const struct view_context *context, const struct focus 
 table_maker top_add_mappings, top_add_creators, top_add_faults;
 /* It needs a focus. */
 table_maker top_add_frames;
+
+struct scene;
+
+/* "grow (cache.c:12) < main [via malloc]", for the caller to free. */
+char *top_stack_in_brief(const struct scene *scene, uint32_t stack, bool expected);

@@ -1,5 +1,7 @@
 #include "top/screens.h"
 
+#include "top/answers.h"
+
 #define FIELDS(...) ((const struct field[]){ __VA_ARGS__ })
 /* Room for a number such as "+1.23M", or for a short heading and the mark of the sorted column. */
 #define NUMBER 7
@@ -53,7 +55,7 @@ static const struct screen_kind processes = {
 			 { "block_bytes_per_second", "DISK/s", NUMBER },
 			 { "file_bytes_per_second", "FILE/s", NUMBER },
 			 { "net_bytes_per_second", "NET/s", 6 }, { "peak_rss_bytes", "PEAK", 6 },
-			 { "block_latency_ns", "LAT", 6 }, { "entries_in_use", "ENTRIES", 8 },
+			 { "block_latency_ns", "LAT", 6 },
 			 { "comm", "COMMAND", 0 }),
 	.sort = 1,
 	.opens = &mappings,
@@ -115,8 +117,25 @@ static const struct screen_kind disks = {
 	.of_process = &disk_causes,
 };
 
+static const struct screen_kind findings = {
+	.title = "Findings",
+	.table = "finding_lines",
+	.make = top_add_findings,
+	.fields = FIELDS({ "line", "#", 3 }, { "name", "WHAT MATTERS MOST", 0 }),
+	.opens = &frames,
+};
+
+static const struct screen_kind peak = {
+	.title = "Peak",
+	.table = "peak_holders",
+	.make = top_add_peak,
+	.fields = FIELDS({ "held", "HELD", NUMBER }, { "mapped", "MAPPED", NUMBER }, PID,
+			 { "made_by", "MADE BY", 12 }, { "name", "STACK THAT MAPPED IT", 0 }),
+	.opens = &frames,
+};
+
 const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,
-						       &faults,    &files,    &disks };
+						       &faults,    &files,    &disks, &findings, &peak };
 
 void screens_make_all(const struct view_context *context, struct report *report)
 {

@@ -17,6 +17,9 @@
 #define NEW_PROTNONE_BIT 11
 #define NEW_SWAP_TYPE_SHIFT 6
 #define SWAP_TYPE_MASK 0x1f
+#define OLD_SWAP_OFFSET_SHIFT 8
+#define NEW_SWAP_OFFSET_SHIFT 12
+#define SWAP_OFFSET_MASK ((1ULL << 50) - 1)
 
 /* 1 or 0. A PROT_NONE page is absent for the processor, yet resident. */
 static __always_inline __u64 entry_is_mapped(__u64 entry)
@@ -51,4 +54,10 @@ static __always_inline __u64 entry_swap_type(__u64 entry)
 {
 	return entry >> (arm64_has_old_entries() ? OLD_SWAP_TYPE_SHIFT : NEW_SWAP_TYPE_SHIFT) &
 	       SWAP_TYPE_MASK;
+}
+
+static __always_inline __u64 entry_swap_offset(__u64 entry)
+{
+	return entry >> (arm64_has_old_entries() ? OLD_SWAP_OFFSET_SHIFT : NEW_SWAP_OFFSET_SHIFT) &
+	       SWAP_OFFSET_MASK;
 }

@@ -41,3 +41,8 @@ static __always_inline __u64 entry_swap_type(__u64 entry)
 {
 	return entry >> 59;
 }
+
+static __always_inline __u64 entry_swap_offset(__u64 entry)
+{
+	return ~entry << 5 >> 14;
+}

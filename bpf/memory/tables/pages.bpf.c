@@ -2,19 +2,23 @@
 /* Reads resident pages back from the page tables. */
 #include "bpf/memory/tables/page_table.h"
 #include "bpf/memory/tables/readback.h"
+#include "bpf/memory/tables/zeros.h"
 
-/* The highest swap types are no swap: a marker, and pages that are being moved but still count. */
-#define SWAP_TYPE_MARKER 31
+/*
+ * The highest swap types are no swap: a marker, and pages that are being moved but still count. The
+ * marker's type differs between kernels, but it holds a few flags where the others hold a frame.
+ */
+#define LARGEST_MARKER 15
 #define SWAP_TYPE_FIRST_SPECIAL 23
 #define MAX_SKIPS 64
 
 GLOBAL __u32 classify_unmapped(__u64 entry)
 {
-	__u64 type = entry_swap_type(entry);
-
-	if (!entry || entry_is_mapped(entry) || type == SWAP_TYPE_MARKER)
+	if (!entry || entry_is_mapped(entry))
 		return 0;
-	return type >= SWAP_TYPE_FIRST_SPECIAL ? 1 : 1 << GROUP_ENTRIES;
+	if (entry_swap_type(entry) < SWAP_TYPE_FIRST_SPECIAL)
+		return 1 << GROUP_ENTRIES;
+	return entry_swap_offset(entry) > LARGEST_MARKER;
 }
 
 /* Bit n is set if entry n of the group is resident, and bit 16 + n if it is swapped. */
@@ -111,6 +115,7 @@ GLOBAL int describe_pages(struct pages_record *record, struct readback *readback
 	if (entry_is_resident(&entry)) {
 		record->end = MIN((address | (span - 1)) + 1, readback->end);
 		record->huge_shift = entry.shift;
+		sample_huge_page(readback, entry_physical(entry.value) & ~(span - 1), entry.shift);
 		return STOP;
 	}
 

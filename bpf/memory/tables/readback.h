@@ -20,6 +20,7 @@ enum readback_outcome {
 };
 
 #define GROUP_ENTRIES 16
+#define HUGE_PAGES_SAMPLED 16 /* by one check; see zeros.h */
 
 struct vma_walk {
 	struct maple_cursor cursor;
@@ -34,6 +35,7 @@ struct readback {
 	__u32 vm_flags_seen;
 	__u8 cause, outcome;
 	__u8 attempts;
+	__u8 huge_samples_left;
 	bool gives_way;
 	bool whole_holes; /* a hole at the end of the range is reported up to the next VMA */
 	union {
@@ -69,6 +71,7 @@ static __always_inline void readback_init(struct readback *readback, struct send
 	readback->mm = mm;
 	readback->cause = cause;
 	readback->vm_flags_seen = 0;
+	readback->huge_samples_left = cause == CAUSE_AUDIT ? HUGE_PAGES_SAMPLED : 0;
 	readback->gives_way = readback->whole_holes = false;
 }
 

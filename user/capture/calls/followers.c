@@ -29,9 +29,12 @@ void followers_note_change(struct capture *capture, const struct code_record *re
 
 	if (record->change == CODE_EXECUTED_BY_THREAD)
 		placer_release(&probing->placer, process);
-	if (record->change == CODE_EXECUTED)
+	if (record->change == CODE_EXECUTED) {
 		id_map_clear(&process->mapped, NULL);
-	if (record->change != CODE_MAPPED)
+		copies_forget(&process->probed, &probing->programs, process->pid);
+	}
+	process->may_have_copies |= record->change == CODE_REPLACED;
+	if (record->change != CODE_MAPPED && record->change != CODE_REPLACED)
 		memset(process->has_hit, 0, sizeof(process->has_hit));
 	if (record->held)
 		process->held_thread = record->header.tid;
@@ -87,9 +90,11 @@ static void survey(struct capture *capture, struct probed_process *process)
 		probing->failure = error;
 		capture->options.warn(error.message);
 	}
+	if (process->may_have_copies && !copies_mend(&process->probed, process->pid, &probing->moved))
+		capture->options.warn(probing->moved.message);
 	/* With no file known, it had gone before it could be looked at. */
 	probing->late_count += process->has_new_code && (placed > 0 || !process->mapped.count);
-	process->needs_survey = process->has_new_code = false;
+	process->needs_survey = process->has_new_code = process->may_have_copies = false;
 }
 
 static bool has_left(const struct capture *capture, const struct probed_process *process)
@@ -167,8 +172,11 @@ void followers_stop_holding(struct capture *capture)
 	processes_catch_up(capture);
 	forget_leavers(capture);
 	for (struct probed_process *process;
-	     (process = id_map_next(&probing->processes, &position));)
+	     (process = id_map_next(&probing->processes, &position));) {
+		if (process->may_have_copies)
+			survey(capture, process);
 		let_go(process);
+	}
 }
 
 void followers_clear(struct probing *probing)

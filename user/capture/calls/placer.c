@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "capture/calls/code_mappings.h"
 #include "symbols/elf/target_file.h"
+#include "host/procfs.h"
 
 struct placed_file {
 	const struct probed_file *file;
@@ -16,6 +17,7 @@ struct placed_file {
 struct survey {
 	struct placer *placer;
 	struct probed_process *process;
+	uint32_t thread; /* procfs knows nothing through a main thread that has exited */
 	struct code_mappings mappings;
 	ARRAY(struct probed_file *) files;
 	struct error *error;
@@ -36,11 +38,11 @@ static struct probed_file *study(struct survey *survey, const struct vma_info *v
 	if (file && inventory_is_current(inventory, file))
 		return file;
 
-	AUTO_CLOSE int descriptor = target_file_open_mapped(process->pid, vma);
+	AUTO_CLOSE int descriptor = target_file_open_mapped(survey->thread, vma);
 
 	if (descriptor < 0)
 		return NULL;
-	file = inventory_study(inventory, descriptor, vma->name, process->pid, survey->error);
+	file = inventory_study(inventory, descriptor, vma->name, survey->thread, survey->error);
 	survey->failed |= !file;
 	if (file)
 		id_map_put(&process->mapped, key_of(vma), file);
@@ -63,6 +65,7 @@ static bool study_all(struct survey *survey)
 				continue;
 			has_functions |= file->has_functions;
 			ARRAY_PUSH(&survey->files, file);
+			copies_note_mapping(&survey->process->probed, vma, file);
 		}
 	}
 	return has_functions;
@@ -85,8 +88,7 @@ static int place_batch(struct survey *survey, struct placed_file *placed, const 
 			name, pid, batch->sites.count, limit, multi ? "" : " before Linux 6.6");
 	placer->site_count += batch->sites.count;
 	placed->sites += batch->sites.count;
-	if (!uprobes_attach(&placed->links, placer->programs, placed->file->descriptor, batch,
-			    pid) ||
+	if (!uprobes_attach(&placed->links, placer->programs, placed->file->descriptor, batch, pid, survey->thread) ||
 	    errno == ESRCH)
 		return 0;
 	return error_set(survey->error, "the kernel refuses uprobes on %s in process %u: %s%s",
@@ -113,12 +115,18 @@ static bool place_file(struct survey *survey, const struct probed_file *file)
 
 int placer_survey(struct placer *placer, struct probed_process *process, struct error *error)
 {
-	struct survey survey = { placer, process, .error = error };
+	struct survey survey = { placer, process, procfs_live_thread(process->pid), .error = error };
 	int placed = 0;
 
-	code_mappings_read(&survey.mappings, process->pid);
+	code_mappings_read(&survey.mappings, survey.thread);
+	copies_begin_survey(&process->probed);
+
+	bool has_functions = study_all(&survey);
+
+	if (has_functions)
+		copies_watch(&process->probed, placer->programs, process->pid);
 	/* The files that hold only the ends of calls go first. */
-	for (int entries = study_all(&survey) ? 0 : 2; entries <= 1; entries++)
+	for (int entries = has_functions ? 0 : 2; entries <= 1; entries++)
 		ARRAY_FOR_EACH(file, &survey.files)
 			if ((*file)->has_functions == entries)
 				placed += place_file(&survey, *file);
@@ -149,6 +157,7 @@ void placer_release(struct placer *placer, struct probed_process *process)
 		links_move(&placer->closer.waiting, &placed->links);
 		placer->site_count -= placed->sites;
 	}
+	copies_forget(&process->probed, placer->programs, process->pid);
 	id_map_clear(&process->placed, free);
 	id_map_clear(&process->mapped, NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "capture/calls/inventory.h"
 #include "capture/calls/uprobes.h"
+#include "capture/calls/copies.h"
 
 struct probed_process {
 	uint32_t pid;
@@ -11,6 +12,8 @@ struct probed_process {
 	bool has_hit[2];      /* an entry, an exit */
 	bool has_new_code;    /* which it got during the trace, and may be running */
 	uint32_t held_thread; /* that stopped the process, or 0 */
+	bool may_have_copies; /* of probed code */
+	struct probed_mappings probed;
 	struct id_map mapped; /* a mapping's device and inode to its struct probed_file */
 	struct id_map placed; /* a struct probed_file to the struct placed_file here */
 };

@@ -207,6 +207,8 @@ static void send_gaps(struct capture *capture)
 			  probing->late_count, probing->late_count == 1 ? "" : "s");
 		add_gap(&gaps, gap.message);
 	}
+	if (*probing->moved.message)
+		add_gap(&gaps, probing->moved.message);
 	if (*probing->failure.message)
 		add_gap(&gaps, probing->failure.message);
 	ARRAY_FOR_EACH(wish, &probing->wishes.list) {
@@ -255,7 +257,7 @@ void decode_function(struct capture *capture, const struct record *header)
 			  header);
 	if (record->is_exit)
 		event.function_exit =
-			(struct function_exit_event){ id, place, TIMING_BY_EVENTS, 0 };
+			(struct function_exit_event){ id, place, TIMING_BY_EVENTS, record->duration_ns };
 	else
 		event.function_entry =
 			(struct function_entry_event){ id, place, record->return_address };

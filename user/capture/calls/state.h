@@ -17,5 +17,6 @@ struct probing {
 	struct id_map processes; /* pid to struct probed_process */
 	uint32_t lost_notices;
 	uint64_t late_count;  /* how often code could run before its probes were in place */
+	struct error moved;   /* the latest news of code that a process has moved, or "" */
 	struct error failure; /* the first to place probes during the trace, or "" */
 };

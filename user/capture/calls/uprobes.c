@@ -14,7 +14,7 @@ static uint64_t cookie_of(const struct site *site, uint32_t pid)
 }
 
 static int attach_together(struct links *links, int program, const char *path,
-			   const struct batch *batch, uint32_t pid)
+			   const struct batch *batch, uint32_t pid, uint32_t thread)
 {
 	size_t count = batch->sites.count;
 	AUTO_FREE uint64_t *offsets = xcalloc(count, sizeof(*offsets));
@@ -30,7 +30,7 @@ static int attach_together(struct links *links, int program, const char *path,
 								  .offsets = (uintptr_t)offsets,
 								  .cookies = (uintptr_t)cookies,
 								  .count = count,
-								  .pid = pid });
+								  .pid = thread });
 
 	if (link < 0)
 		return -1;
@@ -39,10 +39,10 @@ static int attach_together(struct links *links, int program, const char *path,
 }
 
 static int attach_singly(struct links *links, int program, const char *path,
-			 const struct batch *batch, uint32_t pid)
+			 const struct batch *batch, uint32_t pid, uint32_t thread)
 {
 	ARRAY_FOR_EACH(site, &batch->sites) {
-		struct event_probe probe = { "uprobe", path, site->offset, .pid = (int)pid };
+		struct event_probe probe = { "uprobe", path, site->offset, .pid = (int)thread };
 
 		if (links_add_event(links, &probe, program, cookie_of(site, pid)))
 			return -1;
@@ -52,7 +52,7 @@ static int attach_singly(struct links *links, int program, const char *path,
 
 /* Entries go last, so that no call is seen to begin before its end can be. */
 int uprobes_attach(struct links *links, const struct call_programs *programs, int file,
-		   const struct batch *batch, uint32_t pid)
+		   const struct batch *batch, uint32_t pid, uint32_t live_thread)
 {
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", file);
 	struct batch ordered = { 0 };
@@ -63,7 +63,7 @@ int uprobes_attach(struct links *links, const struct call_programs *programs, in
 				ARRAY_PUSH(&ordered.sites, *site);
 
 	int status = (programs->has_multi_links ? attach_together : attach_singly)(
-		links, bpf_program__fd(programs->on_site), path, &ordered, pid);
+		links, bpf_program__fd(programs->on_site), path, &ordered, pid, live_thread);
 
 	ARRAY_FREE(&ordered.sites);
 	return status;

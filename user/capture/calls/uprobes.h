@@ -11,4 +11,4 @@
 
 /* Returns 0, or -1 with errno set; some links may have been added even so. */
 int uprobes_attach(struct links *links, const struct call_programs *programs, int file,
-		   const struct batch *batch, uint32_t pid);
+		   const struct batch *batch, uint32_t pid, uint32_t live_thread);

@@ -1,6 +1,7 @@
 /*
  * Whether the kernel has the hook that a program is for. VMBPF_WITHOUT, a list of hooks, pretends
- * that it has not; with NAME:load or NAME:attach, that it refuses the program at that step.
+ * that it has not; with NAME:load or NAME:attach, that it refuses the program at that step; and with
+ * NAME:silently, that it takes the program and never runs it.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ const char *hook_of(const struct bpf_program *program);
  */
 char *hook_find_fault(const struct btf *btf, const char *hook);
 
-/* @step is "", ":load" or ":attach". */
+/* @step is "", ":load", ":attach" or ":silently". */
 bool hook_is_forced_off(const char *hook, const char *step);
 
 /* Whether a tracepoint's program can be preempted. VMBPF_WITHOUT=understudies pretends not. */

@@ -18,7 +18,7 @@ struct kernel_counts {
 
 struct capture_options {
 	uint32_t sources;
-	bool follow;
+	bool follow, titles;
 	const char *cgroup; /* to trace whole, or NULL */
 	bool all;
 	enum stack_mode stacks;
@@ -29,6 +29,7 @@ struct capture_options {
 	struct vma_finder vma_finder;
 	/* Gets the answer to capture_request_counts(), at its place among the events. */
 	void (*on_counts)(void *sink_context, const struct kernel_counts *counts);
+	void (*mark_needed_stacks)(void *sink_context, struct stack_set *needed);
 };
 
 static inline bool scope_is_whole(const struct capture_options *options)

@@ -20,6 +20,7 @@ const struct program_role program_roles[] = {
 	ALONE("on_fault_start", SOURCE_FAULTS, LOSES_NOTHING),
 	ALONE("on_collapse", SOURCE_MAPPINGS, LOSES_NOTHING),
 	ALONE("on_dirty", SOURCE_BLOCK, LOSS_BLOCK_IO),
+	ALONE("on_cache_add", SOURCE_BLOCK, LOSES_NOTHING),
 	PAIR("on_bio_queue", SOURCE_BLOCK, LOSS_BLOCK_IO, BACKUP_COUNTED),
 	PAIR("on_split", SOURCE_BLOCK, LOSS_BLOCK_IO, BACKUP_COUNTED),
 	ALONE("on_request_issue", SOURCE_BLOCK, LOSES_NOTHING),

@@ -78,6 +78,8 @@ static const struct numbered_call usual_calls[] = {
 	MAPPING_CALL(map_shadow_stack, MAP_SHADOW_STACK),
 	MAPPING_CALL(ioctl, USERFAULTFD),
 	{ __NR_exit_group, SOURCE_MAPPINGS, { FAMILY_EXIT, 0 } },
+	{ __NR_fadvise64, SOURCE_BLOCK, { FAMILY_PREFETCH, 0 } },
+	{ __NR_readahead, SOURCE_BLOCK, { FAMILY_PREFETCH, 0 } },
 	IO_CALL_LIST(LISTED_IO_CALL)
 };
 

@@ -10,9 +10,12 @@
 #include "base/cleanup.h"
 #include "base/id_map.h"
 #include "capture/load/requirements.h"
+#include "host/machine.h"
 
 /* Each takes six descriptors. */
 #define MAX_THREADS 128
+/* For the files that unwinding keeps open, and for requests. */
+#define SPARE_DESCRIPTORS 256
 /* Above this rate, timing is on for one period after each pause. */
 #define TIMED_FAULTS_PER_SECOND 20000
 #define TIMING_PERIOD_NS (5 * NS_PER_MS)
@@ -33,6 +36,7 @@ static int add_hook(struct fault_events *events, const struct scope *scope, uint
 		.size = sizeof(attributes),
 		.config = config,
 		.sample_period = 1,
+		.disabled = true, /* or it would count faults before it has a program */
 		.inherit = scope->tid > 0,
 		.inherit_thread = scope->tid > 0 && !scope->children_too,
 	};
@@ -48,6 +52,7 @@ static int add_hook(struct fault_events *events, const struct scope *scope, uint
 		close(event);
 		return -link;
 	}
+	ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
 	ARRAY_PUSH(&events->hooks,
 		   (struct fault_hook){ event, link, config == PERF_COUNT_SW_PAGE_FAULTS });
 	return 0;
@@ -70,13 +75,41 @@ void fault_events_close(struct fault_events *events)
 	ARRAY_FREE(&events->hooks);
 }
 
+static uint64_t count_runs(const struct probes *probes)
+{
+	uint64_t runs = 0;
+
+	for (size_t cpu = 0; cpu < CPU_SLOTS; cpu++)
+		runs += __atomic_load_n(&probes->shared->cpus[cpu].fault_runs, __ATOMIC_RELAXED);
+	return runs;
+}
+
+uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes, bool at_rest)
+{
+	uint64_t faults = 0;
+
+	ARRAY_FOR_EACH(hook, &events->hooks) {
+		uint64_t count;
+
+		if (!hook->times_faults && read(hook->event, &count, sizeof(count)) == sizeof(count))
+			faults += count;
+	}
+
+	uint64_t shortfall = saturating_subtract(faults, count_runs(probes) - events->runs_before);
+	uint64_t lasting = at_rest && !events->on_every_cpu ? shortfall : MIN(shortfall, events->shortfall);
+
+	events->shortfall = shortfall;
+	events->skips = MAX(events->skips, lasting);
+	return events->skips;
+}
+
 int fault_events_cover_every_cpu(struct fault_events *events, const struct probes *probes,
 				 struct error *error)
 {
 	if (events->on_every_cpu)
 		return 0;
 
-	struct fault_events replacement = { .on_every_cpu = true };
+	struct fault_events replacement = { .on_every_cpu = true, .runs_before = count_runs(probes) };
 
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
 		int failure = add_hooks(&replacement, probes, &(struct scope){ -1, cpu, false });
@@ -108,8 +141,8 @@ static int cover_new_threads(struct fault_events *events, const struct probes *p
 		if (!scope.tid || id_map_put(covered, scope.tid, events))
 			continue;
 
-		int failure = ++events->threads > MAX_THREADS ? EMFILE
-							      : add_hooks(events, probes, &scope);
+		bool affordable = ++events->threads <= MAX_THREADS && host_has_descriptors(SPARE_DESCRIPTORS);
+		int failure = affordable ? add_hooks(events, probes, &scope) : EMFILE;
 
 		if (failure && failure != ESRCH)
 			return -1;

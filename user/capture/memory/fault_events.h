@@ -18,6 +18,7 @@ struct fault_events {
 	size_t threads;
 	bool on_every_cpu;
 	bool flooded, timing_paused;
+	uint64_t runs_before, shortfall, skips; /* see fault_events_count_skips() */
 	uint64_t faults, period_began_ns, paused_until_ns;
 };
 
@@ -26,6 +27,11 @@ int fault_events_cover(struct fault_events *events, const struct probes *probes,
 /* For when the kernel has dropped a thread's events, as it does at a set-user-ID exec. */
 int fault_events_cover_every_cpu(struct fault_events *events, const struct probes *probes,
 				 struct error *error);
+/*
+ * How many faults the kernel has counted without running the probe, which it does while another task
+ * on that CPU is busy with a BPF map. Unless all is @at_rest, a shortfall must be seen twice.
+ */
+uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes, bool at_rest);
 void fault_events_close(struct fault_events *events);
 
 /*

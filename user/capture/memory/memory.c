@@ -5,6 +5,7 @@
 #include "capture/memory/fault_events.h"
 #include "capture/memory/registers.h"
 #include "capture/ring/emit.h"
+#include "capture/memory/stack_ids.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
 
@@ -21,6 +22,7 @@ void decode_stack(struct capture *capture, const struct record *header)
 	struct event event = { .type = EVENT_STACK };
 	bool is_new = false;
 
+	stack_ids_recycle(capture);
 	registers_to_sample(record->registers, &sample);
 
 	uint64_t below_pointer = MIN(sample.sp - record->base, record->size);
@@ -214,6 +216,6 @@ void decode_fault(struct capture *capture, const struct record *header)
 	event_from_record(&event, EVENT_FAULT, header);
 	claim_stack(capture, &event, header);
 	event.fault = (struct fault_event){ record->address, record->flags, record->entry_shift,
-					    record->latency_ns };
+record->latency_ns, record->resident_pages, 0 };
 	capture_emit(capture, &event);
 }

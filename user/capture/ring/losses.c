@@ -52,12 +52,13 @@ bool losses_send(struct capture *capture)
 	return io_was_lost;
 }
 
-void losses_count_misses(struct capture *capture, uint64_t of_calls)
+void losses_count_misses(struct capture *capture, uint64_t of_calls, uint64_t of_faults)
 {
 	struct losses *losses = capture->losses;
 	struct skips skips = probes_count_skips(&capture->probes);
 
 	skips.lost[LOSS_CALLS] = of_calls;
+	skips.lost[LOSS_FAULTS] += of_faults;
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++)
 		losses->misses[kind] = MAX(losses->misses[kind], skips.lost[kind]);
 	if (skips.unsure > losses->unsure_skips)

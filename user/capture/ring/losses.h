@@ -16,4 +16,4 @@ struct losses {
 /* Sends the losses that are new, and adds to the capture's doubts. Returns whether I/O was lost. */
 bool losses_send(struct capture *capture);
 /* Asks the kernel how often it skipped a probe, for the next losses_send(). */
-void losses_count_misses(struct capture *capture, uint64_t of_calls);
+void losses_count_misses(struct capture *capture, uint64_t of_calls, uint64_t of_faults);

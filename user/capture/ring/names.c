@@ -8,6 +8,7 @@
 #define PIDFS_MAGIC 0x50494446
 #define DELETED_SUFFIX " (deleted)"
 #define SWEEP_AFTER (NAME_SLOTS / 2)
+#define SWEEPS_FOR_WRITEBACK 16
 #define TEXT_BYTES (NAME_LONG_BYTES + 64)
 
 void names_clear(struct names *names)
@@ -23,9 +24,12 @@ static void forget(struct names *names, struct kernel_name *name)
 	free(id_map_remove(&names->by_key, name->key));
 }
 
-/*
- * A name goes only at the second sweep to find it unused, as records in the ring may still use it.
- */
+/* Records in the ring may still use a name. So may dirty pages, for half a minute. */
+static unsigned sweeps_to_keep(const struct kernel_name *name)
+{
+	return name->writable && name->contents ? SWEEPS_FOR_WRITEBACK : 1;
+}
+
 static void sweep(struct names *names, const __u64 announced[NAME_SLOTS])
 {
 	ARRAY(struct kernel_name *) doomed = { 0 };
@@ -34,9 +38,9 @@ static void sweep(struct names *names, const __u64 announced[NAME_SLOTS])
 	for (struct kernel_name *name; (name = id_map_next(&names->by_key, &position));) {
 		bool unused = announced[name->key % NAME_SLOTS] != name->key;
 
-		if (unused && name->stale)
+		name->idle_sweeps = unused ? name->idle_sweeps + 1 : 0;
+		if (name->idle_sweeps > sweeps_to_keep(name))
 			ARRAY_PUSH(&doomed, name);
-		name->stale = unused;
 	}
 	ARRAY_FOR_EACH(name, &doomed)
 		forget(names, *name);
@@ -117,13 +121,20 @@ static void spell(const struct name_record *record, struct kernel_name *facts, c
 	}
 }
 
+/* Whether @known is the same name, and will be kept for longer. */
+static bool is_written(const struct kernel_name *known, const struct kernel_name *name)
+{
+	return known && known->writable && strcmp(known->text, name->text) == 0;
+}
+
 void names_add(struct names *names, const struct name_record *record,
 	       const __u64 announced[NAME_SLOTS])
 {
 	struct kernel_name facts = { .key = record->key,
 				     .contents = record->contents,
 				     .inode = record->inode,
-				     .device = record->device };
+				     .device = record->device,
+				     .writable = record->writable };
 	struct kernel_name *name = id_map_get(&names->by_key, record->key);
 	char text[TEXT_BYTES];
 
@@ -139,6 +150,6 @@ void names_add(struct names *names, const struct name_record *record,
 	*name = facts;
 	memcpy(name->text, text, size);
 	id_map_put(&names->by_key, name->key, name);
-	if (name->contents)
+	if (name->contents && (name->writable || !is_written(names_by_contents(names, name->contents), name)))
 		id_map_put(&names->by_contents, name->contents, name);
 }

@@ -10,7 +10,8 @@ struct kernel_name {
 	uint32_t device;
 	bool deleted;
 	bool generic; /* it tells the kind of file, not which one */
-	bool stale;   /* the probes had forgotten it at the last sweep */
+	bool writable;
+	uint8_t idle_sweeps; /* since the probes have forgotten it */
 	char text[];
 };
 

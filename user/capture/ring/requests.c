@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "capture/ring/emit.h"
 #include "host/machine.h"
+#include "capture/load/requirements.h"
 
 /* Keeps each run of the iterator to a millisecond or so, during which its CPU does nothing else. */
 #define RECORDS_PER_RUN 512
@@ -34,6 +35,21 @@ void capture_drain_ring(struct capture *capture)
 	capture->now_ns = MAX(capture->now_ns, began_ns);
 }
 
+/* What a request was to find out is then unknown, and must not pass for nothing. */
+static enum request_status note_failure(struct capture *capture, int error_number)
+{
+	struct error error;
+
+	if (capture->request_errno)
+		return STATUS_FAILED;
+	capture->request_errno = error_number;
+	requirements_explain(error_number, "read a process's state", &error);
+	if (capture->start_ns)
+		capture_emit(capture, &(struct event){ .type = EVENT_UNAVAILABLE,
+						       .unavailable = { SOURCE_MAPPINGS, error.message } });
+	return STATUS_FAILED;
+}
+
 enum request_status request_once(struct capture *capture, pid_t pid, struct audit_request *request)
 {
 	union bpf_iter_link_info which = { .task.pid = pid };
@@ -48,7 +64,7 @@ enum request_status request_once(struct capture *capture, pid_t pid, struct audi
 	capture->probes.shared->request = *request;
 	/* EAGAIN is how the program stops early. */
 	if (iterator < 0 || (read(iterator, &nothing, 1) < 0 && errno != EAGAIN))
-		return STATUS_FAILED;
+		return note_failure(capture, errno);
 	*request = capture->probes.shared->request;
 	return request->status;
 }
@@ -96,6 +112,8 @@ int request_calibration(struct capture *capture, struct error *error)
 	enum request_status status = request_once(capture, getpid(), &request);
 
 	munmap(example, page_size);
+	if (capture->request_errno)
+		return requirements_explain(capture->request_errno, "run a probe", error);
 	if (status != STATUS_DONE)
 		return error_set(error, "cannot read page tables on this kernel; in a Xen guest, "
 					"use HVM or PVH mode instead of PV");

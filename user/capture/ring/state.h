@@ -11,15 +11,25 @@ struct capture;
 
 typedef void record_decoder(struct capture *capture, const struct record *header);
 
+/* Where the kernel's sums for a process stood, and what has been said of them. */
+struct accounts {
+	struct process_totals before;
+	struct fault_counts faults_sent;
+	bool faults_were_changing;
+	uint64_t high_water_floor;              /* in pages; a mark up to this is old news */
+	uint64_t departed_read, departed_write; /* by the calls of threads that have exited */
+	uint64_t sent[COUNTERS];
+};
+
 struct traced_process {
 	uint32_t pid, kernel_tgid;
 	uint32_t inner_pid;          /* 0 if it is in the tracer's pid namespace */
 	struct known_cgroup *cgroup; /* NULL if unknown */
+	uint64_t address_limit_bytes, title_hash;
 	bool hidden;
 	uint64_t start_time;
 	uint64_t mm; /* the kernel's address for its address space */
-	struct fault_counts faults_before, faults_sent;
-	bool faults_were_changing;
+	struct accounts accounts;
 };
 
 struct capture {
@@ -35,6 +45,9 @@ struct capture {
 	struct names names;
 	struct losses *losses;
 	uint32_t doubts;
+	uint32_t known_counters; /* a bit for each that has had an event */
+	uint64_t counters_sent[COUNTERS];
+	int request_errno; /* of the first that failed */
 
 	uint64_t start_ns; /* CLOCK_MONOTONIC */
 	uint64_t now_ns;   /* since the start: the time of the latest event */
@@ -47,6 +60,8 @@ struct capture {
 	struct fault_events *fault_events;
 	struct stacks *stacks;
 	struct id_map sampled_stacks; /* tid to the id of the stack that its next record claims */
+
+	uint64_t samples_since_recycling;
 
 	struct devices *devices;
 	struct interfaces *interfaces;

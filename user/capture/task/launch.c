@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <sys/ptrace.h>
 
 #include "base/cleanup.h"
 #include "capture/task/identity.h"
@@ -84,9 +85,19 @@ int launch_prepare(struct launch *launch, char *const *command, const char *user
 	return 0;
 }
 
+static void wake_up(int signal)
+{
+	(void)signal;
+}
+
 int launch_release(struct launch *launch, struct error *error)
 {
 	int failure = ESRCH;
+
+	/* A probe cannot make a process wait at its exit; a debugger can. */
+	if (launch->holds_exit && ptrace(PTRACE_SEIZE, launch->pid, 0, PTRACE_O_TRACEEXIT) == 0)
+		sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = wake_up, .sa_flags = SA_RESTART }, NULL);
+
 	bool started = send(launch->channel, &launch->may_be_stopped, 1, MSG_NOSIGNAL) == 1 &&
 		       TEMP_FAILURE_RETRY(read(launch->channel, &failure, sizeof(failure))) == 0;
 
@@ -117,13 +128,41 @@ void launch_cancel(struct launch *launch)
 	launch->status = 0;
 }
 
+void launch_let_exit(struct launch *launch)
+{
+	if (launch->is_at_exit)
+		ptrace(PTRACE_DETACH, launch->pid, 0, 0);
+	launch->is_at_exit = launch->holds_exit = false;
+}
+
+/* Lets it go on as if nobody were watching. */
+static void pass_on_stop(struct launch *launch, int status, bool wait)
+{
+	int event = status >> 16;
+	long signal = WSTOPSIG(status);
+
+	if (event == PTRACE_EVENT_EXIT && !wait)
+		launch->is_at_exit = true;
+	else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+		ptrace(PTRACE_LISTEN, launch->pid, 0, 0);
+	else
+		ptrace(PTRACE_CONT, launch->pid, 0, event ? 0 : signal);
+}
+
 void launch_reap(struct launch *launch, bool wait)
 {
 	int status;
 
-	if (!launch->pid || launch->reaped ||
-	    TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, wait ? 0 : WNOHANG)) <= 0)
-		return;
+	if (wait)
+		launch_let_exit(launch);
+	for (;;) {
+		if (!launch->pid || launch->reaped ||
+		    TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, wait ? 0 : WNOHANG)) <= 0)
+			return;
+		if (!WIFSTOPPED(status))
+			break;
+		pass_on_stop(launch, status, wait);
+	}
 	launch->reaped = true;
 	launch->status =
 		WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);

@@ -22,6 +22,8 @@ struct launch {
 	int status;  /* as a shell gives it */
 	bool reaped;
 	bool may_be_stopped; /* set before the release: it gets SIGCONT when vmbpf ends or dies */
+	bool holds_exit;     /* set before the release: it stops just before it exits */
+	bool is_at_exit;     /* and has, until launch_let_exit() */
 };
 
 /* @user is as for identity_find(), or NULL to stay ourselves. */
@@ -31,5 +33,6 @@ int launch_prepare(struct launch *launch, char *const *command, const char *user
 int launch_release(struct launch *launch, struct error *error);
 /* Ends a child that was never released. */
 void launch_cancel(struct launch *launch);
-/* Takes the status if the command has ended. */
+void launch_let_exit(struct launch *launch);
+/* Takes the status if the command has ended. With holds_exit, its signals wait for this call. */
 void launch_reap(struct launch *launch, bool wait);

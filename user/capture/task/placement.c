@@ -1,8 +1,11 @@
 #include "capture/task/placement.h"
 
+#include <sys/resource.h>
+
 #include "base/cleanup.h"
 #include "capture/ring/emit.h"
 #include "capture/ring/state.h"
+#include "host/procfs.h"
 
 /* With more processes than this, each is checked for a move at only some of the polls. */
 #define MOVE_CHECKS_PER_POLL 64
@@ -38,13 +41,20 @@ static struct known_cgroup *look_up(struct placements *placements, uint32_t pid)
 	return cgroup;
 }
 
+static uint64_t address_limit_of(uint32_t pid)
+{
+	struct rlimit limit;
+
+	return prlimit((pid_t)pid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : 0;
+}
+
 static void send_place(struct capture *capture, const struct traced_process *process)
 {
 	const char *path = process->cgroup ? process->cgroup->path : "";
 
 	capture_emit(capture, &(struct event){ .type = EVENT_PLACEMENT,
 					       .pid = process->pid,
-					       .placement = { process->inner_pid, path } });
+					       .placement = { process->inner_pid, path, process->address_limit_bytes } });
 }
 
 static bool same_figures(const struct cgroup_event *a, const struct cgroup_event *b)
@@ -78,18 +88,33 @@ void placement_send(struct capture *capture, struct traced_process *process,
 	process->cgroup = parent ? parent->cgroup : look_up(capture->placements, process->pid);
 	if (process->cgroup && !process->cgroup->sent.path)
 		send_usage(capture, process->cgroup);
-	if (process->cgroup || process->inner_pid)
+	process->address_limit_bytes = parent ? parent->address_limit_bytes : address_limit_of(process->pid);
+	if (process->cgroup || process->inner_pid || process->address_limit_bytes)
 		send_place(capture, process);
 }
 
 static void notice_move(struct capture *capture, struct traced_process *process)
 {
 	struct known_cgroup *now = look_up(capture->placements, process->pid);
+	uint64_t address_limit = address_limit_of(process->pid);
 
-	if (!now || now == process->cgroup)
+	if (!now || (now == process->cgroup && address_limit == process->address_limit_bytes))
 		return;
 	process->cgroup = now;
+	process->address_limit_bytes = address_limit;
 	send_place(capture, process);
+}
+
+/* A lone process needs no title to be told by. */
+static void notice_title(struct capture *capture, struct traced_process *process)
+{
+	char title[TITLE_MAX + 1];
+
+	if (!capture->options.titles || capture->target_count < 2 || !procfs_title(process->pid, title, sizeof(title)) ||
+	    hash_text(title) == process->title_hash)
+		return;
+	process->title_hash = hash_text(title);
+	capture_emit(capture, &(struct event){ .type = EVENT_TITLE, .pid = process->pid, .title = { title } });
 }
 
 static void forget_empty_cgroups(struct placements *placements)
@@ -115,8 +140,10 @@ void placements_poll(struct capture *capture)
 	placements->polls++;
 	for (struct traced_process *process;
 	     (process = id_map_next(&capture->processes, &position));) {
-		if (!process->hidden && (process->pid + placements->polls) % turns == 0)
+		if (!process->hidden && (process->pid + placements->polls) % turns == 0) {
 			notice_move(capture, process);
+			notice_title(capture, process);
+		}
 		if (process->cgroup && process->cgroup->polled != placements->polls)
 			send_usage(capture, process->cgroup);
 	}

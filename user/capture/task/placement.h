@@ -19,5 +19,5 @@ void placements_clear(struct placements *placements);
 /* For a process that has just joined. A @parent that is not NULL spares a look at procfs. */
 void placement_send(struct capture *capture, struct traced_process *process,
 		    const struct traced_process *parent);
-/* Notices moves, and sends the figures that have changed. */
+/* Notices moves and new titles, and sends the figures that have changed. */
 void placements_poll(struct capture *capture);

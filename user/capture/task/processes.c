@@ -15,25 +15,7 @@
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
 #include "capture/task/placement.h"
-
-/* Totals can include a fault whose own event is yet to come, so new ones are sent twice. */
-static void send_fault_totals(struct capture *capture, struct traced_process *process,
-			      struct fault_counts kernel)
-{
-	struct fault_counts since = { kernel.minor - process->faults_before.minor,
-				      kernel.major - process->faults_before.major };
-
-	bool changed = since.minor != process->faults_sent.minor ||
-		       since.major != process->faults_sent.major;
-
-	if (!changed && !process->faults_were_changing)
-		return;
-	process->faults_were_changing = changed;
-	process->faults_sent = since;
-	capture_emit(capture, &(struct event){ .type = EVENT_FAULT_TOTALS,
-					       .pid = process->pid,
-					       .fault_totals = { since.minor, since.major } });
-}
+#include "capture/task/accounts.h"
 
 static void forget_stacks(struct capture *capture, uint32_t pid)
 {
@@ -57,6 +39,7 @@ static void send_exec(struct capture *capture, struct traced_process *process, u
 		      const char *comm)
 {
 	process->mm = mm;
+	process->title_hash = 0;
 	forget_stacks(capture, process->pid);
 	capture_emit(capture, &(struct event){ .type = EVENT_EXEC,
 					       .pid = process->pid,
@@ -95,8 +78,8 @@ static struct traced_process *begin_process(struct capture *capture,
 		.hidden = record->hidden,
 		.start_time = record->start_time,
 		.mm = record->mm,
-		.faults_before = record->faults_before,
 	};
+	accounts_open(process, &record->before);
 	id_map_put(&capture->processes, process->pid, process);
 	capture->target_count += !process->hidden;
 	capture_emit(capture, &event);
@@ -132,6 +115,7 @@ void decode_exec(struct capture *capture, const struct record *header)
 
 	if (!process)
 		return;
+	process->accounts.high_water_floor = MAX(process->accounts.high_water_floor, record->high_water_pages);
 	send_exec(capture, process, record->mm, record->comm);
 	if (capture->probes.sources & SOURCE_FILES)
 		calls_send_closed_by_exec(capture, record);
@@ -152,8 +136,7 @@ void decode_exit(struct capture *capture, const struct record *header)
 		memcpy(birth.comm, record->comm, sizeof(birth.comm));
 		process = begin_process(capture, &birth);
 	}
-	if (record->faults_known)
-		send_fault_totals(capture, process, record->faults);
+	accounts_send(capture, process, &record->totals);
 	end_process(capture, process,
 		    (struct exit_event){ record->status, record->oom_killed, record->moved_away });
 }
@@ -169,8 +152,14 @@ void decode_thread(struct capture *capture, const struct record *header)
 
 void decode_thread_exit(struct capture *capture, const struct record *header)
 {
+	const struct thread_exit_record *record = (const void *)header;
+	struct traced_process *process = processes_find(capture, header->pid);
 	struct event event;
 
+	if (process) {
+		process->accounts.departed_read += record->call_read;
+		process->accounts.departed_write += record->call_write;
+	}
 	allocations_finish_thread(capture, header->tid);
 	id_map_remove(&capture->sampled_stacks, header->tid);
 	event_from_record(&event, EVENT_THREAD_EXIT, header);
@@ -187,14 +176,13 @@ void decode_counts(struct capture *capture, const struct record *header)
 		.settled = record->settled,
 		.vmas = record->map_count,
 		.vm_bytes = record->total_pages << capture->page_shift,
-		.faults = record->faults.minor + record->faults.major,
-		.unflushed_rss_bytes = record->unflushed_rss_pages * (1 << capture->page_shift),
+		.faults = record->totals.faults.minor + record->totals.faults.major,
+		.unflushed_rss_bytes = record->totals.unflushed_rss_pages * (1 << capture->page_shift),
 	};
 
 	if (!process)
 		return;
-	if (record->faults_known)
-		send_fault_totals(capture, process, record->faults);
+	accounts_send(capture, process, &record->totals);
 	capture->options.on_counts(capture->options.sink.context, &counts);
 }
 

@@ -17,4 +17,5 @@ struct command {
 	int (*check)(struct command_line *line, struct error *error);
 	/* Prints its own messages and returns the exit status. */
 	int (*run)(const struct options *options);
+	const char *introduction; /* to its own --help */
 };

@@ -7,6 +7,8 @@
 #include "output/message.h"
 #include "output/output.h"
 #include "output/printer.h"
+#include "engine/common/budget.h"
+#include "engine/commands/replay.h"
 
 struct job {
 	const struct options *options;
@@ -40,23 +42,16 @@ static int load(struct job *job, struct run *run, const char *path)
 	return 0;
 }
 
-/* A condition that cannot be tested must not look like one that passed. */
 static void judge(struct job *job, const struct run *old, const struct run *new)
 {
-	ARRAY_FOR_EACH(threshold, &job->options->thresholds.all) {
-		struct verdict verdict = threshold_judge(threshold, old, new);
+	const struct run *incomplete = !run_is_complete(new, old) ? new : !run_is_complete(old, new) ? old : NULL;
+	struct judgement judgement = { 0 };
 
-		job->crossed |= verdict.crossed;
-		job->incomplete |= !verdict.decided;
-		if (!verdict.decided)
-			message("cannot test %s: %s has no such figure", threshold->text,
-				verdict.new.known ? old->name : new->name);
-		else if (verdict.crossed)
-			message("%s crossed %s: from %s to %s", new->name, threshold->text,
-				verdict.old.known ? unit_spell(verdict.unit, verdict.old.value).text
-						  : "-",
-				unit_spell(verdict.unit, verdict.new.value).text);
-	}
+	budget_judge(&job->options->thresholds, old, new, &judgement);
+	if (incomplete && job->options->strict && !incomplete->cut_off)
+		message("--strict: %s %s", incomplete->name, run_ending(incomplete).text);
+	job->crossed |= judgement.crossed || (incomplete && job->options->strict);
+	job->incomplete |= judgement.undecided;
 }
 
 static int compare(struct job *job, struct diff *diff, const struct run *old, const char *path)
@@ -108,7 +103,7 @@ static int open_report(struct job *job)
 	return 0;
 }
 
-int compare_run(const struct options *options)
+static int compare_files(const struct options *options)
 {
 	struct job job = { .options = options };
 	struct run old = { 0 };
@@ -128,4 +123,10 @@ int compare_run(const struct options *options)
 	if (job.crossed && !failed)
 		return STATUS_CHECK_FAILED;
 	return failed || job.incomplete ? STATUS_FAILED : STATUS_FINE;
+}
+
+/* One file has no baseline, so it is only held against the budget. */
+int compare_run(const struct options *options)
+{
+	return options->files.count == 1 ? replay_run(options) : compare_files(options);
 }

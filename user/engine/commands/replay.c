@@ -21,12 +21,13 @@ struct replay {
 	struct progress progress;
 	uint64_t progress_bytes; /* as last given to the bar */
 	struct window window;
-	struct remarks remarks;
+	struct remarks remarks, first_remarks; /* of the pass under way, and of one that found peaks */
 	struct kallsyms kallsyms;
 
 	struct model *model; /* this and the reporter are those of the pass under way */
 	struct reporter *reporter;
-	bool printing, gave_up, fails_strict;
+	bool printing, gave_up, fails_check;
+	bool peak_in_doubt; /* it may lie in a part of the log that is missing */
 	int status; /* unless it is STATUS_FINE, the error says why */
 	struct error error;
 };
@@ -117,6 +118,11 @@ static void make_pass(struct replay *replay, bool printing)
 static void find_peaks(struct replay *replay)
 {
 	make_pass(replay, false);
+
+	const struct trace_info *trace = model_trace(replay->model);
+
+	replay->peak_in_doubt = replay->remarks.damaged || damage_lost(&trace->damage) || (trace->start.tick_ns && !trace->ended);
+	replay->first_remarks = replay->remarks;
 	window_place_peaks(&replay->window, replay->model);
 	end_pass(replay);
 	if (!replay->input.read_error) {
@@ -152,13 +158,24 @@ static void settle_window(struct replay *replay)
 }
 
 /* What a recording that was cut off lacks at its end is lost too. */
-static bool fails_strict(const struct replay *replay)
+static void judge(struct replay *replay)
 {
 	const struct trace_info *trace = model_trace(replay->model);
+	bool lacks_part = replay->peak_in_doubt || (trace->start.tick_ns && !trace->ended && !replay->window.closed);
+	struct judgement judgement = reporter_judge(replay->reporter, replay->window.time_ns, lacks_part);
 
-	return reporter_fails_strict(replay->reporter) ||
-	       (replay->options->strict && trace->start.tick_ns && !trace->ended &&
-		!replay->window.closed);
+	replay->fails_check = reporter_fails_strict(replay->reporter) || (replay->options->strict && lacks_part) || judgement.crossed;
+	replay->gave_up |= judgement.undecided && !replay->fails_check;
+}
+
+/* The second pass stops at the peak, and so never meets what is wrong with the rest. */
+static void doubt_peak(struct replay *replay)
+{
+	static const char doubt[] = "the log is incomplete, so the true peak may be in a part that is missing";
+
+	replay->remarks = replay->first_remarks;
+	remarks_add(&replay->remarks, doubt);
+	model_apply(replay->model, &(struct event){ .type = EVENT_UNAVAILABLE, .unavailable = { SOURCE_MAPPINGS, doubt } });
 }
 
 /* Returns the errno of a failed write, or 0. */
@@ -168,12 +185,15 @@ static int print_report(struct replay *replay)
 
 	make_pass(replay, true);
 	if (replay->status == STATUS_FINE) {
+		if (replay->peak_in_doubt)
+			doubt_peak(replay);
 		settle_window(replay);
 		write_error = reporter_finish(replay->reporter, replay->window.time_ns);
 		replay->gave_up = reporter_gave_up(replay->reporter);
-		if (!write_error)
+		if (!write_error) {
 			message_remarks(&replay->remarks);
-		replay->fails_strict = !write_error && fails_strict(replay);
+			judge(replay);
+		}
 	}
 	end_pass(replay);
 	return write_error;
@@ -227,7 +247,7 @@ int replay_run(const struct options *options)
 	if (replay.status == STATUS_FINE && (replay.remarks.damaged || replay.gave_up))
 		return STATUS_FAILED;
 	if (replay.status == STATUS_FINE)
-		return replay.fails_strict ? STATUS_CHECK_FAILED : STATUS_FINE;
+		return replay.fails_check ? STATUS_CHECK_FAILED : STATUS_FINE;
 	message("%s", replay.error.message);
 	return replay.status;
 }

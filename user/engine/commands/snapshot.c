@@ -33,15 +33,17 @@ static int scan(const struct options *options, const pid_list *pids, uint64_t ti
 	return snapshot_scan(&scan, sink, error);
 }
 
+bool snapshot_is_wanted(const struct options *options)
+{
+	return !options->snapshot_only && (options->snapshot || view_list_has(&options->final_views, &sharing_view) ||
+					   view_list_has(&options->final_views, &tree_view));
+}
+
 int snapshot_end_trace(const struct options *options, const struct model *model, uint64_t time_ns,
 		       const struct event_sink *sink, struct error *error)
 {
 	pid_list pids = { 0 };
 
-	if (options->snapshot_only ||
-	    (!options->snapshot && !view_list_has(&options->final_views, &sharing_view) &&
-	     !view_list_has(&options->final_views, &tree_view)))
-		return 0;
 	for (const struct process *process = model_processes(model)->targets; process;
 	     process = process->next)
 		if (!process->exited)
@@ -77,7 +79,7 @@ static int list_pids(const struct options *options, pid_list *pids, struct error
 		found = found || procfs_check_target((pid_t)*pid, error) == 0;
 		ARRAY_PUSH(pids, (pid_t)*pid);
 	}
-	if (found && options->follow)
+	if (found && (options->follow || options->tree))
 		family_add_descendants(pids);
 	return found ? 0 : -1;
 }

@@ -8,6 +8,7 @@
 #include "engine/recorder/logbook.h"
 #include "engine/report/prom_file.h"
 #include "output/message.h"
+#include "model/parts.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
@@ -21,7 +22,8 @@ struct trace {
 	bool log_takes_stdout;
 	struct model *model;
 	struct reporter *reporter;
-	bool started, ended, failed, fails_strict;
+	bool started, ended, failed, fails_check;
+	int command_status;
 	uint64_t time_ns;
 };
 
@@ -76,19 +78,27 @@ static void begin_outputs(struct trace *trace)
 		reporter_redirect(trace->reporter, spool_stream(trace->report_outlet.spool));
 }
 
-/* When one output fails, the other still gets every event that comes while the trace stops. */
-static bool accept_event(void *context, const struct event *event)
+static bool accept_event(void *context, const struct event *event);
+
+static void take_snapshot(void *context)
 {
 	struct trace *trace = context;
 	struct error error;
 
+	if (snapshot_end_trace(trace->options, trace->model, trace->time_ns, &(struct event_sink){ accept_event, trace }, &error))
+		fail(trace, &error);
+}
+
+/* When one output fails, the other still gets every event that comes while the trace stops. */
+static bool accept_event(void *context, const struct event *event)
+{
+	struct trace *trace = context;
+
 	if (!trace->started)
 		begin_outputs(trace);
-	if (event->type == EVENT_END &&
-	    snapshot_end_trace(trace->options, trace->model, event->time_ns,
-			       &(struct event_sink){ accept_event, trace }, &error))
-		fail(trace, &error);
 	trace->time_ns = event->time_ns;
+	if (event->type == EVENT_END && snapshot_is_wanted(trace->options) && !model_snapshot(trace->model)->taken)
+		take_snapshot(trace);
 	trace->ended = trace->report_outlet.trace_ended = event->type == EVENT_END;
 
 	bool logged = logbook_add(&trace->log, event);
@@ -100,6 +110,15 @@ static bool accept_event(void *context, const struct event *event)
 			(event->type != EVENT_TICK || outlet_watch(&trace->report_outlet));
 
 	return logged && reported && !trace->failed;
+}
+
+static void judge(struct trace *trace)
+{
+	struct judgement judgement = reporter_judge(trace->reporter, trace->time_ns, false);
+
+	trace->fails_check = reporter_fails_strict(trace->reporter) || judgement.crossed;
+	/* A command that has crashed says so by its own status. */
+	trace->failed = judgement.undecided && !trace->fails_check && !trace->command_status;
 }
 
 static void close_outputs(struct trace *trace)
@@ -118,7 +137,8 @@ static void close_outputs(struct trace *trace)
 		return;
 	if (trace->spectator)
 		trace->spectator->linger(trace->spectator->watcher.context);
-	trace->fails_strict = !trace->failed && reporter_fails_strict(trace->reporter);
+	if (!trace->failed)
+		judge(trace);
 	reporter_destroy(trace->reporter);
 	model_destroy(trace->model);
 }
@@ -146,6 +166,9 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.pids = (const pid_t *)options->pids.ids.items,
 		.pid_count = options->pids.ids.count,
 		.follow = options->follow,
+		.tree = options->tree,
+		.titles = !options->no_cmdline,
+		.before_exit = snapshot_is_wanted(options) ? take_snapshot : NULL,
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.command = options->launch,
@@ -189,9 +212,9 @@ int trace_for(const struct spectator *spectator, const struct options *options)
 	if (open_outputs(&trace, options, &error) || open_metrics(&trace, &error))
 		fail(&trace, &error);
 	else
-		status = follow_targets(&trace, options);
+		status = trace.command_status = follow_targets(&trace, options);
 	close_outputs(&trace);
-	if (trace.fails_strict && status == STATUS_FINE)
+	if (trace.fails_check && status == STATUS_FINE)
 		return STATUS_CHECK_FAILED;
 	if (!trace.failed || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
 		return status;

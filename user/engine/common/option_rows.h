@@ -14,6 +14,8 @@ OPTION("pid", 'p', "PID,...", OWN(struct id_list, pids), read_tasks,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace these running processes, with all their threads")
 OPTION("follow", 'f', NULL, OWN(bool, follow), read_flag, FOR_CAPTURE | FOR_SNAPSHOT | BRIEF,
        "also trace their new children")
+OPTION("tree", 0, NULL, OWN(bool, tree), read_flag, FOR_CAPTURE | FOR_SNAPSHOT | BRIEF,
+       "also trace the descendants that they have already, and new ones")
 OPTION("cgroup", 0, "PATH", OWN(const char *, cgroup), read_text,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace the processes of a cgroup, as they come and go")
 OPTION("all", 0, NULL, OWN(bool, all), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
@@ -81,8 +83,8 @@ OPTION("tlb-entries", 0, "N", OWN(uint32_t, tlb_entries), read_tlb_entries, FOR_
        "show how much a TLB of this size would reach")
 OPTION("detail", 0, "LEVEL", OWN(enum detail, detail), read_detail, FOR_REPORTS,
        "how far a snapshot goes into sections and symbols:", .choices = detail_names)
-OPTION("no-cmdline", 0, NULL, OWN(bool, no_cmdline), read_flag, FOR_REPORTS,
-       "keep command lines out of a snapshot")
+OPTION("no-cmdline", 0, NULL, OWN(bool, no_cmdline), read_flag, FOR_REPORTS | FOR_TOP,
+       "keep command lines out of summaries, snapshots and logs")
 OPTION("per-cpu", 0, NULL, PART(calls.per_cpu), read_flag, FOR_VIEWS,
        "in the calls view, add the statistics of each CPU")
 OPTION("reference", 0, "FUNC", PART(calls.reference), read_text, FOR_VIEWS,
@@ -133,9 +135,9 @@ OPTION("preempt", 0, "GLOB,...", PART(calls.preemption_roots), read_patterns, FO
 OPTION("capacity", 0, "CPU=N,...", PART(calls.capacity), read_capacities, FOR_REPORTS | FOR_TOP,
        "scale a CPU's function times by N/1024; off scales none")
 
-SECTION("Diff")
-OPTION("fail-if", 0, "CONDITION", OWN(struct thresholds, thresholds), read_thresholds, FOR_DIFF,
-       "exit with 3 if, say, 'peak_rss>+10%'. The metrics are", .choices = metric_name)
+SECTION("Budgets")
+OPTION("fail-if", 0, "CONDITION", OWN(struct thresholds, thresholds), read_thresholds, FOR_REPORTS,
+       "exit with 3 if, say, 'peak_rss>500M' or, in a diff, 'peak_real>+10%'. The metrics are", .choices = metric_name)
 
 SECTION("Help")
 OPTION("help", 'h', NULL, OWN(bool, help), read_flag, FOR_ALL,

@@ -20,6 +20,7 @@
 #define TRIES 4
 /* Ticks for which a scan gives way to mapping calls. */
 #define MAX_POSTPONEMENTS 2
+#define NOTABLE_OVERDUE_PART 0.02
 
 struct audited_process {
 	struct kernel_counts counts;
@@ -87,6 +88,9 @@ bool auditor_admits(struct auditor *auditor, const struct event *event)
 	case EVENT_EXIT:
 		free_process(id_map_remove(&auditor->processes, event->pid));
 		return true;
+	case EVENT_FAULT:
+		auditor->last_counted = event->fault.resident_pages ? event->pid : auditor->last_counted;
+		return true;
 	case EVENT_PAGES:
 		return event->pages.cause != CAUSE_AUDIT ||
 		       (!mirror_agrees(auditor->mirror, event) &&
@@ -142,6 +146,7 @@ void auditor_read_newcomers(struct auditor *auditor)
 			auditor_read_initial_state(auditor, pid);
 		capture_complete_attach(auditor->capture, pid);
 	}
+	auditor->newcomers_read += auditor->newcomers.count;
 	auditor->newcomers.count = 0;
 }
 
@@ -318,6 +323,16 @@ static void report_rss(const struct auditor *auditor, uint32_t pid, bool just_sc
 							.rss_check = { difference } });
 }
 
+/* The part of what the mirror lists that reclaim has taken. */
+static double overdue_part(const struct auditor *auditor, uint32_t pid)
+{
+	struct mirror_totals totals;
+
+	return mirror_totals(auditor->mirror, pid, &totals) && totals.overdue_bytes
+		       ? (double)totals.overdue_bytes / (double)(totals.rss_bytes + totals.overdue_bytes)
+		       : 0;
+}
+
 static void check_pages(const struct auditor *auditor, uint32_t pid, bool last)
 {
 	int64_t difference = 0;
@@ -330,7 +345,7 @@ static void check_pages(const struct auditor *auditor, uint32_t pid, bool last)
 	bool quiet = process->counts.faults == process->faults_at_last_tick;
 
 	process->faults_at_last_tick = process->counts.faults;
-	if (!measured || difference != process->rss_skew)
+	if (!measured || difference != process->rss_skew || overdue_part(auditor, pid) > 0)
 		process->doubts |= DOUBT_PAGES;
 
 	bool scan = last || (process->doubts & DOUBT_PAGES &&
@@ -365,8 +380,20 @@ static void share_out_doubts(struct auditor *auditor)
 	auditor->doubts = 0;
 }
 
+/* Heavy reclaim would leave each mapping's own size wrong for up to a tick. */
+static void find_reclaimed(struct auditor *auditor)
+{
+	uint32_t pid = auditor->last_counted;
+
+	auditor->last_counted = 0;
+	if (find(auditor, pid) && overdue_part(auditor, pid) > NOTABLE_OVERDUE_PART &&
+	    capture_clock(auditor->capture) >= find(auditor, pid)->next_scan_ns)
+		scan_pages(auditor, pid, false);
+}
+
 void auditor_recover(struct auditor *auditor)
 {
+	find_reclaimed(auditor);
 	auditor->doubts |= capture_take_doubts(auditor->capture);
 	if (!auditor->mirrors || !(auditor->doubts & DOUBT_LOST_VMAS) ||
 	    capture_clock(auditor->capture) < auditor->next_recovery_ns)

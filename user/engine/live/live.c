@@ -2,16 +2,29 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <errno.h>
 
 #include "base/cleanup.h"
 #include "capture/task/launch.h"
 #include "engine/live/audit.h"
 #include "host/procfs.h"
+#include "model/stack_use.h"
+#include "host/machine.h"
+#include "capture/load/requirements.h"
+#include "engine/live/descendants.h"
+#include "engine/live/kinship.h"
+#include "model/mirror.h"
 
 /* Ctrl-C reaches a launched command too; this is how long its exit is waited for. */
 #define INTERRUPT_GRACE_NS (200 * NS_PER_MS)
 /* If the final report cannot be written, for instance to a pager, this many signals end vmbpf. */
 #define SIGNALS_TO_FORCE_EXIT 3
+/* To load the probes, and then for requests and the files that stacks pass through. */
+#define DESCRIPTORS_TO_LOAD 64
+#define DESCRIPTORS_TO_RUN 16
+
+/* A signal for a held command wakes vmbpf too, unless it comes just before the wait. */
+#define HELD_COMMAND_WAIT_NS (20 * NS_PER_MS)
 
 static volatile sig_atomic_t stop_signals;
 
@@ -21,7 +34,10 @@ struct session {
 	bool sink_is_done;
 	struct capture *capture;
 	struct auditor auditor;
+	struct kinship kinship;
+	uint64_t kinship_doubts; /* as they were at the last survey */
 	struct launch launch;
+	pid_list descendants; /* with --tree: those that have been prepared */
 	uint64_t tick_ns;
 };
 
@@ -70,6 +86,11 @@ static void forward_counts(void *context, const struct kernel_counts *counts)
 	auditor_take_counts(&((struct session *)context)->auditor, counts);
 }
 
+static void mark_needed_stacks(void *context, struct stack_set *needed)
+{
+	stack_use_mark(((struct session *)context)->auditor.mirror, needed);
+}
+
 static bool find_vma(void *context, uint32_t pid, uint64_t address, struct vma_info *vma)
 {
 	const struct session *session = context;
@@ -97,7 +118,8 @@ static int open_capture(struct session *session, struct error *error)
 		/* A fault means little without the map that it falls in. */
 		.sources =
 			options->sources | (options->sources & SOURCE_FAULTS ? SOURCE_MAPPINGS : 0),
-		.follow = options->follow || options->command,
+		.follow = options->follow || options->tree || options->command,
+		.titles = options->titles,
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.buffer_bytes = options->buffer_bytes,
@@ -106,6 +128,7 @@ static int open_capture(struct session *session, struct error *error)
 		.sink = { forward, session },
 		.vma_finder = { find_vma, session },
 		.on_counts = forward_counts,
+		.mark_needed_stacks = mark_needed_stacks,
 	};
 
 	session->auditor.mirrors = capture.sources & SOURCE_MAPPINGS;
@@ -121,36 +144,68 @@ static enum launch_streams command_streams(const struct live_options *options)
 	return options->command_output_to_stderr ? LAUNCH_OUTPUT_TO_STDERR : LAUNCH_SAME_STREAMS;
 }
 
-/* All that can fail. A command is forked first, so that it inherits nothing that follows. */
-static int prepare(struct session *session, struct error *error)
+static int check_descriptors(unsigned needed, struct error *error)
 {
-	const struct live_options *options = session->options;
-	struct launch *launch = &session->launch;
+	return host_has_descriptors(needed) ? 0 : requirements_explain(EMFILE, "trace", error);
+}
 
+static int check_targets(const struct live_options *options, struct error *error)
+{
 	if (procfs_check_namespace(error))
 		return -1;
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (procfs_check_target(options->pids[i], error))
 			return -1;
-	if (options->command && launch_prepare(launch, options->command, options->user,
-					       command_streams(options), error))
-		return -1;
-	catch_stop_signals();
-	raise_descriptor_limit();
-	if (open_capture(session, error))
-		return -1;
+	return 0;
+}
+
+static int prepare_targets(struct session *session, struct error *error)
+{
+	const struct live_options *options = session->options;
+
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (procfs_check_target(options->pids[i], error) ||
 		    capture_prepare(session->capture, options->pids[i], error))
 			return -1;
-	if (capture_check_functions(session->capture, error))
+	if (options->tree && descendants_prepare(&session->descendants, session->capture, options, error))
 		return -1;
-	if (!options->command)
-		return 0;
+	return capture_check_functions(session->capture, error);
+}
+
+/* A signal that came while the probes were loading must not leave a command running unwatched. */
+static int release_command(struct session *session, struct error *error)
+{
+	const struct live_options *options = session->options;
+	struct launch *launch = &session->launch;
+
 	launch->may_be_stopped = options->functions && options->functions->patterns.count;
+	launch->holds_exit = options->before_exit;
 	capture_await_exec(session->capture, launch->pid);
-	return capture_prepare(session->capture, launch->pid, error)
-		       ?: launch_release(launch, error);
+
+	int status = capture_prepare(session->capture, launch->pid, error) ?: check_descriptors(DESCRIPTORS_TO_RUN, error);
+
+	if (!stop_signals && !status)
+		status = launch_release(launch, error);
+	else if (!status)
+		status = -1;
+	return status && stop_signals ? error_set(error, "interrupted before %s was started", launch->program) : status;
+}
+
+/* All that can fail. A command is forked first, so that it inherits nothing that follows. */
+static int prepare(struct session *session, struct error *error)
+{
+	const struct live_options *options = session->options;
+
+	if (check_targets(options, error) ||
+	    (options->command && launch_prepare(&session->launch, options->command, options->user,
+						command_streams(options), error)))
+		return -1;
+	catch_stop_signals();
+	raise_descriptor_limit();
+	if (check_descriptors(DESCRIPTORS_TO_LOAD, error) || open_capture(session, error) ||
+	    prepare_targets(session, error))
+		return -1;
+	return options->command ? release_command(session, error) : check_descriptors(DESCRIPTORS_TO_RUN, error);
 }
 
 static void start(struct session *session)
@@ -168,15 +223,34 @@ static void start(struct session *session)
 	}
 	for (size_t i = 0; i < options->pid_count; i++)
 		capture_complete_attach(session->capture, options->pids[i]);
+	if (options->tree)
+		descendants_attach(&session->descendants, session->capture, options);
+	else
+		descendants_mention(session->capture, options);
 	capture_attach_scope(session->capture);
 	auditor_read_newcomers(&session->auditor);
+	session->kinship_doubts = session->auditor.newcomers_read;
+	kinship_survey(&session->kinship, session->capture, session->auditor.mirror);
 	capture_emit(session->capture, &(struct event){ .type = EVENT_READY });
+}
+
+/* Which pages are shared is known as long as every copy is seen. */
+static void check_kinship(struct session *session)
+{
+	uint64_t doubts = mirror_missed_faults(session->auditor.mirror) + session->auditor.newcomers_read;
+
+	if (doubts == session->kinship_doubts)
+		return;
+	if (kinship_keep_up(&session->kinship, session->capture, session->auditor.mirror))
+		session->kinship_doubts = doubts;
 }
 
 static void check(struct session *session, bool last)
 {
 	capture_poll_counters(session->capture);
 	auditor_check(&session->auditor, last);
+	check_kinship(session);
+	capture_send_sums(session->capture);
 	launch_reap(&session->launch, false);
 }
 
@@ -197,12 +271,24 @@ static bool should_end(const struct session *session, enum end_reason *reason)
 	return true;
 }
 
-static void wait_until(const struct session *session, uint64_t due_ns)
+static void serve_held_command(struct session *session)
 {
-	uint64_t now_ns = capture_clock(session->capture);
-
-	capture_wait(session->capture, due_ns > now_ns ? due_ns - now_ns : 0);
+	launch_reap(&session->launch, false);
+	if (!session->launch.is_at_exit)
+		return;
 	capture_drain(session->capture);
+	session->options->before_exit(session->sink->context);
+	launch_let_exit(&session->launch);
+}
+
+static void wait_until(struct session *session, uint64_t due_ns)
+{
+	uint64_t wait_ns = saturating_subtract(due_ns, capture_clock(session->capture));
+
+	capture_wait(session->capture, session->launch.holds_exit ? MIN(wait_ns, HELD_COMMAND_WAIT_NS) : wait_ns);
+	capture_drain(session->capture);
+	if (session->launch.holds_exit)
+		serve_held_command(session);
 }
 
 /* The exec of a launched command is announced a moment after launch_release() returns. */
@@ -290,5 +376,6 @@ int live_run(const struct live_options *options, const struct model *mirror,
 	if (session.capture)
 		capture_close(session.capture);
 	auditor_clear(&session.auditor);
+	ARRAY_FREE(&session.descendants);
 	return status;
 }

@@ -22,7 +22,7 @@ struct live_attendant {
 struct live_options {
 	const pid_t *pids;
 	size_t pid_count;
-	bool follow;
+	bool follow, tree, titles;
 	const char *cgroup; /* to trace whole, or NULL */
 	bool all;
 	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
@@ -35,6 +35,8 @@ struct live_options {
 	const struct probe_request *functions;
 	void (*warn)(const char *line);         /* of what does not stop the trace */
 	const struct live_attendant *attendant; /* or NULL */
+	/* Unless it is NULL, called with the sink's context while the command is held at its exit. */
+	void (*before_exit)(void *context);
 	const char *version;
 };
 

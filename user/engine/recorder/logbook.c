@@ -43,11 +43,11 @@ int logbook_open(struct logbook *logbook, const struct options *options, struct 
 	const struct sigaction action = { .sa_handler = request_log, .sa_flags = SA_RESTART };
 
 	*logbook = (struct logbook){ .options = options };
+	sigaction(SIGUSR1, &action, NULL);
 	if (!options->log_path)
 		return 0;
 	if (!writes_several(options))
 		return output_open(&logbook->output, options->log_path, OUTPUT_LOG, error);
-	sigaction(SIGUSR1, &action, NULL);
 	return log_files_open(&logbook->files, options->log_path, options->max_files, error);
 }
 
@@ -88,12 +88,15 @@ int logbook_begin(struct logbook *logbook, const struct model *model, struct err
 
 bool logbook_add(struct logbook *logbook, const struct event *event)
 {
-	if (logbook->recorder) {
-		/* By a tick, all that came before the signal has been drained. */
-		if (log_requested && (event->type == EVENT_TICK || event->type == EVENT_END)) {
-			log_requested = false;
+	/* By a tick, all that came before the signal has been drained. */
+	if (log_requested && (event->type == EVENT_TICK || event->type == EVENT_END)) {
+		log_requested = false;
+		if (logbook->recorder)
 			recorder_trigger(logbook->recorder, "asked for by SIGUSR1");
-		}
+		else
+			message("SIGUSR1 asks a flight recorder for its log, and this trace has none; see --keep");
+	}
+	if (logbook->recorder) {
 		recorder_add(logbook->recorder, event);
 	} else if (logbook->writer && log_writer_add(logbook->writer, event)) {
 		return false;

@@ -34,6 +34,8 @@ void segment_add(struct segment *segment, const struct event *event)
 {
 	if (event->type == EVENT_STACK && event->stack_definition.id <= STACK_MAX_ID)
 		note_defined(segment, event->stack_definition.id);
+	if (event->type == EVENT_STACKS_DROPPED)
+		segment->stacks_defined[event->stacks_dropped.word] &= ~event->stacks_dropped.mask;
 	define_stack_of(segment, event);
 	log_writer_add(segment->writer, event);
 	segment->time_ns = event->time_ns;

@@ -32,6 +32,7 @@ static struct view_context context_of(const struct loader *loader, bool final)
 				      .filter = &loader->options->filter,
 				      .time_ns = loader->window.time_ns,
 				      .final = final,
+				      .audience = AUDIENCE_PROGRAMS,
 				      .drill_down.detail = DETAIL_FILES };
 }
 
@@ -125,12 +126,10 @@ static int load(struct loader *loader, struct remarks *remarks)
 	const struct trace_info *trace = model_trace(loader->model);
 
 	loader->run->cut_off = trace->start.tick_ns && !trace->ended && !loader->window.closed;
+	loader->run->damaged = remarks->damaged;
 	run_take_final(loader->run, &context);
 	if (!loader->run->figures[METRIC_PEAK_RSS].known)
 		return 0;
-	for (enum peak peak = 0; peak < PEAKS; peak++)
-		loader->run->figures[peak_metrics[peak]] =
-			(struct figure){ true, loader->peaks[peak].value };
 	loader->peaks_ahead = (1U << PEAKS) - 1;
 	input_rewind(&loader->input);
 	if (make_pass(loader, &repeated))

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
+#include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/safe_path.h"
@@ -93,7 +94,11 @@ int prom_file_open(struct prom_file *file, const struct options *options, struct
 	file->directory = safe_path_open_parent(path, error);
 	if (file->directory < 0)
 		return -1;
-	return check_replaceable(file, path, error) ?: check_writable(file, path, error);
+	if (check_replaceable(file, path, error) || check_writable(file, path, error))
+		return -1;
+	if (fnmatch("*.prom", name, 0) != 0)
+		message("node_exporter reads only files named *.prom, and will pass over %s", path);
+	return 0;
 }
 
 int prom_file_check_apart(const struct prom_file *file, int descriptor, struct error *error)

@@ -111,6 +111,7 @@ static struct view_context context_at(const struct reporter *reporter, uint64_t 
 				      .final = final,
 				      .drill_down = snapshot_drill_down(reporter->options),
 				      .tlb_entries = reporter->options->tlb_entries,
+				      .no_cmdline = reporter->options->no_cmdline,
 				      .audience = reporter->options->format->audience };
 }
 
@@ -257,7 +258,10 @@ void reporter_start_counting(struct reporter *reporter, uint64_t time_ns)
 static void mention_loss(const struct reporter *reporter)
 {
 	uint64_t lost = damage_lost(&model_trace(reporter->model)->damage);
+	uint64_t kills = model_processes(reporter->model)->oom_kills;
 
+	if (kills && reporter->printer.options.out && reporter->options->format->omits_health)
+		message("the OOM killer ended %s target%s; see --view oom", units_count(kills).text, kills == 1 ? "" : "s");
 	if (lost && reporter->printer.options.out && reporter->options->format->omits_health)
 		message("the trace lost %s event%s; the text and JSON reports say which",
 			units_count(lost).text, lost == 1 ? "" : "s");
@@ -292,4 +296,11 @@ bool reporter_fails_strict(const struct reporter *reporter)
 		return false;
 	message("--strict: %s event%s lost", units_count(lost).text, lost == 1 ? " was" : "s were");
 	return true;
+}
+
+struct judgement reporter_judge(const struct reporter *reporter, uint64_t time_ns, bool cut_off)
+{
+	struct view_context end = context_at(reporter, time_ns, true);
+
+	return budget_judge_alone(&reporter->options->thresholds, &end, cut_off);
 }

@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "engine/common/options.h"
+#include "engine/common/budget.h"
 
 struct reporter;
 
@@ -45,3 +46,5 @@ bool reporter_gave_up(const struct reporter *reporter);
 
 /* Whether --strict was given and events were lost, which it then says. */
 bool reporter_fails_strict(const struct reporter *reporter);
+/* Tests the conditions of --fail-if on this run alone, and says which are crossed. */
+struct judgement reporter_judge(const struct reporter *reporter, uint64_t time_ns, bool cut_off);

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "engine/common/drill_down.h"
 
-#define TRACE_VIEWS "summary growth maps pages io"
+#define TRACE_VIEWS "summary findings peak growth maps pages io"
 #define LIVE_VIEWS "summary"
 
 static void add_view(struct view_plan *plan, struct view_list *list, const struct view *view)
@@ -46,6 +46,8 @@ static void choose_final_views(struct view_plan *plan, const char *defaults)
 
 	if (options->final_views.given)
 		add_asked(plan, &plan->final, &options->final_views);
+	else if (!defaults && options->format->audience == AUDIENCE_PEOPLE && !names)
+		add_view(plan, &plan->final, &brief_view);
 	else if (defaults || !names)
 		add_named(plan, &plan->final, defaults ? defaults : TRACE_VIEWS);
 	else
@@ -88,7 +90,9 @@ static void add_before_health(struct view_plan *plan, const char *names)
 
 void view_plan_suggest(struct view_plan *plan, const char *name)
 {
-	if (lacks_default(plan, name) && !plan->options->format->default_views)
+	bool is_covered = view_list_has(&plan->final, &brief_view) && strcmp(name, "oom") == 0;
+
+	if (lacks_default(plan, name) && !plan->options->format->default_views && !is_covered)
 		add_before_health(plan, name);
 }
 

@@ -19,6 +19,7 @@ struct chrome_state {
 	bool started;
 	uint64_t requests;
 	struct id_map threads; /* struct nesting, by tid */
+	struct id_map counted; /* the pids whose counters have yet to return to 0 */
 	struct id_map names;   /* for each pid, a hash of the name that it was last given */
 };
 
@@ -101,15 +102,35 @@ static void print_counters(struct chrome_state *state, const struct counter *cou
 	}
 }
 
+static void print_zeros(struct chrome_state *state, const struct counter *counters, struct place place)
+{
+	for (const struct counter *counter = counters; counter->name; counter++) {
+		begin_event(state, 'C', counter->name, place);
+		fputs(",\"args\":{\"value\":0}}", state->out);
+	}
+}
+
 /* A counter holds from its time on, so a rate stands at the start of its interval. */
 static void print_summary(struct chrome_state *state, struct row row,
 			  const struct occasion *occasion)
 {
 	struct place place = place_of(state, row, occasion->time_ns);
 
-	if (place.pid == ALL_PID || (occasion->final && row_number(row, "exited")))
+	bool exited = row_number(row, "exited");
+
+	if (place.pid == ALL_PID)
 		return;
-	print_counters(state, size_counters, row, place);
+	if (exited && id_map_remove(&state->counted, place.pid)) {
+		struct place end = { place.pid, place.tid, row_number(row, "exit_ns") };
+
+		print_zeros(state, size_counters, end);
+		print_zeros(state, rate_counters, end);
+	} else if (exited) {
+		return;
+	} else {
+		id_map_put(&state->counted, place.pid, state);
+		print_counters(state, size_counters, row, place);
+	}
 	place.time_ns -= MIN(place.time_ns, occasion->interval_ns);
 	if (!occasion->final)
 		print_counters(state, rate_counters, row, place);
@@ -146,11 +167,11 @@ static void print_request(struct chrome_state *state, struct row row, struct pla
 	state->requests++;
 	place.time_ns = span.start_ns;
 	begin_event(state, 'b', name, place);
-	fprintf(state->out, ",\"id\":\"0x%" PRIx64 "\"", state->requests);
+	fprintf(state->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", state->requests);
 	end_activity(state, row);
 	place.time_ns = span.end_ns;
 	begin_event(state, 'e', name, place);
-	fprintf(state->out, ",\"id\":\"0x%" PRIx64 "\",\"cat\":\"block\"}", state->requests);
+	fprintf(state->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"cat\":\"block\"}", state->requests);
 }
 
 static void print_slice(struct chrome_state *state, struct row row, struct place place,
@@ -273,6 +294,7 @@ static void clear_chrome(void *memory)
 	struct chrome_state *state = memory;
 
 	id_map_clear(&state->threads, free_nesting);
+	id_map_clear(&state->counted, NULL);
 	id_map_clear(&state->names, NULL);
 }
 

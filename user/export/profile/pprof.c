@@ -144,7 +144,7 @@ const struct format pprof_format = {
 	.holds_all_weights = true,
 	.state_size = sizeof(struct pprof_state),
 	.default_views =
-		(const char *const[]){ "growth", "churn", "limits", "calls", "modules", NULL },
+		(const char *const[]){ "growth", "peak", "churn", "limits", "calls", "modules", NULL },
 	.binary = true,
 	.omits_health = true,
 	.print = print_pprof,

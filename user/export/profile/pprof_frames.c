@@ -12,6 +12,8 @@ enum {
 	PROFILE_STRING_TABLE = 6,
 
 	MAPPING_ID = 1,
+	MAPPING_MEMORY_START = 2,
+	MAPPING_MEMORY_LIMIT = 3,
 	MAPPING_FILENAME = 5,
 	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,
@@ -26,6 +28,8 @@ enum {
 	FUNCTION_NAME = 2,
 };
 
+/* Frames keep only offsets in their modules, so each module gets a made-up place of this size. */
+#define MODULE_SPAN (UINT64_C(1) << 48)
 #define OFFSET_MARK "+0x"
 
 struct frame_parts {
@@ -51,6 +55,8 @@ static uint64_t mapping_of(struct pprof_frames *frames, const char *module, cons
 	if (id <= known)
 		return id;
 	protobuf_add_number(&mapping, MAPPING_ID, id);
+	protobuf_add_number(&mapping, MAPPING_MEMORY_START, (id - 1) * MODULE_SPAN);
+	protobuf_add_number(&mapping, MAPPING_MEMORY_LIMIT, id * MODULE_SPAN);
 	protobuf_add_number(&mapping, MAPPING_FILENAME, pprof_string(frames, path));
 	protobuf_add_number(&mapping, MAPPING_BUILD_ID, pprof_string(frames, build_id));
 	protobuf_add_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
@@ -139,10 +145,12 @@ static void add_location(struct pprof_frames *frames, uint64_t id, const struct 
 
 	protobuf_add_number(&line, LINE_FUNCTION_ID, id);
 	protobuf_add_number(&location, LOCATION_ID, id);
-	if (parts->module)
-		protobuf_add_number(&location, LOCATION_MAPPING_ID,
-				    mapping_of(frames, parts->module, parts->module, ""));
-	protobuf_add_number(&location, LOCATION_ADDRESS, parts->address);
+	if (parts->module) {
+		uint64_t mapping = mapping_of(frames, parts->module, parts->module, "");
+
+		protobuf_add_number(&location, LOCATION_MAPPING_ID, mapping);
+		protobuf_add_number(&location, LOCATION_ADDRESS, (mapping - 1) * MODULE_SPAN + parts->address % MODULE_SPAN);
+	}
 	protobuf_add_message(&location, LOCATION_LINE, &line);
 	protobuf_add_message(frames->profile, PROFILE_LOCATION, &location);
 }

@@ -8,6 +8,7 @@ const struct weight weights[] = {
 	{ "calls", "count", &calls_view, &call_tree_table, "count", .flat_key = "count" },
 	{ "resident", "bytes", &growth_view, &stacks_table, "resident_bytes",
 	  .label_key = "made_by" },
+	{ "peak", "bytes", &peak_view, &peak_stacks_table, "resident_bytes", .label_key = "made_by" },
 	{ "mapped", "bytes", &growth_view, &stacks_table, "mapped_bytes", .label_key = "made_by" },
 	{ "faults", "count", &growth_view, &fault_stacks_table, "faults", .label_key = "kind" },
 	{ "faulted", "bytes", &growth_view, &fault_stacks_table, "bytes", .label_key = "kind" },

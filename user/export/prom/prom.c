@@ -33,9 +33,18 @@ static const struct {
 	{ { "events_total", "Events seen.", false }, "events" },
 	{ { "lost_events_total", "Events lost; sizes and totals stay exact.", false },
 	  "lost_events" },
+	{ { "oom_kills_total", "Targets that the OOM killer has ended.", false }, "oom_kills" },
 	{ { "resyncs_total", "Times that a map was read again.", false }, "resyncs" },
 	{ { "unexplained_resident_bytes", "How far resident sizes are from the kernel's.", false },
 	  "unexplained_rss_bytes" },
+};
+
+static const struct {
+	struct prom_family family;
+	const char *key;
+} total_metrics[] = {
+	{ { "real_bytes", "Resident memory of all targets, with each page counted once.", false }, "real_bytes" },
+	{ { "peak_real_bytes", "The most that has been.", false }, "peak_real_bytes" },
 };
 
 static void take_meta(struct prom_state *state, struct row meta)
@@ -77,6 +86,10 @@ static void print_prom(void *memory, const struct print_options *options,
 			if (row_knows(health, health_metrics[i].key))
 				prom_write(&writer, &health_metrics[i].family, NULL,
 					   row_number(health, health_metrics[i].key));
+		TABLE_FOR_EACH_ROW(total, report_table(report, &summary_total_table))
+			for (size_t i = 0; i < ARRAY_SIZE(total_metrics); i++)
+				if (row_knows(total, total_metrics[i].key))
+					prom_write(&writer, &total_metrics[i].family, NULL, row_number(total, total_metrics[i].key));
 		prom_processes_write(&state->processes, &writer, report, limit, occasion->final);
 		prom_io_write(&state->disks, &writer, report, limit);
 	}

@@ -106,7 +106,7 @@ static void clear_html(void *state)
 }
 
 static const char *const default_views[] = {
-	"summary", "growth",   "churn",  "calls",   "io",   "latency", "stalls", "pages",
+	"findings", "summary", "peak", "moments", "growth",   "churn",  "calls",   "io",   "latency", "stalls", "pages",
 	"limits",  "timeline", "layout", "history", "maps", "oom",     NULL,
 };
 

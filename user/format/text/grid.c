@@ -87,7 +87,7 @@ static void print_list(struct screen *screen, const char *label, const struct ce
 			screen_move_to(screen, LIST_INDENT + 1);
 			line++;
 		}
-		screen_put(screen, i ? " ← " : "");
+		screen_put(screen, !i ? "" : list_item_is_remark(item) ? " " : " ← ");
 		screen_put_start(screen, item, LIST_ITEM_WIDTH);
 	}
 	screen_end_line(screen);

@@ -31,7 +31,7 @@ struct page {
 
 static size_t rows_shown(const struct page *page, const struct table *table)
 {
-	size_t usual = table->schema->screen_rows;
+	size_t usual = table->screen_rows ?: table->schema->screen_rows;
 
 	if (table_has_only_notes(table))
 		return 0;

@@ -19,6 +19,7 @@ struct graph_reader {
 
 	bool indented; /* without indentation, only the braces tell how calls nest */
 	bool has_cpus;
+	bool has_entries; /* with tracing_thresh, only the exits of long calls are printed */
 	uint64_t origin_ns;
 	uint64_t broken_line; /* the one just read, which is no damage if it is the last */
 	uint64_t foreign_lines, first_foreign_line, lost;
@@ -71,6 +72,7 @@ static void survey(struct graph_reader *reader, struct input *input)
 		}
 		reader->indented |=
 			line.indent > first_indent + 1 || line.indent + 1 < first_indent;
+		reader->has_entries |= line.kind != GRAPH_EXIT;
 		reader->has_cpus |= line.cpu != CPU_UNKNOWN;
 	}
 }
@@ -168,6 +170,21 @@ static int leave_call(struct graph_reader *reader, struct graph_stack *stack,
 	return 0;
 }
 
+/* Nothing says what it called, so it is counted as a profile's calls are. */
+static int take_lone_exit(struct graph_reader *reader, const struct graph_line *line)
+{
+	const struct sent_function *function =
+		call_sender_function(&reader->sender, &line->function, false, reader->error);
+
+	if (!function)
+		return -1;
+	call_sender_send(&reader->sender,
+			 &(struct event){ .type = EVENT_FUNCTION_PROFILE,
+					  .cpu = line->cpu,
+					  .function_profile = { function->id, 1, line->duration_ns } });
+	return 0;
+}
+
 static int take_call(struct graph_reader *reader, const struct graph_line *line)
 {
 	struct graph_cpu *cpu = graph_stacks_cpu(&reader->stacks, line->cpu);
@@ -236,6 +253,8 @@ static int take_line(struct graph_reader *reader, struct lines *lines)
 		remark_on_broken_line(reader, false);
 	if (line.has_time && line.time_ns > reader->origin_ns + reader->sender.time_ns)
 		reader->sender.time_ns = line.time_ns - reader->origin_ns;
+	if (line.kind == GRAPH_EXIT && !reader->has_entries && line.function.name.length)
+		return take_lone_exit(reader, &line);
 	if (graph_line_is_call(&line))
 		return take_call(reader, &line);
 	if (line.kind == GRAPH_COMMENT)

@@ -181,6 +181,28 @@ static enum graph_line_kind parse_body(const char *text, struct graph_line *line
 	return kind == GRAPH_FOREIGN && line->has_columns ? parse_switch(text, line) : kind;
 }
 
+/* Seconds or, with --raw-ts, nanoseconds. With --ts-diff, "(+12)" follows. */
+static const char *scan_timestamp(const char *text, struct graph_line *line)
+{
+	const char *end = scan_literal(scan_number(text, &line->time_ns), ":")
+				  ?: scan_literal(scan_decimal(text, NS_PER_SECOND, &line->time_ns), ":");
+
+	if (!end)
+		return NULL;
+	line->has_columns = line->has_time = true;
+	end = skip_blanks(end);
+	return scan_literal(end, "(+") ? skip_blanks(skip_word(end)) : end;
+}
+
+/* With -l: "comm-pid 0d.h1", where the CPU runs into the flags. */
+static const char *scan_latency_task(const char *text, struct graph_line *line)
+{
+	for (const char *end = skip_word(text); *end && end < text + TASK_COLUMN_MAX; end = skip_word(skip_blanks(end)))
+		if (parse_task(text, end, &line->task) && scan_cpu(skip_blanks(end), "", &line->cpu))
+			return skip_word(skip_blanks(end));
+	return NULL;
+}
+
 /* "comm-pid [cpu] flags seconds:". Returns the event's name. */
 static const char *scan_trace_cmd_prefix(const char *text, struct graph_line *line)
 {
@@ -189,14 +211,12 @@ static const char *scan_trace_cmd_prefix(const char *text, struct graph_line *li
 	for (const char *open = text; !at && (open = strchr(open, '[')); open++)
 		if (parse_task(text, open, &line->task))
 			at = scan_cpu(open + 1, "]", &line->cpu);
+	at = at ?: scan_latency_task(text, line);
 	for (int word = 0; at && word < 2; word++, at = skip_word(skip_blanks(at))) {
-		const char *end =
-			scan_literal(scan_decimal(at, NS_PER_SECOND, &line->time_ns), ":");
+		const char *event = scan_timestamp(skip_blanks(at), line);
 
-		if (end) {
-			line->has_columns = line->has_time = true;
-			return skip_blanks(end);
-		}
+		if (event)
+			return event;
 	}
 	return NULL;
 }
@@ -209,6 +229,8 @@ static enum graph_line_kind parse_trace_cmd(const char *text, struct graph_line 
 
 	if (rest)
 		return parse_body(scan_columns(rest, line), line);
+	if (strstr(text, "funcgraph_entry") || strstr(text, "funcgraph_exit"))
+		return GRAPH_BROKEN;
 	if (!event)
 		return GRAPH_FOREIGN;
 	/* A message follows the name of the function that printed it. */

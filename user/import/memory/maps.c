@@ -1,6 +1,6 @@
 #include "import/memory/maps.h"
 
-#include "host/maps_line.h"
+#include "import/memory/listing.h"
 #include "import/memory/maps_list.h"
 #include "text/lines.h"
 
@@ -9,13 +9,14 @@
 
 bool maps_recognise(struct input *input)
 {
+	struct listing listing = { 0 };
 	struct lines lines;
 
 	lines_init_preview(&lines, input, PREVIEW_BYTES);
 	while (lines_next(&lines)) {
-		struct maps_line line = maps_line_parse(lines.text);
+		struct maps_line line = listing_parse(&listing, lines.text).line;
 
-		if (!lines.garbled && line.kind == MAPS_LINE_MAPPING)
+		if (!lines.garbled && (line.kind == MAPS_LINE_MAPPING || line.kind == MAPS_LINE_BROKEN))
 			return true;
 	}
 	return false;
@@ -54,6 +55,7 @@ static bool send_mapping(const struct event_sink *sink, const struct listed_mapp
 		.resident_bytes = mapping->resident_bytes,
 		.huge_bytes = MIN(mapping->huge_bytes, mapping->resident_bytes),
 		.swapped_bytes = MIN(mapping->swapped_bytes, vma->end - vma->start),
+		.hugetlb_bytes = MIN(mapping->hugetlb_bytes, vma->end - vma->start),
 	};
 
 	return send_for_process(sink, (struct event){ .type = EVENT_VMAS, .vmas = vmas }) &&

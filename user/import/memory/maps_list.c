@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "host/maps_line.h"
+#include "import/memory/listing.h"
 #include "text/lines.h"
 
 struct gatherer {
@@ -12,6 +12,8 @@ struct gatherer {
 	const char *name;
 	struct remarks *remarks;
 	struct lines lines;
+	struct listing listing;
+	ARRAY(size_t) readings; /* where each starts in the list; a file may hold several */
 	struct listed_mapping *current; /* which details belong to, or NULL */
 	bool begun;
 	/* The run of other text since the last mapping. It is a fault only if a mapping follows. */
@@ -71,10 +73,24 @@ static int check_whole_file(struct gatherer *gatherer, const struct vma_info *vm
 	return 0;
 }
 
-static int add_mapping(struct gatherer *gatherer, const struct vma_info *vma, struct error *error)
+/* Each reading of a map starts with the same lowest mapping. */
+static void note_reading(struct gatherer *gatherer, const struct vma_info *vma)
 {
+	const struct maps_list *list = gatherer->list;
+
+	if (!list->mappings.count || (vma->start == list->mappings.items[0].vma.start &&
+				      vma->start < list->mappings.items[list->mappings.count - 1].vma.start))
+		ARRAY_PUSH(&gatherer->readings, list->mappings.count);
+}
+
+static int add_mapping(struct gatherer *gatherer, const struct listing_line *parsed, struct error *error)
+{
+	const struct vma_info *vma = &parsed->line.vma;
 	struct maps_list *list = gatherer->list;
-	struct listed_mapping mapping = { .vma = *vma, .line = gatherer->lines.number };
+	struct listed_mapping mapping = { .vma = *vma,
+					  .line = gatherer->lines.number,
+					  .sized = parsed->sized,
+					  .resident_bytes = parsed->resident_bytes };
 
 	if (check_whole_file(gatherer, vma, error))
 		return -1;
@@ -84,6 +100,7 @@ static int add_mapping(struct gatherer *gatherer, const struct vma_info *vma, st
 		complain(gatherer, mapping.line, "its addresses are not in user space");
 		return 0;
 	}
+	note_reading(gatherer, vma);
 	mapping.vma.name = xstrdup(vma->name);
 	ARRAY_PUSH(&list->mappings, mapping);
 	gatherer->current = &list->mappings.items[list->mappings.count - 1];
@@ -98,13 +115,14 @@ static void add_detail(struct gatherer *gatherer, const char *key, const char *v
 	bool swapped = strcmp(key, "Swap") == 0;
 	bool huge = !strcmp(key, "AnonHugePages") || !strcmp(key, "ShmemPmdMapped") ||
 		    !strcmp(key, "FilePmdMapped");
+	bool hugetlb = !strcmp(key, "Shared_Hugetlb") || !strcmp(key, "Private_Hugetlb");
 	uint64_t bytes;
 
 	if (strcmp(key, "VmFlags") == 0)
 		mapping->vma.flags |= maps_line_flags(value);
 	if (strcmp(key, "KernelPageSize") == 0 && maps_line_size(value, &bytes))
 		*page_size = *page_size ? MIN(*page_size, bytes) : bytes;
-	if (!resident && !swapped && !huge)
+	if (!resident && !swapped && !huge && !hugetlb)
 		return;
 	if (!maps_line_size(value, &bytes)) {
 		complain(gatherer, gatherer->lines.number, "expected a size such as 12 kB");
@@ -117,6 +135,8 @@ static void add_detail(struct gatherer *gatherer, const char *key, const char *v
 	} else if (resident) {
 		mapping->sized = true;
 		mapping->resident_bytes = bytes;
+	} else if (hugetlb) {
+		mapping->hugetlb_bytes += bytes;
 	} else {
 		*(huge ? &mapping->huge_bytes : &mapping->swapped_bytes) += bytes;
 	}
@@ -125,7 +145,8 @@ static void add_detail(struct gatherer *gatherer, const char *key, const char *v
 static int add_line(struct gatherer *gatherer, struct error *error)
 {
 	struct lines *lines = &gatherer->lines;
-	struct maps_line line = maps_line_parse(lines->text);
+	struct listing_line parsed = listing_parse(&gatherer->listing, lines->text);
+	struct maps_line line = parsed.line;
 
 	if (lines->garbled) {
 		line.kind = MAPS_LINE_BROKEN;
@@ -144,7 +165,7 @@ static int add_line(struct gatherer *gatherer, struct error *error)
 	gatherer->begun = true;
 	gatherer->current = NULL;
 	if (line.kind == MAPS_LINE_MAPPING)
-		return add_mapping(gatherer, &line.vma, error);
+		return add_mapping(gatherer, &parsed, error);
 	complain(gatherer, lines->number, line.problem);
 	return 0;
 }
@@ -198,16 +219,61 @@ static void drop_overlaps(struct gatherer *gatherer)
 	list->mappings.count = kept;
 }
 
+static bool all_readings_agree(const struct gatherer *gatherer)
+{
+	const struct listed_mapping *mappings = gatherer->list->mappings.items;
+	size_t length = gatherer->readings.items[1];
+
+	for (size_t i = length; i < gatherer->list->mappings.count; i++)
+		if (!repeats(&mappings[i].vma, &mappings[i % length].vma))
+			return false;
+	return true;
+}
+
+/* Readings that differ are of different moments, and would add up to a map that never was. */
+static void keep_one_reading(struct gatherer *gatherer)
+{
+	struct maps_list *list = gatherer->list;
+	struct listed_mapping *mappings = list->mappings.items;
+	size_t count = gatherer->readings.count;
+
+	if (count < 2 || all_readings_agree(gatherer))
+		return;
+
+	size_t first = gatherer->readings.items[count - 1];
+	size_t end = list->mappings.count;
+
+	if (mappings[end - 1].vma.end < mappings[first - 1].vma.end) { /* the last is cut off */
+		end = first;
+		first = gatherer->readings.items[count - 2];
+	}
+	remarks_add(gatherer->remarks,
+		    "%s holds %zu readings of the map; showing the one from line %" PRIu64
+		    ". To compare them, save each apart and run vmbpf diff",
+		    gatherer->name, count, mappings[first].line);
+	for (size_t i = 0; i < list->mappings.count; i++)
+		if (i < first || i >= end)
+			free((void *)mappings[i].vma.name);
+	list->mappings.count = end - first;
+	memmove(mappings, mappings + first, list->mappings.count * sizeof(*mappings));
+}
+
 int maps_list_read(struct maps_list *list, struct input *input, struct remarks *remarks,
 		   struct error *error)
 {
 	struct gatherer gatherer = { .list = list, .name = input->name, .remarks = remarks };
+	int status = 0;
 
 	lines_init(&gatherer.lines, input);
-	while (lines_next(&gatherer.lines))
-		if (add_line(&gatherer, error))
-			return -1;
+	while (!status && lines_next(&gatherer.lines))
+		status = add_line(&gatherer, error);
+	keep_one_reading(&gatherer);
+	ARRAY_FREE(&gatherer.readings);
+	if (status)
+		return -1;
 	report_strays(&gatherer, false);
+	if (gatherer.listing.lacks_permissions)
+		remarks_add(remarks, "%s gives no permissions, so its mappings are shown as rw-p", input->name);
 	ARRAY_SORT(&list->mappings, compare_mappings);
 	drop_overlaps(&gatherer);
 	if (list->mappings.count)

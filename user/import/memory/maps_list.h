@@ -13,7 +13,7 @@ struct listed_mapping {
 	struct vma_info vma;
 	uint64_t line;
 	bool sized; /* smaps gave its Rss */
-	uint64_t resident_bytes, huge_bytes, swapped_bytes;
+	uint64_t resident_bytes, huge_bytes, swapped_bytes, hugetlb_bytes;
 };
 
 /* Zeroed, it is empty. */

@@ -38,6 +38,7 @@ void call_group_add(struct call_group *group, const struct call_record *record)
 		return;
 	}
 	group->count++;
+	group->invalid -= record->resumed && group->invalid;
 	if (record->outcome == CALL_ESTIMATED) {
 		group->estimated++;
 		group->estimated_ns = saturating_add(group->estimated_ns, record->self_ns);

@@ -25,6 +25,7 @@ struct call_record {
 	uint32_t own_tags, tags_below;
 	uint32_t folded;
 	uint64_t self_ns, cum_ns;
+	bool resumed; /* it had been counted as invalid */
 };
 
 struct call_group {

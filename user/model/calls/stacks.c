@@ -155,6 +155,25 @@ static void return_from(struct call_model *calls, struct call_stack *stack,
 	}
 }
 
+/*
+ * Coroutines take turns on one thread, each on a stack of its own, and a call on a higher stack looks
+ * as if it had unwound the others. Their exits prove it wrong, and bring their durations along.
+ */
+static bool can_resume(const struct call_model *calls, const struct function_exit_event *exit)
+{
+	return exit->timing == TIMING_BY_EVENTS && exit->duration_ns && !exit->place.after_loss &&
+	       function_table_find(&calls->functions, exit->function);
+}
+
+static void resume(struct call_model *calls, struct call_stack *stack, const struct event *event)
+{
+	const struct function_exit_event *exit = &event->function_exit;
+	struct call_frame *frame = frames_push(calls, stack, function_table_find(&calls->functions, exit->function), event);
+
+	record_of(stack, frame)->resumed = true;
+	frames_pop(calls, stack, CALL_TIMED, exit->duration_ns, event->time_ns);
+}
+
 static void match_exit(struct call_model *calls, struct call_stack *stack,
 		       const struct event *event)
 {
@@ -175,6 +194,8 @@ static void match_exit(struct call_model *calls, struct call_stack *stack,
 			    exit->timing == TIMING_UNKNOWN ? CALL_UNTIMED : CALL_TIMED);
 	else if (place->stack_pointer && is_at(frames_top(stack), place))
 		return_from(calls, stack, event, CALL_INVALID);
+	else if (can_resume(calls, exit) && stack->frames.count < CALL_MAX_DEPTH)
+		resume(calls, stack, event);
 	else
 		calls->caveats.stray_exits++;
 }
@@ -184,6 +205,8 @@ void call_stacks_exit(struct call_model *calls, const struct event *event)
 	const struct call_place *place = &event->function_exit.place;
 	struct call_stack *stack = id_map_get(&calls->stacks, key_of(event, place->context));
 
+	if (!stack && can_resume(calls, &event->function_exit))
+		stack = open_stack(calls, event, key_of(event, place->context));
 	if (!stack) {
 		calls->caveats.stray_exits++;
 		return;

@@ -25,6 +25,7 @@ struct trace_info {
 	struct damage interval_damage; /* in this interval */
 	uint64_t first_loss_ns, last_loss_ns;
 	bool doubtful; /* since the last tick: what a check finds may be the work of lost events */
+	uint32_t known_counters; /* a bit for each enum counter that has had an event */
 	char *unavailable[SOURCE_COUNT];
 };
 

@@ -35,10 +35,9 @@ void io_calls_count(struct io_calls *calls, const struct io_call_event *call,
 
 	if (call->latency_ns)
 		histogram_add(&statistics->latency_ns, call->latency_ns);
-	if (call->error) {
-		statistics->errors++;
+	statistics->errors += io_call_failed(call);
+	if (call->error)
 		count_error(calls, call);
-	}
 }
 
 enum descriptor_kind io_call_usual_kind(enum io_call call)

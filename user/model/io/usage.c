@@ -35,6 +35,8 @@ void io_usage_count_block(struct io_usage *usage, const struct block_event *bloc
 	usage->block_bytes[block->operation] += block->bytes;
 	if (block->operation == BLOCK_READ && block->reason == REASON_DIRECT)
 		usage->direct_read_bytes += block->bytes;
+	if (block->operation == BLOCK_WRITE && block->reason == REASON_DIRECT)
+		usage->direct_write_bytes += block->bytes;
 	if (block->reason == REASON_READAHEAD)
 		usage->readahead_bytes += block->bytes;
 	if (!block->counts_request)

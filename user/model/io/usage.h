@@ -17,7 +17,7 @@ struct io_usage {
 	uint64_t block_bytes[BLOCK_OPERATIONS], requests[BLOCK_OPERATIONS];
 	uint64_t timed_requests, queue_ns, device_ns; /* a lost request is counted but not timed */
 	uint64_t failed_requests;
-	uint64_t direct_read_bytes, readahead_bytes;
+	uint64_t direct_read_bytes, direct_write_bytes, readahead_bytes;
 	uint64_t fault_requests, fault_wait_ns;
 
 	/* Faults in mappings of a file. */
@@ -39,7 +39,7 @@ static inline void io_usage_count_call(struct io_usage *usage, const struct io_c
 	usage->kind_ns[kind] += call->latency_ns;
 	if (call->latency_ns > usage->slowest_call_ns)
 		usage->slowest_call_ns = call->latency_ns;
-	if (call->error)
+	if (io_call_failed(call))
 		usage->failed_calls++;
 }
 

@@ -3,10 +3,9 @@
 void activity_clear(struct activity *activity)
 {
 	memset(activity->operations, 0, sizeof(activity->operations));
-	tally_clear(&activity->faulted);
-	tally_clear(&activity->released);
-	tally_clear(&activity->refaulted);
-	tally_clear(&activity->reshaped);
-	tally_clear(&activity->failed);
+	memset(activity->counters, 0, sizeof(activity->counters));
+	activity->seen_faults = activity->high_water_bytes = 0;
+	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
+		tally_clear(&activity->tallies[i]);
 	stalls_clear(&activity->stalls);
 }

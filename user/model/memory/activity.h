@@ -49,14 +49,25 @@ union failure_group {
 	uint32_t group;
 };
 
+#define ACTIVITY_TALLIES 5
+
 struct activity {
 	uint64_t operations[ORIGINS][OPERATIONS], all_operations[OPERATIONS];
-	struct tally faulted;   /* grouped by enum fault_kind */
-	struct tally released;  /* by agent */
-	struct tally refaulted; /* by the stack that had released the pages */
-	struct tally reshaped;  /* changes in the number of VMAs, by agent */
-	struct tally failed;    /* by union failure_group */
+	union {
+		struct {
+			struct tally faulted;   /* grouped by enum fault_kind */
+			struct tally released;  /* by agent */
+			struct tally refaulted; /* by the stack that had released the pages */
+			struct tally reshaped;  /* changes in the number of VMAs, by agent */
+			struct tally failed;    /* by union failure_group */
+		};
+		struct tally tallies[ACTIVITY_TALLIES];
+	};
 	struct stalls stalls;
+	uint64_t seen_faults;      /* in events, whatever the filter */
+	uint64_t faulting_threads;
+	uint64_t counters[COUNTERS];
+	uint64_t high_water_bytes; /* the kernel's highest mark for one process */
 };
 
 void activity_clear(struct activity *activity);

@@ -1,6 +1,7 @@
 #include "model/memory/faults.h"
 
 #include "model/memory/paging.h"
+#include "model/memory/map/claiming.h"
 
 static enum fault_kind kind_of(const struct fault_event *fault, const struct vma *vma,
 			       enum page_presence before, unsigned page_shift)
@@ -8,6 +9,8 @@ static enum fault_kind kind_of(const struct fault_event *fault, const struct vma
 	bool copies = fault->flags & FAULT_WRITTEN && !(vma->flags & VMA_SHARED);
 	bool major = fault->flags & FAULT_MAJOR;
 
+	if (before == PAGE_RESIDENT && fault->flags & FAULT_NUMA_HINT)
+		return FAULT_KIND_NUMA_HINT;
 	if (before == PAGE_RESIDENT)
 		return copies ? FAULT_KIND_COPY_ON_WRITE : FAULT_KIND_OTHER;
 	if (before == PAGE_SWAPPED || (major && !(vma->flags & VMA_FILE)))
@@ -88,19 +91,23 @@ static void map_large_entry(const struct change *change)
 static void count_in_vma(const struct change *change, struct vma *vma, enum fault_kind kind)
 {
 	const struct fault_event *fault = &change->event->fault;
+	uint64_t faults = 1 + (uint64_t)fault->unseen_faults;
 
-	vma->counters[VMA_FAULTS]++;
+	vma->counters[VMA_FAULTS] += faults;
 	vma->counters[VMA_MAJOR_FAULTS] += !!(fault->flags & FAULT_MAJOR);
 	if (kind == FAULT_KIND_COPY_ON_WRITE) {
-		vma->counters[VMA_COPY_FAULTS]++;
-		change->account->copy_faults++;
+		vma->counters[VMA_COPY_FAULTS] += faults;
+		change->account->copy_faults += faults;
+		if (claiming_follow_copy(change->space, fault->address) && !(vma->flags & VMA_FILE))
+			change->account->copied_bytes += faults << change->space->pages.page_shift;
 	}
 	if (vma->flags & VMA_FILE)
 		io_model_note_fault(change->books->io, change->event, vma->name,
 				    UINT64_C(1) << change->space->pages.page_shift);
 }
 
-static void list_fault(const struct change *change, const char *name, uint64_t bytes)
+/* Returns its latency, or 0. */
+static uint64_t list_fault(const struct change *change, const char *name, uint64_t bytes)
 {
 	const struct fault_event *fault = &change->event->fault;
 	const struct latest_fault *latest = &change->thread->fault;
@@ -108,24 +115,35 @@ static void list_fault(const struct change *change, const char *name, uint64_t b
 
 	tally_add(&activity->faulted, latest->kind, latest->sample,
 		  &(struct tally_values){
-			  { [FAULTED_COUNT] = 1,
+			  { [FAULTED_COUNT] = 1 + (uint64_t)fault->unseen_faults,
 			    [FAULTED_BYTES] = bytes,
 			    [FAULTED_IN_KERNEL] = !!(fault->flags & FAULT_IN_KERNEL) } });
-	if (!fault->latency_ns)
-		return;
-	histogram_add(&activity->stalls.faults[latest->kind], fault->latency_ns);
-	change_note_stall(change, &activity->stalls.worst_faults,
-			  (struct stall){ .latency_ns = fault->latency_ns,
-					  .address = fault->address,
-					  .what = fault_kind_name(latest->kind),
-					  .name = name });
+	if (fault->latency_ns)
+		change_note_stall(change, &activity->stalls.worst_faults,
+				  (struct stall){ .latency_ns = fault->latency_ns,
+						  .address = fault->address,
+						  .what = fault_kind_name(latest->kind),
+						  .name = name });
+	return stalls_time_fault(&activity->stalls, latest->kind, fault->latency_ns,
+				 change->event->time_ns - latest->time_ns);
 }
 
-static void count_refault_time(struct churn *churn, const struct fault_event *fault)
+static void count_refault_time(struct churn *churn, uint64_t latency_ns)
 {
 	churn->faults++;
-	churn->timed_faults += fault->latency_ns > 0;
-	churn->timed_ns += fault->latency_ns;
+	churn->timed_faults += latency_ns > 0;
+	churn->timed_ns += latency_ns;
+}
+
+static void count_in_totals(const struct change *change)
+{
+	const struct fault_event *fault = &change->event->fault;
+	struct activity *activity = &change->books->activity;
+
+	change->process->faults_ever.major += !!(fault->flags & FAULT_MAJOR);
+	change->process->faults_ever.minor += !(fault->flags & FAULT_MAJOR);
+	activity->seen_faults += 1 + (uint64_t)fault->unseen_faults;
+	activity->faulting_threads += !change->thread->fault.time_ns;
 }
 
 void faults_apply(const struct change *change)
@@ -138,8 +156,8 @@ void faults_apply(const struct change *change)
 	uint64_t refaulted = churn->refaulted_pages + churn->lazy_refaulted_pages;
 	uint64_t bytes = 0;
 
-	change->process->faults_ever.major += !!(fault->flags & FAULT_MAJOR);
-	change->process->faults_ever.minor += !(fault->flags & FAULT_MAJOR);
+	count_in_totals(change);
+	latest->counted_bytes = fault->resident_pages << change->space->pages.page_shift;
 	latest->listed = change_is_listed(change, fault->address, 0, name);
 	if (vma && fault->entry_shift == change->space->pages.page_shift) {
 		bytes = map_base_page(change, vma);
@@ -150,8 +168,10 @@ void faults_apply(const struct change *change)
 	}
 	if (vma)
 		count_in_vma(change, vma, latest->kind);
+
+	uint64_t latency_ns = latest->listed ? list_fault(change, name, bytes) : fault->latency_ns;
+
 	if (churn->refaulted_pages + churn->lazy_refaulted_pages != refaulted)
-		count_refault_time(churn, fault);
-	if (latest->listed)
-		list_fault(change, name, bytes);
+		count_refault_time(churn, latency_ns);
+	latest->time_ns = change->event->time_ns;
 }

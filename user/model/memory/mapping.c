@@ -6,6 +6,7 @@
 #include "model/memory/advice.h"
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
+#include "model/memory/map/booking.h"
 
 /* The kernel refuses an mremap this many VMAs short of the limit, as it may have to split. */
 #define MAP_COUNT_MARGIN 4
@@ -30,6 +31,13 @@ static struct creation creation_by(const struct change *change, uint64_t length)
 				  .length = length,
 				  .stack = change_stack(change),
 				  .agent = change->event->map_call.call };
+}
+
+static void set_creator(struct space *space, struct extent extent, const struct creation *creation)
+{
+	booking_count_all(space, extent.start, extent.end, -1);
+	creators_set(&space->creators, extent.start, extent.end, creation);
+	booking_count_all(space, extent.start, extent.end, 1);
 }
 
 /*
@@ -64,7 +72,7 @@ static void follow_mmap(const struct change *change, struct extent extent)
 	}
 	creation.reserved = is_mmap && call->protection == PROT_NONE;
 	creation.thread_stack = is_mmap && call->flags & MAP_STACK;
-	creators_set(&change->space->creators, extent.start, extent.end, &creation);
+	set_creator(change->space, extent, &creation);
 }
 
 /* A mapping that changes size is still one mapping, and still its creator's. */
@@ -78,7 +86,7 @@ static void resize_creation(const struct change *change, struct extent new, uint
 		known && known->length == old_length && known == creators_at(creators, new.start);
 
 	creation.length = whole ? new.end - new.start : 0;
-	creators_set(creators, whole ? new.start : new.start + kept, new.end, &creation);
+	set_creator(change->space, (struct extent){ whole ? new.start : new.start + kept, new.end }, &creation);
 }
 
 static void follow_mremap(const struct change *change, struct extent old)
@@ -109,11 +117,16 @@ static void follow_mprotect(const struct change *change, struct extent extent)
 		creation.stack = below->stack;
 		creation.estimated = true;
 	}
-	SPACE_FOR_EACH_VMA_IN(vma, change->space, extent.start, extent.end)
-		if (vma->category == CATEGORY_GUARD && !(vma->flags & VMA_FILE))
-			creators_commit(&change->space->creators,
-					MAX(extent.start, vma->range.start),
-					MIN(extent.end, vma->range.end), &creation);
+	SPACE_FOR_EACH_VMA_IN(vma, change->space, extent.start, extent.end) {
+		uint64_t start = MAX(extent.start, vma->range.start);
+		uint64_t end = MIN(extent.end, vma->range.end);
+
+		if (vma->category != CATEGORY_GUARD || vma->flags & VMA_FILE)
+			continue;
+		booking_count(change->space, vma, start, end, -1);
+		creators_commit(&change->space->creators, start, end, &creation);
+		booking_count(change->space, vma, start, end, 1);
+	}
 }
 
 static void follow_success(const struct change *change, struct extent extent)
@@ -128,7 +141,7 @@ static void follow_success(const struct change *change, struct extent extent)
 	else if (call->call == MAP_CALL_MPROTECT && call->protection & PROT_WRITE)
 		follow_mprotect(change, extent);
 	else if (call->call == MAP_CALL_BRK && call->new_length)
-		creators_set(&change->space->creators, extent.start, extent.end, &growth);
+		set_creator(change->space, extent, &growth);
 	else if (call_advises(call, MADV_FREE))
 		paging_free_lazily(change, extent.start, extent.end);
 }
@@ -208,7 +221,20 @@ void mapping_apply_call(const struct change *change)
 	};
 	change->process->faults_ever.minor += call->minor_faults;
 	change->process->faults_ever.major += call->major_faults;
+	change->books->activity.seen_faults += (uint64_t)call->minor_faults + call->major_faults;
 	list_call(change, extent);
 	if (!call->error)
 		follow_success(change, extent);
+}
+
+void mapping_restore_creator(const struct change *change)
+{
+	struct creator_event creator = change->event->creator;
+	struct extent extent = extent_of(change->space, creator.start, saturating_subtract(creator.end, creator.start));
+
+	creator.start = extent.start;
+	creator.end = extent.end;
+	booking_count_all(change->space, extent.start, extent.end, -1);
+	creators_restore(&change->space->creators, &creator, change_stack(change));
+	booking_count_all(change->space, extent.start, extent.end, 1);
 }

@@ -4,3 +4,4 @@
 #include "model/memory/change.h"
 
 void mapping_apply_call(const struct change *change);
+void mapping_restore_creator(const struct change *change);

@@ -291,7 +291,7 @@ void paging_free_lazily(const struct change *change, uint64_t start, uint64_t en
 			count_release(change, &run, page_run_resident_bytes(&run), true);
 }
 
-void paging_inherit(const struct change *change, struct vma *vma, const struct space *parent)
+void paging_inherit(const struct change *change, struct vma *vma, struct space *parent)
 {
 	uint64_t before = change->space->usage.all.rss_bytes;
 

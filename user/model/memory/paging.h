@@ -10,7 +10,7 @@ void paging_discard(const struct change *change, uint64_t start, uint64_t end);
 /* Notes that the thread's latest call let the kernel take the pages of a range when it likes. */
 void paging_free_lazily(const struct change *change, uint64_t start, uint64_t end);
 /* Gives @vma the pages that @parent has there. */
-void paging_inherit(const struct change *change, struct vma *vma, const struct space *parent);
+void paging_inherit(const struct change *change, struct vma *vma, struct space *parent);
 
 static inline enum growth_cause growth_by_fault(enum fault_kind kind)
 {

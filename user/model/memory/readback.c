@@ -20,12 +20,12 @@ void readback_count(const struct change *change, enum operation operation, uint6
 		activity_count(&change->books->activity, origin_of(change), operation, count);
 }
 
-static const struct space *parent_space(const struct change *change)
+static struct space *parent_space(const struct change *change)
 {
 	const struct process *parent =
 		process_table_find(&change->books->processes, change->process->parent_pid);
 
-	return parent && parent->space != change->space ? parent->space : NULL;
+	return parent && parent->space && parent->space != change->space && parent->space->owner ? parent->space : NULL;
 }
 
 static unsigned agent_of(const struct change *change)

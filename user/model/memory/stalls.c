@@ -17,12 +17,30 @@ static void clear_worst(struct worst_stalls *worst)
 
 void stalls_clear(struct stalls *stalls)
 {
-	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
+	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
 		histogram_clear(&stalls->faults[kind]);
+		stalls->recent[kind].measured = stalls->recent[kind].lent = 0;
+	}
 	for (enum map_call call = 0; call < MAP_CALLS; call++)
 		histogram_clear(&stalls->calls[call]);
 	clear_worst(&stalls->worst_faults);
 	clear_worst(&stalls->worst_calls);
+}
+
+uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t measured_ns, uint64_t since_ns)
+{
+	struct recent_times *recent = &stalls->recent[kind];
+	uint64_t latency_ns = measured_ns;
+
+	if (measured_ns) {
+		recent->latencies_ns[recent->measured++ % RECENT_TIMES] = measured_ns;
+	} else if (recent->measured) {
+		recent->lent = recent->lent + 1 < MIN(recent->measured, RECENT_TIMES) ? recent->lent + 1 : 0;
+		latency_ns = MIN(recent->latencies_ns[recent->lent], MAX(since_ns, 1));
+	}
+	if (latency_ns)
+		histogram_add(&stalls->faults[kind], latency_ns);
+	return latency_ns;
 }
 
 int stall_longest_first(const void *left, const void *right)

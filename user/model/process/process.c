@@ -19,7 +19,7 @@ struct footprint process_footprint(const struct process *process)
 
 	vma_stats_merge(&all, &space->uncounted_stats);
 	return (struct footprint){
-		.sizes = space->usage.all,
+		.sizes = { space->usage.all.vmas, space->usage.all.vm_bytes, space_resident(space) },
 		.hugetlb_bytes = page_tree_resident(&space->hugetlb),
 		.entries_in_use =
 			page_tree_entries(&space->pages) + page_tree_entries(&space->hugetlb),
@@ -67,6 +67,7 @@ void memory_account_merge(struct memory_account *into, const struct memory_accou
 	for (enum growth_cause cause = 0; cause < GROWTH_CAUSES; cause++)
 		into->ledger[cause] += from->ledger[cause];
 	into->copy_faults += from->copy_faults;
+	into->copied_bytes += from->copied_bytes;
 	into->churn.released_bytes += from->churn.released_bytes;
 	into->churn.refaulted_pages += from->churn.refaulted_pages;
 	into->churn.lazy_bytes += from->churn.lazy_bytes;

@@ -4,6 +4,7 @@
 #include "model/io/usage.h"
 #include "model/memory/map/space.h"
 #include "model/stack/origin.h"
+#include "event/task.h"
 
 #define COMM_SIZE 64
 
@@ -22,6 +23,8 @@ struct latest_fault {
 	enum fault_kind kind;
 	bool listed; /* the filter let it through */
 	struct stack_sample sample;
+	uint64_t time_ns;
+	uint64_t counted_bytes; /* resident afterwards, by the kernel's count; or 0 */
 };
 
 struct thread {
@@ -40,7 +43,7 @@ struct churn {
 	uint64_t released_bytes, refaulted_pages;
 	uint64_t lazy_bytes, lazy_refaulted_pages;
 	uint64_t faults;                 /* those that brought released pages back */
-	uint64_t timed_faults, timed_ns; /* the sample of them that was timed */
+	uint64_t timed_faults, timed_ns; /* those with a time, measured or estimated */
 	uint64_t release_ns;             /* in the calls that released pages */
 };
 
@@ -52,6 +55,7 @@ struct memory_account {
 	uint64_t start_rss_bytes;
 	uint64_t ledger[GROWTH_CAUSES];
 	uint64_t copy_faults;
+	uint64_t copied_bytes; /* by those of them whose page another target still had */
 	struct churn churn;
 };
 
@@ -78,6 +82,8 @@ struct process {
 	uint64_t cgroup_key; /* see cgroup_table_find */
 	uint64_t serial;     /* see io_model_process_totals */
 	char comm[COMM_SIZE];
+	char title[TITLE_MAX + 1];    /* "" if it is unknown */
+	uint64_t address_limit_bytes; /* 0 for none */
 	bool hidden, exited;
 	bool pinned;      /* one of the first targets, which is kept whole after its exit */
 	bool in_interval; /* it has been alive in this interval */
@@ -90,6 +96,7 @@ struct process {
 	uint64_t peak_rss_bytes;
 	struct id_map threads;
 	struct fault_counts faults_ever, faults_uncounted;
+	uint64_t counters[COUNTERS]; /* since counting started */
 	struct memory_account account;
 	struct interval_mark mark;
 	struct process *prev, *next; /* targets, in the order in which they joined */

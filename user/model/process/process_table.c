@@ -2,12 +2,14 @@
 
 #include <stdio.h>
 #include <utlist.h>
+#include <string.h>
 
 void process_table_init(struct process_table *table, bool count_all)
 {
 	*table = (struct process_table){
 		.commons = { .page_shift = SMALLEST_PAGE_SHIFT, .count_all = count_all },
 	};
+	table->commons.holdings.names = &table->commons.names;
 }
 
 static void drop_space(struct process *process)
@@ -47,6 +49,8 @@ void process_table_deinit(struct process_table *table)
 		free_process(process);
 	}
 	id_map_clear(&table->live, NULL);
+	holdings_deinit(&table->commons.holdings);
+	sharing_deinit(&table->commons.sharing);
 	name_pool_deinit(&table->commons.names);
 }
 
@@ -59,7 +63,7 @@ static void enter_space(struct process *process, struct space *space)
 
 static void enter_new_space(struct process_table *table, struct process *process, uint64_t time_ns)
 {
-	enter_space(process, space_create(&table->commons));
+	enter_space(process, space_create(&table->commons, process->pid));
 	process->space->owner = process;
 	space_reset_activity(process->space, time_ns);
 }
@@ -79,7 +83,7 @@ static void leave_space(struct process_table *table, struct process *process,
 			enum growth_cause cause)
 {
 	struct space *space = process->space;
-	uint64_t resident = space->usage.all.rss_bytes;
+	uint64_t resident = space_resident(space);
 
 	space->targets--;
 	if (space->owner != process)
@@ -146,6 +150,7 @@ void process_table_exec(struct process_table *table, struct process *process,
 	drop_space(process);
 	enter_new_space(table, process, event->time_ns);
 	id_map_clear(&process->threads, free);
+	process->title[0] = '\0';
 	snprintf(process->comm, sizeof(process->comm), "%s", event->exec.comm);
 }
 
@@ -214,6 +219,7 @@ void process_table_exit(struct process_table *table, struct process *process, ui
 		return;
 	}
 	process->last = process_footprint(process);
+	table->real_bytes_at_exit = commons_real_bytes(&table->commons);
 	leave_space(table, process, GROWTH_EXIT);
 	process->exited = true;
 	process->exit_ns = time_ns;
@@ -232,10 +238,11 @@ static void reset_process(struct process *process, uint64_t time_ns)
 
 	process->faults_uncounted = process->faults_ever;
 	process->account = (struct memory_account){ 0 };
-	process->peak_rss_bytes = space->usage.all.rss_bytes;
+	process->peak_rss_bytes = space_resident(space);
+	memset(process->counters, 0, sizeof(process->counters));
 	if (space->owner == process) {
 		process->account.start_rss_bytes =
-			space->usage.all.rss_bytes + space->unexplained_bytes;
+			space_resident(space) + space->unexplained_bytes;
 		space_reset_activity(space, time_ns);
 	}
 }
@@ -261,7 +268,7 @@ void process_table_begin_interval(struct process_table *table, const struct io_m
 		process->in_interval = !process->exited;
 		process->mark = (struct interval_mark){
 			.rss_bytes = process->exited ? process->last.sizes.rss_bytes
-						     : process->space->usage.all.rss_bytes,
+						     : space_resident(process->space),
 			.faults = process_faults(process),
 			.io = io_model_process_totals(io, process->serial),
 		};

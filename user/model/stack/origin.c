@@ -38,7 +38,7 @@ const char *origin_name(enum origin origin)
 	return names[origin];
 }
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
+bool starts_with_any(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
 		if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
@@ -100,6 +100,25 @@ bool frame_is_runtime(const char *frame)
 
 	return starts_with_any(parsed.module, libc_modules) ||
 	       starts_with_any(parsed.module, linker_modules) || is_allocator(&parsed);
+}
+
+bool frame_is_allocator(const char *frame)
+{
+	struct frame parsed = parse_frame(frame);
+
+	return is_allocator(&parsed);
+}
+
+const char *frame_module(const char *frame)
+{
+	return parse_frame(frame).module;
+}
+
+size_t frame_function_length(const char *frame)
+{
+	const char *module = strrchr(frame, '(');
+
+	return module && module > frame && module[-1] == ' ' ? (size_t)(module - 1 - frame) : strlen(frame);
 }
 
 enum origin origin_of_module(const char *path)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stddef.h>
 
 enum origin {
 	ORIGIN_LINKER,
@@ -20,5 +21,11 @@ const char *origin_name(enum origin origin);
 enum origin origin_of_frames(const char *const *frames, uint32_t depth);
 /* Whether a frame is in the C library, the dynamic linker or an allocator. */
 bool frame_is_runtime(const char *frame);
+bool frame_is_allocator(const char *frame);
+/* What follows the function's name, or the whole of a nameless frame. */
+const char *frame_module(const char *frame);
+size_t frame_function_length(const char *frame);
+/* @prefixes ends with NULL. */
+bool starts_with_any(const char *text, const char *const *prefixes);
 /* Of a call made from code in the file @path. This cannot tell libc from those who call it. */
 enum origin origin_of_module(const char *path);

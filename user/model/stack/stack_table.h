@@ -4,11 +4,14 @@
 #include "event/trace.h"
 #include "model/stack/name_pool.h"
 #include "model/stack/origin.h"
+#include "model/stack/blame.h"
 
 struct known_stack {
 	uint32_t depth;
 	bool truncated;
 	enum origin origin;
+	struct blame blame;
+	struct frame_place *places; /* NULL if none is known */
 	const char *frames[];
 };
 
@@ -16,10 +19,13 @@ struct known_stack {
 struct stack_table {
 	struct id_map by_id;
 	struct name_pool frames;
+	struct stack_set dropping; /* by a series of events that has not ended */
+	bool was_full;
 };
 
 void stack_table_deinit(struct stack_table *table);
-/* An id keeps its first meaning. */
+void stack_table_drop(struct stack_table *table, uint32_t id);
+/* An id keeps its meaning until it is dropped. */
 void stack_table_define(struct stack_table *table, const struct stack_event *event);
 
 /* NULL for 0 and for an id that has not been defined. */

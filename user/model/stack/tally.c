@@ -8,17 +8,13 @@ static uint64_t key_of(uint32_t group, uint32_t stack)
 void tally_clear(struct tally *tally)
 {
 	id_map_clear(&tally->rows, free);
-	tally->latest = NULL;
+	*tally = (struct tally){ 0 };
 }
 
-struct tally_row *tally_row_for(struct tally *tally, uint32_t group, uint32_t stack)
+static struct tally_row *row_of(struct tally *tally, uint32_t group, uint32_t stack)
 {
 	struct tally_row *row = id_map_get(&tally->rows, key_of(group, stack));
 
-	if (!row && stack && tally->rows.count >= TALLY_MAX_ROWS) {
-		stack = 0;
-		row = id_map_get(&tally->rows, key_of(group, stack));
-	}
 	if (row)
 		return row;
 	row = NEW(struct tally_row);
@@ -26,6 +22,61 @@ struct tally_row *tally_row_for(struct tally *tally, uint32_t group, uint32_t st
 	row->stack = stack;
 	id_map_put(&tally->rows, key_of(group, stack), row);
 	return row;
+}
+
+static void move_row(struct tally *tally, const struct tally_row *row, uint32_t group, uint32_t stack)
+{
+	free(id_map_remove(&tally->rows, key_of(row->group, row->stack)));
+
+	struct tally_row *heir = row_of(tally, group, stack);
+
+	for (unsigned i = 0; i < TALLY_VALUES; i++)
+		heir->values.of[i] += row->values.of[i];
+	tally->latest = NULL;
+}
+
+static void fold_lighter_half(struct tally *tally)
+{
+	tally_rows rows = tally_list(tally, 0);
+
+	for (size_t i = rows.count / 2; i < rows.count; i++)
+		if (rows.items[i].stack)
+			move_row(tally, &rows.items[i], rows.items[i].group, 0);
+	tally->was_full = true;
+	tally->fold_at = tally->rows.count + TALLY_MAX_ROWS / 2;
+	ARRAY_FREE(&rows);
+}
+
+struct tally_row *tally_row_for(struct tally *tally, uint32_t group, uint32_t stack)
+{
+	if (tally->rows.count >= MAX(tally->fold_at, TALLY_MAX_ROWS))
+		fold_lighter_half(tally);
+	return row_of(tally, group, stack);
+}
+
+void tally_drop_stacks(struct tally *tally, const struct stack_set *dropped, bool if_grouped)
+{
+	tally_rows rows = tally_list(tally, 0);
+
+	ARRAY_FOR_EACH(row, &rows) {
+		uint32_t group = if_grouped && stack_set_has(dropped, row->group) ? 0 : row->group;
+		uint32_t stack = stack_set_has(dropped, row->stack) ? 0 : row->stack;
+
+		if (group != row->group || stack != row->stack) {
+			move_row(tally, row, group, stack);
+			tally->was_full = true;
+		}
+	}
+	ARRAY_FREE(&rows);
+}
+
+void tally_mark_heaviest(const struct tally *tally, size_t count, struct stack_set *stacks)
+{
+	tally_rows rows = tally_list(tally, 0);
+
+	for (size_t i = 0; i < MIN(count, rows.count); i++)
+		stack_set_add(stacks, rows.items[i].stack);
+	ARRAY_FREE(&rows);
 }
 
 uint64_t tally_total(const struct tally *tally, uint32_t group, unsigned value)

@@ -4,9 +4,10 @@
 #include "base/array.h"
 #include "base/id_map.h"
 #include "model/stack/stack_sample.h"
+#include "event/trace.h"
 
 #define TALLY_VALUES 3
-#define TALLY_MAX_ROWS 32768 /* stacks beyond these go with the events that have none */
+#define TALLY_MAX_ROWS 32768 /* then the lighter half goes with the events that have no stack */
 
 struct tally_values {
 	uint64_t of[TALLY_VALUES];
@@ -22,6 +23,8 @@ struct tally_row {
 struct tally {
 	struct id_map rows;
 	struct tally_row *latest;
+	size_t fold_at;
+	bool was_full;
 };
 
 typedef ARRAY(struct tally_row) tally_rows;
@@ -43,6 +46,11 @@ static inline void tally_add(struct tally *tally, uint32_t group, struct stack_s
 		row->values.of[i] += values->of[i];
 	row->scaled |= sample.borrowed;
 }
+
+/* Moves the sums of @dropped stacks to stack 0; and those of such groups too, @if_grouped by stack. */
+void tally_drop_stacks(struct tally *tally, const struct stack_set *dropped, bool if_grouped);
+/* Adds the stacks of the @count heaviest rows to @stacks. */
+void tally_mark_heaviest(const struct tally *tally, size_t count, struct stack_set *stacks);
 
 uint64_t tally_total(const struct tally *tally, uint32_t group, unsigned value);
 /* Largest first, by value @key and then by the others in order. The caller frees the array. */

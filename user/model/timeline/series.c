@@ -6,6 +6,7 @@ static void open_point(struct series *series)
 {
 	series->open.time_ns = series->now_ns;
 	series->open.max = series->usage->all;
+	series->open.max_real_bytes = commons_real_bytes(series->commons);
 	series->open.max_counted_vmas = series->usage->counted_vmas;
 	series->open.max_counted_vm_bytes = series->usage->counted_vm_bytes;
 }
@@ -18,7 +19,9 @@ void series_restart(struct series *series, const struct books *books)
 
 	series_deinit(series);
 	memset(series, 0, sizeof(*series));
+	series->commons = &books->processes.commons;
 	series->usage = usage;
+	series->real_peak = (struct peak_record){ commons_real_bytes(series->commons), time_ns, events };
 	series->operations = books->activity.all_operations;
 	series->start_ns = series->now_ns = time_ns;
 	series->bucket_ns = FIRST_BUCKET_NS;
@@ -26,6 +29,8 @@ void series_restart(struct series *series, const struct books *books)
 	series->peaks[PEAK_VM] = (struct peak_record){ usage->counted_vm_bytes, time_ns, events };
 	series->peaks[PEAK_VMAS] = (struct peak_record){ usage->counted_vmas, time_ns, events };
 	series->peaks[PEAK_RSS] = (struct peak_record){ usage->all.rss_bytes, time_ns, events };
+	series->most = usage->all;
+	series->repeated_at_peak = usage->all.rss_bytes - series->real_peak.value;
 	open_point(series);
 }
 
@@ -44,6 +49,7 @@ void sizes_keep_maxima(struct sizes *max, const struct sizes *sizes)
 static void keep_maxima(struct series_point *point, const struct series_point *earlier)
 {
 	sizes_keep_maxima(&point->max, &earlier->max);
+	point->max_real_bytes = MAX(point->max_real_bytes, earlier->max_real_bytes);
 	point->max_counted_vmas = MAX(point->max_counted_vmas, earlier->max_counted_vmas);
 	point->max_counted_vm_bytes =
 		MAX(point->max_counted_vm_bytes, earlier->max_counted_vm_bytes);
@@ -129,15 +135,32 @@ void series_observe_map(struct series *series, uint64_t events)
 					    .max_counted_vm_bytes = usage->counted_vm_bytes });
 	observe_peak(series, PEAK_VM, usage->counted_vm_bytes, events);
 	observe_peak(series, PEAK_VMAS, usage->counted_vmas, events);
-	observe_peak(series, PEAK_RSS, usage->all.rss_bytes, events);
+	sizes_keep_maxima(&series->most, &usage->all);
 }
 
 void series_observe_pages(struct series *series, uint64_t events)
 {
 	uint64_t resident = series->usage->all.rss_bytes;
+	uint64_t real = commons_real_bytes(series->commons);
 
 	series->open.max.rss_bytes = MAX(series->open.max.rss_bytes, resident);
+	series->open.max_real_bytes = MAX(series->open.max_real_bytes, real);
+	if (resident > series->peaks[PEAK_RSS].value)
+		series->repeated_at_peak = resident - real;
 	observe_peak(series, PEAK_RSS, resident, events);
+	if (real > series->real_peak.value)
+		series->real_peak = (struct peak_record){ real, series->now_ns, events };
+}
+
+void series_lower_peak(struct series *series, uint64_t bytes)
+{
+	uint64_t *peak = &series->peaks[PEAK_RSS].value;
+
+	*peak = saturating_subtract(*peak, bytes);
+	series->real_peak.value = MIN(series->real_peak.value, *peak);
+	series->open.max.rss_bytes = MIN(series->open.max.rss_bytes, *peak);
+	ARRAY_FOR_EACH(point, &series->closed)
+		point->max.rss_bytes = MIN(point->max.rss_bytes, *peak);
 }
 
 series_points series_list(const struct series *series)

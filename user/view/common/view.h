@@ -11,6 +11,7 @@ struct view_context {
 	uint64_t time_ns;
 	bool final;           /* the last report, as opposed to an interval's */
 	uint32_t tlb_entries; /* 0 if not given */
+	bool no_cmdline;
 	enum audience audience;
 	struct drill_down drill_down;
 };

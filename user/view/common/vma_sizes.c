@@ -9,7 +9,7 @@ struct vma_sizes vma_sizes_of(const struct scene *scene, const struct space *spa
 		struct residency pages = residency_of(&space->pages, &vma->range);
 
 		return (struct vma_sizes){ true, pages.bytes, pages.huge_bytes,
-					   pages.swapped_bytes };
+pages.swapped_bytes, page_tree_resident_in(&space->hugetlb, vma->range.start, vma->range.end) };
 	}
 
 	const struct resident_size_event *stated = space_stated_size(space, vma);
@@ -17,5 +17,5 @@ struct vma_sizes vma_sizes_of(const struct scene *scene, const struct space *spa
 	if (!stated)
 		return (struct vma_sizes){ 0 };
 	return (struct vma_sizes){ true, stated->resident_bytes, stated->huge_bytes,
-				   stated->swapped_bytes };
+				   stated->swapped_bytes, stated->hugetlb_bytes };
 }

@@ -5,7 +5,7 @@
 
 struct vma_sizes {
 	bool known;
-	uint64_t resident_bytes, huge_bytes, swapped_bytes;
+	uint64_t resident_bytes, huge_bytes, swapped_bytes, hugetlb_bytes;
 };
 
 struct vma_sizes vma_sizes_of(const struct scene *scene, const struct space *space,

@@ -5,11 +5,15 @@
 static void note_disks(const struct io_scene *scene, struct table *table)
 {
 	const struct io_usage *total = &scene->io->total;
+	uint64_t kernel_read = scene->kernel_read_bytes;
 
 	io_note_unavailable(scene, table, SOURCE_BLOCK, "Disk I/O");
 	if (!scene->has_block)
 		return;
-	if (!io_usage_block_bytes(total))
+	if (!io_usage_block_bytes(total) && kernel_read >= MIB)
+		table_add_note(table, "Disk I/O: none was seen, but the kernel read %s for the targets; see Health.",
+			       units_bytes(kernel_read).text);
+	else if (!io_usage_block_bytes(total))
 		table_add_note(table, "Disk I/O: none.");
 	else
 		table_add_note(table, "Disk I/O: %s read, %s written.",

@@ -42,7 +42,7 @@ const struct table_schema io_reasons_table = { "io_reasons", "Why the disks were
 static const struct table_schema causes_table = { "io_causes",
 						  "Disk I/O by process, reason and file",
 						  TABLE_COLUMNS(cause_columns), 5 };
-static const struct table_schema amplification_table = { "io_amplification", "Read amplification",
+const struct table_schema io_amplification_table = { "io_amplification", "Read amplification",
 							 TABLE_COLUMNS(amplification_columns), 3 };
 
 #define BLOCK_CELLS(usage)                                                                         \
@@ -168,7 +168,7 @@ static bool add_amplification(const struct io_scene *scene, struct table *table,
 
 void io_add_amplification(const struct io_scene *scene)
 {
-	struct table *table = io_table_add(scene, &amplification_table);
+	struct table *table = io_table_add(scene, &io_amplification_table);
 	io_rows rows = { 0 };
 	bool notable = false;
 

@@ -14,6 +14,7 @@ struct io_scene io_scene_of(const struct view_context *context, struct report *r
 		.io = model_io(context->model),
 		.trace = trace,
 		.report = report,
+		.kernel_read_bytes = model_activity(context->model)->counters[COUNTER_DISK_READ],
 		.has_calls = !trace_unavailable(trace, SOURCE_FILES),
 		.has_block = !trace_unavailable(trace, SOURCE_BLOCK),
 		.has_faults = !trace_unavailable(trace, SOURCE_FAULTS),

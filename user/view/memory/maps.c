@@ -73,13 +73,6 @@ static struct cell age_cell(const struct scene *scene, const struct entry *entry
 		cell_uint(saturating_subtract(scene_moment_of(scene, entry->process), oldest_ns)));
 }
 
-static uint64_t hugetlb_bytes(const struct entry *entry)
-{
-	const struct range *range = &entry->vma->range;
-
-	return page_tree_resident_in(&entry->process->space->hugetlb, range->start, range->end);
-}
-
 static void add_vma(const struct scene *scene, struct table *table, const struct entry *entry)
 {
 	const struct space *space = entry->process->space;
@@ -96,7 +89,7 @@ static void add_vma(const struct scene *scene, struct table *table, const struct
 		  cell_text(region_guess_name(region_guess(space, vma))),
 		  cell_uint(!!(vma->flags & VMA_LOCKED)), cell_uint(range_length(&vma->range)),
 		  SIZE_CELL(entry, resident_bytes), SIZE_CELL(entry, huge_bytes),
-		  SIZE_CELL(entry, swapped_bytes), resident_cell(scene, hugetlb_bytes(entry)),
+		  SIZE_CELL(entry, swapped_bytes), SIZE_CELL(entry, hugetlb_bytes),
 		  fault_cell(scene, vma->counters[VMA_FAULTS]),
 		  fault_cell(scene, vma->counters[VMA_MAJOR_FAULTS]),
 		  fault_cell(scene, vma->counters[VMA_COPY_FAULTS]), age_cell(scene, entry));
@@ -111,7 +104,7 @@ static void add_shown_vma(const struct scene *scene, struct table *table, const 
 		  cell_uint(range_length(&vma->range)), cell_text(vma_permissions(vma->flags).text),
 		  SIZE_CELL(entry, resident_bytes),
 		  cell_if(entry->sizes.known,
-			  cell_uint(entry->sizes.huge_bytes + hugetlb_bytes(entry))),
+			  cell_uint(entry->sizes.huge_bytes + entry->sizes.hugetlb_bytes)),
 		  fault_cell(scene, vma->counters[VMA_FAULTS]), age_cell(scene, entry),
 		  cell_text(region_label(vma, region_guess(space, vma))));
 }

@@ -23,7 +23,7 @@ static const struct column growth_columns[] = {
 
 static const struct table_schema kills_schema = { "oom_kills", "Out of memory",
 						  TABLE_COLUMNS(kill_columns), TABLE_NOT_IN_TEXT };
-static const struct table_schema growth_schema = { "oom_growth", NULL,
+static const struct table_schema growth_schema = { "oom_growth", "What grew before the kill",
 						   TABLE_COLUMNS(growth_columns), SHOWN_STACKS };
 
 /* The memory that one stack made. */
@@ -35,13 +35,13 @@ struct suspect {
 };
 
 /* A part of a VMA that has one creator. */
-struct piece {
+struct stretch {
 	const struct creation *creation;
 	uint64_t resident_bytes;
 	bool is_new; /* made since counting started, so that all of it is growth */
 };
 
-typedef ARRAY(struct piece) pieces;
+typedef ARRAY(struct stretch) pieces;
 
 static uint64_t counted_since(const struct scene *scene, const struct process *process)
 {
@@ -62,15 +62,15 @@ static pieces split_by_creator(const struct space *space, const struct vma *vma,
 				      .end = MIN(creator->range.end, whole->end) };
 		uint64_t bytes = space_resident_in(space, &part);
 
-		ARRAY_PUSH(&list, (struct piece){ &creator->creation, bytes,
+		ARRAY_PUSH(&list, (struct stretch){ &creator->creation, bytes,
 						  creator->creation.time_ns > since_ns });
 		left -= bytes;
 	}
-	ARRAY_PUSH(&list, (struct piece){ &before_trace, left, false });
+	ARRAY_PUSH(&list, (struct stretch){ &before_trace, left, false });
 	return list;
 }
 
-static void charge(struct id_map *suspects, const struct vma *vma, const struct piece *piece,
+static void charge(struct id_map *suspects, const struct vma *vma, const struct stretch *piece,
 		   uint64_t grown_bytes)
 {
 	uint64_t key = (uint64_t)piece->creation->agent << 32 | piece->creation->stack;
@@ -197,8 +197,7 @@ static void render_oom(const struct view_context *context, struct report *report
 		table_add_note(kills, "It ended %s targets in all.", units_count(count).text);
 	if (table_row_count(growth))
 		table_add_note(growth,
-			       "What grew before that, by the code that mapped it (the growth "
-			       "view has the code that touched it):");
+			       "By the code that mapped it; the growth view has the code that touched it.");
 	ARRAY_FREE(&victims);
 }
 

@@ -47,11 +47,11 @@ static const struct table_schema worst_calls_schema = { "worst_mapping_calls",
 
 struct kind {
 	const char *name;
-	uint64_t count;
+	uint64_t count, measured;
 	const struct histogram *timed;
 };
 
-/* Scaled from those that were timed to all. */
+/* Scaled up for any that came before the first measurement. */
 static uint64_t total_ns(const struct kind *kind)
 {
 	if (!kind->timed->count)
@@ -81,7 +81,7 @@ static uint64_t add_kinds(struct table *table, struct kind *kinds, size_t count)
 		sum_ns += total_ns(kind);
 		if (kind->count)
 			TABLE_ROW(table, cell_text(kind->name), cell_uint(kind->count),
-				  cell_uint(timed->count),
+				  cell_uint(kind->measured),
 				  known ? cell_uint(timed->sum / timed->count) : cell_null(),
 				  cell_if(known, cell_uint(histogram_percentile(timed, 50))),
 				  cell_if(known, cell_uint(histogram_percentile(timed, 99))),
@@ -120,9 +120,9 @@ static void add_faults(const struct scene *scene, struct table *table)
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
 		kinds[kind] = (struct kind){ fault_kind_name(kind),
 					     tally_total(&activity->faulted, kind, FAULTED_COUNT),
-					     &activity->stalls.faults[kind] };
+activity->stalls.recent[kind].measured, &activity->stalls.faults[kind] };
 		count += kinds[kind].count;
-		timed += kinds[kind].timed->count;
+		timed += kinds[kind].measured;
 	}
 
 	uint64_t sum_ns = add_kinds(table, kinds, FAULT_KINDS);
@@ -146,7 +146,7 @@ static void add_calls(const struct scene *scene, struct table *lead)
 	uint64_t count = 0;
 
 	for (enum map_call call = 0; call < MAP_CALLS; call++) {
-		kinds[call] = (struct kind){ map_call_name(call), calls[call].count, &calls[call] };
+		kinds[call] = (struct kind){ map_call_name(call), calls[call].count, calls[call].count, &calls[call] };
 		count += calls[call].count;
 	}
 

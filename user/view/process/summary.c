@@ -2,19 +2,25 @@
 #include "view/common/damage.h"
 #include "view/common/vma_sizes.h"
 #include "view/process/containers.h"
+#include "view/common/totals.h"
 
 /* A column's key, its headings in an interval and at the end, and its type. */
 #define SUMMARY_COLUMNS(X)                                                                         \
 	X("pid", "PID", "PID", ID)                                                                 \
 	X("inner_pid", NULL, NULL, ID)                                                             \
-	X("comm", "COMM", "COMM", TEXT)                                                            \
+	X("comm", NULL, NULL, TEXT) \
+	X("title", NULL, NULL, TEXT) \
+	X(NULL, "COMM", "COMM", TEXT)                                                            \
 	X("processes", NULL, NULL, COUNT)                                                          \
 	X("exited", NULL, NULL, BOOL)                                                              \
+	X("exit_ns", NULL, NULL, TIME) \
 	X("vmas", "VMAS", "VMAS", COUNT)                                                           \
 	X("vm_bytes", "VIRT", "VIRT", BYTES)                                                       \
 	X("rss_bytes", "RSS", "RSS", BYTES)                                                        \
 	X("rss_change_bytes", "CHANGE", NULL, BYTE_CHANGE)                                         \
 	X("peak_rss_bytes", NULL, "PEAK", BYTES)                                                   \
+	X("real_bytes", NULL, NULL, BYTES) \
+	X("peak_real_bytes", NULL, NULL, BYTES) \
 	X("hugetlb_bytes", NULL, NULL, BYTES)                                                      \
 	X("cgroup", NULL, NULL, TEXT)                                                              \
 	X("cgroup_bytes", NULL, NULL, BYTES)                                                       \
@@ -23,8 +29,8 @@
 	X("major_faults", NULL, "MAJOR", COUNT)                                                    \
 	X("minor_faults_per_second", "FLT/s", NULL, COUNT)                                         \
 	X("major_faults_per_second", "MAJ/s", NULL, COUNT)                                         \
-	X("translation_entries", "ENTRIES", "ENTRIES", COUNT)                                      \
-	X("waste_bytes", "WASTE", "WASTE", BYTES)                                                  \
+	X("translation_entries", NULL, NULL, COUNT)                                      \
+	X("waste_bytes", NULL, NULL, BYTES)                                                  \
 	X("counted_translation_entries", NULL, NULL, COUNT)                                        \
 	X("counted_waste_bytes", NULL, NULL, BYTES)                                                \
 	X("entries_in_use", NULL, NULL, COUNT)                                                     \
@@ -35,6 +41,8 @@
 	X("block_latency_ns", "LAT", "LAT", DURATION)                                              \
 	X("file_read_bytes", NULL, NULL, BYTES)                                                    \
 	X("file_write_bytes", NULL, NULL, BYTES)                                                   \
+	X("call_read_bytes", NULL, NULL, BYTES) \
+	X("call_write_bytes", NULL, NULL, BYTES) \
 	X("file_bytes_per_second", "FILE/s", NULL, BYTES)                                          \
 	X("net_read_bytes", NULL, NULL, BYTES)                                                     \
 	X("net_write_bytes", NULL, NULL, BYTES)                                                    \
@@ -65,7 +73,9 @@ struct line {
 	const struct process *process; /* NULL for a line that stands for several */
 	const char *label;
 	uint64_t processes;
-	bool has_sizes;
+	bool has_sizes, is_total;
+	bool has_namesake;
+	const uint64_t *kernel_counters; /* or NULL */
 	struct footprint footprint;
 	uint64_t rss_change_bytes, peak_rss_bytes;
 	struct counters now, before;
@@ -92,6 +102,7 @@ static struct line line_of(const struct scene *scene, const struct process *proc
 		.label = process->comm,
 		.processes = 1,
 		.has_sizes = true,
+		.kernel_counters = process->counters,
 		.footprint = process_footprint(process),
 		.now = { process_faults(process),
 			 io_model_process_totals(model_io(scene->context->model),
@@ -99,9 +110,12 @@ static struct line line_of(const struct scene *scene, const struct process *proc
 	};
 
 	if (!scene->has_pages && process->space)
-		SPACE_FOR_EACH_VMA(vma, process->space)
-			line.footprint.sizes.rss_bytes +=
-				vma_sizes_of(scene, process->space, vma).resident_bytes;
+		SPACE_FOR_EACH_VMA(vma, process->space) {
+			struct vma_sizes stated = vma_sizes_of(scene, process->space, vma);
+
+			line.footprint.sizes.rss_bytes += stated.resident_bytes;
+			line.footprint.hugetlb_bytes += stated.hugetlb_bytes;
+		}
 
 	uint64_t resident = line.footprint.sizes.rss_bytes;
 
@@ -189,6 +203,11 @@ static const struct damage *damage_of(const struct scene *scene)
 	return scene->context->final ? &scene->trace->damage : &scene->trace->interval_damage;
 }
 
+static struct cell counter_cell(const struct scene *scene, const struct line *line, enum counter counter)
+{
+	return line->kernel_counters && scene->trace->known_counters & 1U << counter ? cell_uint(line->kernel_counters[counter]) : cell_null();
+}
+
 static void add_line(const struct scene *scene, struct table *table, const struct line *line)
 {
 	const struct process *process = line->process;
@@ -199,6 +218,7 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 	const struct cgroup *cgroup = containers_cgroup_of(scene, process);
 	struct cgroup_event usage = cgroup ? cgroup->usage : (struct cgroup_event){ 0 };
 	uint64_t period_ns = period_of(scene, line);
+	const char *title = process && *process->title && !scene->context->no_cmdline ? process->title : NULL;
 	bool map = scene->has_map && line->has_sizes;
 	bool pages = scene->has_pages && line->has_sizes;
 	bool block = !trace_unavailable(scene->trace, SOURCE_BLOCK);
@@ -206,14 +226,18 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 
 	TABLE_ROW(table, process ? pid_cell(process) : cell_null(),
 		  process && process->inner_pid ? cell_uint(process->inner_pid) : cell_null(),
-		  cell_text(line->label), cell_uint(line->processes),
+		  cell_text(line->label), cell_text(title),
+		  cell_text(title && line->has_namesake ? title : line->label), cell_uint(line->processes),
 		  process ? cell_uint(process->exited) : cell_null(),
+		  process && process->exited ? cell_uint(process->exit_ns) : cell_null(),
 		  cell_if(map, cell_uint(sizes->sizes.vmas)),
 		  cell_if(map, cell_uint(sizes->sizes.vm_bytes)),
 		  cell_if(map && scene->has_sizes, cell_uint(sizes->sizes.rss_bytes)),
 		  cell_if(pages, cell_int((int64_t)line->rss_change_bytes)),
 		  cell_if(pages, cell_uint(line->peak_rss_bytes)),
-		  cell_if(pages, cell_uint(sizes->hugetlb_bytes)), cell_text(usage.path),
+		  cell_if(pages && line->is_total, cell_uint(totals_real_bytes(scene))),
+		  cell_if(pages && line->is_total, cell_uint(series_peak_real(model_series(scene->context->model)))),
+		  cell_if(pages || sizes->hugetlb_bytes, cell_uint(sizes->hugetlb_bytes)), cell_text(usage.path),
 		  cell_if(cgroup, cell_uint(usage.charge_bytes)),
 		  cell_if(usage.limit_bytes, cell_uint(usage.limit_bytes)),
 		  fault_cell(scene, faults->minor), fault_cell(scene, faults->major),
@@ -230,7 +254,7 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 		  rate_cell(block, io->block_read_bytes + io->block_write_bytes,
 			    was->block_read_bytes + was->block_write_bytes, period_ns),
 		  latency_cell(io, was), cell_if(files, cell_uint(io->file_read_bytes)),
-		  cell_if(files, cell_uint(io->file_write_bytes)),
+		  cell_if(files, cell_uint(io->file_write_bytes)), counter_cell(scene, line, COUNTER_CALL_READ), counter_cell(scene, line, COUNTER_CALL_WRITE),
 		  rate_cell(files, io->file_read_bytes + io->file_write_bytes,
 			    was->file_read_bytes + was->file_write_bytes, period_ns),
 		  cell_if(files, cell_uint(io->net_read_bytes)),
@@ -242,17 +266,16 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 
 static void add_total(const struct scene *scene, struct table *summary, struct line *total)
 {
-	total->peak_rss_bytes = model_series(scene->context->model)->peaks[PEAK_RSS].value;
+	total->peak_rss_bytes = series_peak_rss(model_series(scene->context->model));
 	add_line(scene, report_add_table(scene->report, &summary_total_table), total);
 	if (total->processes < 2 || !scene->has_pages || !scene->has_faults)
 		return;
 	table_add_note(summary,
-		       "In total, %s processes took %s faults (%s major), and had at most %s "
-		       "resident at once.",
+		       "%s processes had at most %s at once, with each page counted once, and took %s faults (%s major).",
 		       units_count(total->processes).text,
+		       units_bytes(series_peak_real(model_series(scene->context->model))).text,
 		       units_count(total->now.faults.minor + total->now.faults.major).text,
-		       units_count(total->now.faults.major).text,
-		       units_bytes(total->peak_rss_bytes).text);
+		       units_count(total->now.faults.major).text);
 }
 
 /* The targets that the user named come first, and then the largest, as text shows only a few. */
@@ -268,18 +291,50 @@ static int compare_lines(const void *left, const void *right)
 	return COMPARE(a->process->serial, b->process->serial);
 }
 
+/* In bytes, with a fault taken for a small page. */
+static uint64_t activity_of(const struct line *line)
+{
+	struct counters done = line->now;
+
+	add_counters(&done, &line->before, -1);
+	return (done.faults.minor + done.faults.major) * 4 * KIB + absolute((int64_t)line->rss_change_bytes) +
+	       done.io.block_read_bytes + done.io.block_write_bytes + done.io.file_read_bytes +
+	       done.io.file_write_bytes + done.io.net_read_bytes + done.io.net_write_bytes;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	return COMPARE(activity_of(right), activity_of(left)) ?: compare_lines(left, right);
+}
+
+typedef ARRAY(struct line) line_list;
+
+static void mark_namesakes(line_list *lines)
+{
+	struct id_map by_name = { 0 };
+
+	ARRAY_FOR_EACH(line, lines) {
+		struct line *earlier = id_map_put(&by_name, hash_text(line->label), line);
+
+		if (earlier)
+			earlier->has_namesake = line->has_namesake = true;
+	}
+	id_map_clear(&by_name, NULL);
+}
+
 static void render_summary(const struct view_context *context, struct report *report)
 {
 	struct scene scene = scene_of(context, report);
 	const struct others *others = &scene.processes->others;
 	struct table *table =
 		report_add_table(report, context->final ? &summary_table : &interval_schema);
-	struct line total = { .label = "(total)", .has_sizes = true };
-	ARRAY(struct line) lines = { 0 };
+	struct line total = { .label = "(total)", .has_sizes = true, .is_total = true, .kernel_counters = scene.activity->counters };
+	line_list lines = { 0 };
 
 	SCENE_FOR_EACH_PROCESS(process, &scene)
 		ARRAY_PUSH(&lines, line_of(&scene, process));
-	ARRAY_SORT(&lines, compare_lines);
+	mark_namesakes(&lines);
+	ARRAY_SORT(&lines, context->final ? compare_lines : busiest_first);
 	if (context->final ? others->count : others->in_interval)
 		ARRAY_PUSH(&lines, others_line(&scene));
 	ARRAY_FOR_EACH(line, &lines) {

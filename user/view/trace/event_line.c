@@ -20,7 +20,7 @@ static const struct column columns[] = {
 	{ "name", NULL, COLUMN_PATH },
 	{ "disk", NULL, COLUMN_TEXT },
 	{ "queue_ns", NULL, COLUMN_DURATION },
-	{ "frames", NULL, COLUMN_LIST },
+	FRAME_COLUMNS,
 	{ NULL, "DETAIL", COLUMN_TEXT },
 	{ NULL, NULL, COLUMN_BOOL }, /* see event_row_is_major_fault() */
 };
@@ -73,7 +73,7 @@ void event_line_add(const struct event_stream *stream, struct event_line line)
 		  cell_if(line.latency_ns, cell_uint(line.latency_ns)), error,
 		  cell_text(line.detail), cell_text(line.name), cell_text(line.disk),
 		  cell_if(line.kind == ACTIVITY_BLOCK, cell_uint(line.queue_ns)),
-		  stack_frames_cell(&stream->scene, event->stack), cell_text(words),
+		  FRAME_CELLS(&stream->scene, event->stack), cell_text(words),
 		  cell_uint(event->type == EVENT_FAULT && event->fault.flags & FAULT_MAJOR));
 }
 

@@ -1,6 +1,8 @@
 /* The health view: how far the other views can be trusted. */
 #include "event/names.h"
 #include "view/common/damage.h"
+#include "view/trace/checks.h"
+#include "view/common/totals.h"
 
 static const struct column columns[] = {
 	{ "events", NULL, COLUMN_COUNT },         { "lost_events", NULL, COLUMN_COUNT },
@@ -11,7 +13,9 @@ static const struct column columns[] = {
 	{ "lost_ring_full", NULL, COLUMN_COUNT }, { "lost_log_damaged", NULL, COLUMN_COUNT },
 	{ "first_loss_ns", NULL, COLUMN_TIME },   { "last_loss_ns", NULL, COLUMN_TIME },
 	{ "counted_from_ns", NULL, COLUMN_TIME }, { "end", NULL, COLUMN_TEXT },
-	{ "unavailable", NULL, COLUMN_LIST },
+	{ "unavailable", NULL, COLUMN_LIST }, { "failed_checks", NULL, COLUMN_COUNT },
+	{ "peak_is_lower_bound", NULL, COLUMN_BOOL }, { "untraced_descendants", NULL, COLUMN_COUNT },
+	{ "full_tables", NULL, COLUMN_LIST }, { "oom_kills", NULL, COLUMN_COUNT },
 };
 
 const struct table_schema health_table = { "health", "Health", TABLE_COLUMNS(columns),
@@ -28,6 +32,11 @@ static uint64_t unexplained_bytes(const struct scene *scene)
 	return bytes;
 }
 
+static bool is_partial(const struct trace_info *trace)
+{
+	return trace->unavailable[__builtin_ctz(SOURCE_MAPPINGS)];
+}
+
 static void add_notes(const struct scene *scene, struct table *table, uint64_t unexplained)
 {
 	const struct trace_info *trace = scene->trace;
@@ -36,18 +45,55 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 
 	table_add_note(table, "%s event%s%s%s%s.", units_count(trace->events).text,
 		       plural(trace->events), period_ns ? " in " : "",
-		       period_ns ? units_duration(period_ns).text : "", lost ? "" : ", none lost");
+		       period_ns ? units_duration(period_ns).text : "", lost || is_partial(trace) ? "" : ", none lost");
 	damage_note(table, trace, &trace->damage, "in all");
 	if (lost && !trace->damage.unreadable && !damage_is_imported(trace))
 		table_add_note(
 			table,
-			"Losses were noticed from %s to %s. Totals and sizes come from the "
-			"kernel and are still right; causes, stacks and latencies miss them.",
+			"Losses were noticed from %s to %s. Totals and present sizes come from the "
+			"kernel and are still right; causes, stacks and latencies miss them%s.",
 			units_duration(trace->first_loss_ns).text,
-			units_duration(trace->last_loss_ns).text);
+			units_duration(trace->last_loss_ns).text,
+			totals_peak_is_lower_bound(scene) ? ", and the peak is a lower bound" : "");
 	if (unexplained)
 		table_add_note(table, "Resident sizes differ from the kernel's counters by %s.",
 			       units_bytes(unexplained).text);
+}
+
+static void note_left_out(const struct scene *scene, struct table *table)
+{
+	uint64_t untraced = scene->activity->counters[COUNTER_UNTRACED];
+
+	if (scene->processes->oom_kills)
+		table_add_note(table, "The OOM killer ended %s target%s; see --view oom.",
+			       units_count(scene->processes->oom_kills).text, plural(scene->processes->oom_kills));
+	if (untraced)
+		table_add_note(table, "Not traced: %s descendant%s that existed already; --tree takes them in.",
+			       units_count(untraced).text, plural(untraced));
+	for (unsigned bit = 0; scene->trace->start.tick_ns && bit < SOURCE_COUNT; bit++)
+		if (1U << bit & SOURCES_DEFAULT & ~scene->trace->start.sources && !scene->trace->unavailable[bit])
+			table_add_note(table, "Not captured: %s, which is not in --events.", source_name(1U << bit));
+}
+
+/* Returns how many it has put in @names. */
+static uint32_t note_full_tables(const struct scene *scene, struct table *table, const char **names)
+{
+	static const char *const tallies[ACTIVITY_TALLIES] = { "fault_stacks", "release_stacks", "refault_stacks",
+							       "vma_stacks", "failed_calls" };
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
+		if (scene->activity->tallies[i].was_full)
+			names[count++] = tallies[i];
+	if (count)
+		table_add_note(table, "There were too many stacks for %s%s: the lightest are in the row without one.",
+			       names[0], count > 1 ? " and other tables" : "");
+	if (model_stacks(scene->context->model)->was_full) {
+		names[count++] = "stacks";
+		table_add_note(table, "The table of stacks was full: %d held memory at once, and later ones have no names.",
+			       STACK_MAX_ID);
+	}
+	return count;
 }
 
 static void render_health(const struct view_context *context, struct report *report)
@@ -71,6 +117,12 @@ static void render_health(const struct view_context *context, struct report *rep
 			xasprintf("%s: %s", source_name(1U << bit), trace->unavailable[bit]);
 		table_add_note(table, "Unavailable: %s", missing[missing_count++]);
 	}
+	note_left_out(&scene, table);
+
+	const char *full[ACTIVITY_TALLIES + 1];
+	uint32_t full_count = note_full_tables(&scene, table, full);
+	uint64_t failed_checks = checks_add(&scene, table);
+
 	TABLE_ROW(table, cell_uint(trace->events), cell_uint(lost), cell_uint(damage->resyncs),
 		  resident_cell(&scene, unexplained),
 		  cell_uint(damage_lost_of_kind(damage, LOSS_TASKS)),
@@ -84,7 +136,9 @@ static void render_health(const struct view_context *context, struct report *rep
 		  cell_if(lost, cell_uint(trace->last_loss_ns)),
 		  cell_uint(trace->counting_since_ns),
 		  cell_text(trace->ended ? endings[trace->end_reason] : NULL),
-		  cell_list((const char *const *)missing, missing_count));
+		  cell_list((const char *const *)missing, missing_count), cell_uint(failed_checks),
+		  cell_uint(totals_peak_is_lower_bound(&scene)),
+		  cell_uint(scene.activity->counters[COUNTER_UNTRACED]), cell_list(full, full_count), cell_uint(scene.processes->oom_kills));
 	while (missing_count)
 		free(missing[--missing_count]);
 }

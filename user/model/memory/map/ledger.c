@@ -32,6 +32,7 @@ const char *fault_kind_name(enum fault_kind kind)
 		[FAULT_KIND_FILE_READ] = "file_read",
 		[FAULT_KIND_SWAP] = "swap",
 		[FAULT_KIND_OTHER] = "other",
+		[FAULT_KIND_NUMA_HINT] = "numa_hint",
 	};
 
 	return names[kind];

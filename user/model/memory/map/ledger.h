@@ -30,6 +30,7 @@ enum fault_kind {
 	FAULT_KIND_FILE_READ,
 	FAULT_KIND_SWAP,
 	FAULT_KIND_OTHER, /* the page was resident already, or its VMA is not known */
+	FAULT_KIND_NUMA_HINT,
 	FAULT_KINDS,
 };
 

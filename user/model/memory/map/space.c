@@ -1,6 +1,8 @@
 #include "model/memory/map/space.h"
 
 #include "model/memory/map/vma_share.h"
+#include "model/memory/map/booking.h"
+#include "model/memory/map/claiming.h"
 
 static void add_to_usage(struct usage *usage, const struct vma *vma, struct sizes change)
 {
@@ -37,11 +39,14 @@ static struct page_tree *pages_of(struct space *space, const struct vma *vma)
 	return (struct page_tree *)space_pages_of(space, vma);
 }
 
-struct space *space_create(struct space_commons *commons)
+struct space *space_create(struct space_commons *commons, uint32_t pid)
 {
 	struct space *space = NEW(struct space);
 
 	space->commons = commons;
+	space->number = ++commons->spaces_made;
+	space->pid = pid;
+	space->claims.sharing = &commons->sharing;
 	page_tree_init(&space->pages, commons->page_shift);
 	page_tree_init(&space->hugetlb, commons->page_shift);
 	return space;
@@ -51,6 +56,9 @@ void space_freeze(struct space *space)
 {
 	struct usage *common = &space->commons->usage;
 
+	booking_count_all(space, 0, ADDRESS_LIMIT, -1);
+	claims_clear(&space->claims);
+	common->all.rss_bytes += space->overdue_bytes;
 	sizes_add(&common->all, &space->usage.all, -1);
 	for (enum category category = 0; category < CATEGORIES; category++)
 		sizes_add(&common->by_category[category], &space->usage.by_category[category], -1);
@@ -129,6 +137,10 @@ static void absorb(struct space *space, struct vma *heir, struct vma *old)
 {
 	if ((old->flags ^ heir->flags) & VMA_HUGETLB)
 		clear_pages(space, old);
+	if (old->name != heir->name) {
+		booking_count(space, old, old->range.start, old->range.end, -1);
+		booking_count(space, heir, old->range.start, old->range.end, 1);
+	}
 	if (old->category != heir->category) {
 		uint64_t resident = space_resident_in(space, &old->range);
 
@@ -163,10 +175,15 @@ struct vma *space_map(struct space *space, const struct vma_info *info)
 		.category = vma_category(info),
 		.counted = space->commons->count_all || vma_counts_by_default(info),
 	};
+	uint64_t hole = info->start;
+
 	for (struct vma *next; old; old = next) {
 		next = range_tree_next(&old->range, info->end);
+		booking_count(space, vma, hole, old->range.start, 1);
+		hole = old->range.end;
 		absorb(space, vma, old);
 	}
+	booking_count(space, vma, hole, info->end, 1);
 	range_tree_insert(&space->vmas, &vma->range);
 	count_extent(space, vma, 1);
 	return vma;
@@ -178,17 +195,18 @@ void space_unmap(struct space *space, uint64_t start, uint64_t end)
 		split_at(space, start);
 		split_at(space, end);
 	}
-	creators_clear(&space->creators, start, end);
 	for (struct vma *vma = space_first_vma(space, start, end), *next; vma; vma = next) {
 		next = range_tree_next(&vma->range, end);
 		space->unmapped_start_bytes += vma->counters[VMA_START_BYTES];
 		clear_pages(space, vma);
+		booking_count(space, vma, vma->range.start, vma->range.end, -1);
 		count_extent(space, vma, -1);
 		free_vma(space, vma);
 	}
+	creators_clear(&space->creators, start, end);
 }
 
-/* Copies to @vma the pages that start at @source in @from. */
+/* Copies to @vma, which is not booked, the pages that start at @source in @from. */
 static void copy_pages(struct space *space, const struct vma *vma, const struct space *from,
 		       uint64_t source)
 {
@@ -197,6 +215,7 @@ static void copy_pages(struct space *space, const struct vma *vma, const struct 
 	page_tree_copy(pages_of(space, vma), vma->range.start, space_pages_of(from, vma), source,
 		       source + range_length(&vma->range));
 	count_resident(space, vma, page_tree_resident(&space->pages) - before);
+	booking_count(space, vma, vma->range.start, vma->range.end, 1);
 }
 
 void space_move(struct space *space, uint64_t start, uint64_t end, uint64_t target,
@@ -212,6 +231,7 @@ void space_move(struct space *space, uint64_t start, uint64_t end, uint64_t targ
 
 		copy_pages(space, moved, space, old->range.start);
 		clear_pages(space, old);
+		claiming_follow_transfer(space, moved, NULL);
 		memcpy(moved->counters, old->counters, sizeof(old->counters));
 		memset(old->counters, 0, sizeof(old->counters));
 	}
@@ -245,23 +265,43 @@ void space_reset_activity(struct space *space, uint64_t time_ns)
 void space_set_pages(struct space *space, const struct vma *vma, const struct page_run *run)
 {
 	uint64_t before = page_tree_resident(&space->pages);
+	struct piece piece = *booking_piece_at(space, vma, run->start);
+	bool spans_rows = run->end > piece.end;
 
+	claiming_follow_run(space, vma, run);
+	if (spans_rows)
+		booking_count(space, vma, run->start, run->end, -1);
 	page_tree_set(pages_of(space, vma), run);
-	count_resident(space, vma, page_tree_resident(&space->pages) - before);
+
+	uint64_t gain = page_tree_resident(&space->pages) - before;
+
+	count_resident(space, vma, gain);
+	if (spans_rows)
+		booking_count(space, vma, run->start, run->end, 1);
+	else
+		holdings_add(&space->commons->holdings, piece.row, (struct held){ gain, 0 });
 }
 
-void space_inherit_pages(struct space *space, const struct vma *vma, const struct space *parent)
+void space_inherit_pages(struct space *space, const struct vma *vma, struct space *parent)
 {
 	clear_pages(space, vma);
+	booking_count(space, vma, vma->range.start, vma->range.end, -1);
 	copy_pages(space, vma, parent, vma->range.start);
+	claiming_follow_transfer(space, vma, parent);
 }
 
 enum page_presence space_touch(struct space *space, const struct vma *vma, uint64_t address)
 {
 	enum page_presence before = page_tree_touch(pages_of(space, vma), address);
+	uint64_t page_size = UINT64_C(1) << space->pages.page_shift;
 
-	if (before != PAGE_RESIDENT && !(vma->flags & VMA_HUGETLB))
-		count_resident(space, vma, UINT64_C(1) << space->pages.page_shift);
+	if (before == PAGE_RESIDENT || vma->flags & VMA_HUGETLB)
+		return before;
+	count_resident(space, vma, page_size);
+	holdings_add(&space->commons->holdings, booking_piece_at(space, vma, address)->row,
+		     (struct held){ page_size, 0 });
+	if (vma->flags & VMA_FILE)
+		claiming_follow_touch(space, vma, address);
 	return before;
 }
 

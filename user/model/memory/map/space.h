@@ -11,6 +11,9 @@
 #include "model/memory/pages/page_tree.h"
 #include "model/memory/pages/releases.h"
 #include "model/stack/name_pool.h"
+#include "model/memory/map/holdings.h"
+#include "model/memory/pages/sharing.h"
+#include "base/macros.h"
 
 struct sizes {
 	uint64_t vmas, vm_bytes, rss_bytes;
@@ -34,7 +37,22 @@ struct space_commons {
 	unsigned page_shift;
 	bool count_all;
 	struct name_pool names;
-	struct usage usage; /* of those that are not frozen */
+	uint64_t spaces_made;
+	/* Of those that are not frozen: */
+	struct usage usage; /* less what reclaim is known to have taken */
+	struct holdings holdings;
+	struct sharing sharing;
+};
+
+/* What is resident in all of them, with each page counted once. */
+static inline uint64_t commons_real_bytes(const struct space_commons *commons)
+{
+	return saturating_subtract(commons->usage.all.rss_bytes, commons->sharing.repeats << commons->page_shift);
+}
+
+struct piece {
+	uint64_t start, end;
+	struct holding *row;
 };
 
 /* The number of VMAs at some moment. */
@@ -46,7 +64,12 @@ struct space {
 	struct space_commons *commons;
 	struct range_tree vmas, creators;
 	struct vma *recent; /* the last one found by address */
+	struct piece piece; /* the same */
+	uint64_t number;
+	uint32_t pid; /* of its first owner */
 	struct page_tree pages, hugetlb;
+	struct claims claims;
+	uint64_t overdue_bytes; /* still listed, though reclaim has taken as many pages somewhere */
 	struct releases releases;
 	struct id_map stated_sizes; /* by start: what smaps text says, in place of pages */
 	struct usage usage;
@@ -60,7 +83,7 @@ struct space {
 	unsigned references, targets;
 };
 
-struct space *space_create(struct space_commons *commons);
+struct space *space_create(struct space_commons *commons, uint32_t pid);
 /* Takes it out of the common usage. It does not change afterwards. */
 void space_freeze(struct space *space);
 /* It must be frozen. */
@@ -79,7 +102,7 @@ void space_reset_activity(struct space *space, uint64_t time_ns);
 /* @run lies in @vma. */
 void space_set_pages(struct space *space, const struct vma *vma, const struct page_run *run);
 /* Makes the pages of @vma those that @parent has at the same addresses. */
-void space_inherit_pages(struct space *space, const struct vma *vma, const struct space *parent);
+void space_inherit_pages(struct space *space, const struct vma *vma, struct space *parent);
 /* Makes a base page of @vma resident, and says what it was before. */
 enum page_presence space_touch(struct space *space, const struct vma *vma, uint64_t address);
 
@@ -119,6 +142,12 @@ static inline const struct page_tree *space_pages_of(const struct space *space,
 static inline uint64_t space_resident_in(const struct space *space, const struct range *range)
 {
 	return page_tree_resident_in(&space->pages, range->start, range->end);
+}
+
+/* The best figure for all of it. */
+static inline uint64_t space_resident(const struct space *space)
+{
+	return space->usage.all.rss_bytes - space->overdue_bytes;
 }
 
 /* Roughly the memory that vmbpf itself needs for it. */

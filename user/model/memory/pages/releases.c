@@ -149,3 +149,10 @@ uint64_t releases_bytes_by(const struct releases *releases, const struct page_ru
 	}
 	return pages << run->page_shift;
 }
+
+void releases_drop_stacks(struct releases *releases, const struct stack_set *dropped)
+{
+	for (struct release_record *record = releases->oldest; record; record = record->next)
+		if (stack_set_has(dropped, record->releaser.sample.stack))
+			record->releaser.sample = (struct stack_sample){ 0 };
+}

@@ -4,6 +4,7 @@
 #include "base/id_map.h"
 #include "model/memory/pages/page_run.h"
 #include "model/stack/tally.h"
+#include "event/trace.h"
 
 /* Each record covers one releaser's pages in one window. The oldest are forgotten. */
 #define RELEASE_RECORDS_MAX 32768
@@ -38,3 +39,5 @@ bool releases_take_page(struct releases *releases, uint64_t page, struct release
 /* The bytes of the resident pages of @run that @agent gave back. */
 uint64_t releases_bytes_by(const struct releases *releases, const struct page_run *run,
 			   unsigned agent);
+/* Their releasers become unknown code. */
+void releases_drop_stacks(struct releases *releases, const struct stack_set *dropped);

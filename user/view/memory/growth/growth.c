@@ -125,7 +125,7 @@ static void render_growth(const struct view_context *context, struct report *rep
 
 	add_fault_stacks(&scene);
 	add_ledgers(&scene, &total);
-	growth_add_findings(&scene, lead, &creators, &guessed);
+	growth_add_notes(&scene, lead, &creators, &guessed);
 }
 
 const struct view growth_view = {

@@ -23,6 +23,6 @@ struct creator_totals {
 struct table *growth_add_creators(const struct scene *scene, struct creator_totals *totals);
 struct guessed_totals growth_add_regions(const struct scene *scene);
 
-void growth_add_findings(const struct scene *scene, struct table *table,
+void growth_add_notes(const struct scene *scene, struct table *table,
 			 const struct creator_totals *creators,
 			 const struct guessed_totals *guessed);

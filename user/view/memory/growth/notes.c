@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "view/memory/growth/tables.h"
+#include "view/common/totals.h"
 
 /* A finding is worth a line if it concerns this part of the resident memory. */
 #define NOTABLE_PART 20
@@ -34,21 +35,25 @@ static void spell_causes(char *text, size_t size, struct memory_account account)
 static void note_change(const struct scene *scene, struct table *table,
 			const struct memory_account *total)
 {
-	const struct process *first = scene->processes->targets;
 	int64_t change = memory_account_change(total);
 	char causes[GROWTH_CAUSES * 48] = "";
-	const char *scope = first && first->next ? ", summed over the processes," : "";
 	const char *when = total->ledger[GROWTH_EXIT] ? " before exit" : "";
 
 	spell_causes(causes, sizeof(causes), *total);
-	if (!change)
-		table_add_note(table, "Resident memory%s ended where it began, at %s%s.", scope,
+	if (scene->processes->joined > 1)
+		table_add_note(table,
+			       "The processes had at most %s at once and %s at the end, with each page counted once. "
+			       "Their separate changes, at whatever times, add up to%s.",
+			       units_bytes(series_peak_real(model_series(scene->context->model))).text,
+			       units_bytes(totals_real_bytes(scene)).text, *causes ? causes : " nothing");
+	else if (!change)
+		table_add_note(table, "Resident memory ended where it began, at %s%s.",
 			       units_bytes(total->start_rss_bytes).text, causes);
 	else if (!total->start_rss_bytes && change > 0)
-		table_add_note(table, "Resident memory%s grew from nothing to %s%s%s.", scope,
+		table_add_note(table, "Resident memory grew from nothing to %s%s%s.",
 			       units_bytes(change).text, when, causes);
 	else
-		table_add_note(table, "Resident memory%s %s by %s, from %s to %s%s%s.", scope,
+		table_add_note(table, "Resident memory %s by %s, from %s to %s%s%s.",
 			       change > 0 ? "grew" : "shrank", units_bytes(absolute(change)).text,
 			       units_bytes(total->start_rss_bytes).text,
 			       units_bytes(total->start_rss_bytes + change).text, when, causes);
@@ -61,10 +66,9 @@ static void note_peak(const struct scene *scene, struct table *table,
 	const struct peak_record *peak = &model_series(scene->context->model)->peaks[PEAK_RSS];
 	uint64_t end = total->start_rss_bytes + memory_account_change(total);
 
-	if (peak->value > end + MAX(end / 4, 4 * MIB) && peak->value > total->start_rss_bytes)
+	if (scene->processes->joined == 1 && peak->value > end + MAX(end / 4, 4 * MIB) && peak->value > total->start_rss_bytes)
 		table_add_note(table,
-			       "It peaked at %s after %s; record with -o and replay --at peak-rss "
-			       "to see what held it then.",
+			       "It peaked at %s after %s; --view peak shows what held it then.",
 			       units_bytes(peak->value).text, units_duration(peak->time_ns).text);
 }
 
@@ -146,7 +150,7 @@ static void note_regions(struct table *table, const struct guessed_totals *guess
 			share_text(creators->truncated_bytes, creators->resident_bytes).text);
 }
 
-void growth_add_findings(const struct scene *scene, struct table *table,
+void growth_add_notes(const struct scene *scene, struct table *table,
 			 const struct creator_totals *creators,
 			 const struct guessed_totals *guessed)
 {

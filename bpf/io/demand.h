@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What a thread has asked to read, as opposed to what the kernel reads ahead for it. */
+#pragma once
+
+#include "bpf/task/thread.h"
+
+/* The offset up to which the current thread's call wants its file; ~0 if it does not say. */
+__u64 demand_end(const struct thread *thread);

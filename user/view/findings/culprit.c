@@ -1,0 +1,174 @@
+#include "view/findings/culprit.h"
+
+#include <stdio.h>
+
+#define TOUCHING_KINDS (1U << FAULT_KIND_FIRST_TOUCH | 1U << FAULT_KIND_HUGE)
+#define FILE_KINDS (1U << FAULT_KIND_FILE_CACHED | 1U << FAULT_KIND_FILE_READ)
+
+struct suspect {
+	struct culprit sum;
+	uint64_t largest;
+};
+
+static uint64_t function_key(const struct scene *scene, uint32_t stack)
+{
+	const struct known_stack *known = stack_find(scene, stack);
+
+	return known ? hash_text(known->frames[known->blame.frame]) : 0;
+}
+
+/* Adds @part to the sum under @key, and keeps the largest sum in @best. */
+static void accuse(struct id_map *suspects, uint64_t key, struct culprit part, struct culprit *best)
+{
+	struct suspect *suspect = id_map_get(suspects, key);
+
+	if (!suspect)
+		id_map_put(suspects, key, suspect = NEW(struct suspect));
+	if (part.amount > suspect->largest) {
+		suspect->largest = part.amount;
+		suspect->sum.stack = part.stack;
+		suspect->sum.holder = part.holder;
+	}
+	suspect->sum.amount += part.amount;
+	if (suspect->sum.amount > best->amount)
+		*best = suspect->sum;
+}
+
+struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally, uint32_t groups, unsigned value)
+{
+	tally_rows rows = tally_list(tally, value);
+	struct id_map suspects = { 0 };
+	struct culprit best = { 0 };
+
+	ARRAY_FOR_EACH(row, &rows)
+		if (row->stack && (groups == ANY_GROUP || (row->group < 32 && groups >> row->group & 1)))
+			accuse(&suspects, function_key(scene, row->stack),
+			       (struct culprit){ row->stack, row->values.of[value], NULL }, &best);
+	id_map_clear(&suspects, free);
+	ARRAY_FREE(&rows);
+	return best;
+}
+
+struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offset)
+{
+	struct id_map suspects = { 0 };
+	struct culprit best = { 0 };
+
+	ARRAY_FOR_EACH(holder, &inquiry->holders) {
+		uint64_t amount = *(const uint64_t *)((const char *)holder + offset);
+
+		accuse(&suspects, holder->stack ? function_key(inquiry->scene, holder->stack) : hash_text(holder->name),
+		       (struct culprit){ holder->stack, MIN(amount, holder->real_bytes), holder }, &best);
+	}
+	id_map_clear(&suspects, free);
+	return best;
+}
+
+struct frame_label culprit_name(const struct scene *scene, uint32_t stack)
+{
+	const struct known_stack *known = stack_find(scene, stack);
+
+	return known ? frame_label(known, known->blame.frame) : (struct frame_label){ "code whose stack was not taken" };
+}
+
+const struct process *culprit_find_process(const struct scene *scene, uint32_t pid)
+{
+	const struct process *found = NULL;
+
+	for (const struct process *process = scene->processes->targets; process; process = process->next)
+		found = process->pid == pid ? process : found;
+	return found;
+}
+
+struct frame_label culprit_process(const struct scene *scene, uint32_t pid)
+{
+	const struct process *process = culprit_find_process(scene, pid);
+	struct frame_label label;
+
+	snprintf(label.text, sizeof(label.text), "%s (%u)", process ? process->comm : "process", pid);
+	return label;
+}
+
+/* glibc gives a large block a mapping of its own, whose stack is then that of the block. */
+static bool names_keeper(const struct known_stack *stack, uint32_t agent)
+{
+	return stack->blame.manager == MANAGER_NONE ||
+	       (stack->blame.manager == MANAGER_GLIBC && (agent == MAP_CALL_MMAP || agent == MAP_CALL_MREMAP));
+}
+
+static const char *next_step(const struct known_stack *stack)
+{
+	switch (stack->blame.manager) {
+	case MANAGER_PYTHON:
+		return "--heap says which types fill Python's heap, and tracemalloc who keeps them";
+	case MANAGER_GO:
+		return "it is in Go's collected heap: see go tool pprof http://HOST/debug/pprof/heap";
+	case MANAGER_JVM:
+		return "it is in the JVM's collected heap: see jcmd PID GC.class_histogram";
+	case MANAGER_V8:
+		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or use --inspect";
+	default:
+		return "--heap says whose blocks stay";
+	}
+}
+
+static void add_caveat(struct finding *finding, const struct known_stack *stack)
+{
+	finding_append(finding, " That is who needed the next page of a heap, not who keeps the memory; %s.", next_step(stack));
+}
+
+/* Its creator is unknown, or has only set space aside, so whoever touched the pages says more. */
+static bool explain_by_touch(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit)
+{
+	const struct scene *scene = inquiry->scene;
+	const struct known_stack *creator = stack_find(scene, culprit.stack);
+	struct culprit toucher = culprit_in_tally(scene, &scene->activity->faulted,
+						  culprit.holder->is_file ? FILE_KINDS : TOUCHING_KINDS, FAULTED_BYTES);
+	const struct known_stack *known = stack_find(scene, toucher.stack);
+
+	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 || !culprit.holder->grown_bytes ||
+	    function_key(scene, toucher.stack) == function_key(scene, culprit.stack) ||
+	    (creator && known->blame.role < MAX(creator->blame.role, ROLE_LIBRARY)))
+		return false;
+	finding_append(finding, ", and first touched mostly by %s.", culprit_name(scene, toucher.stack).text);
+	if (!creator || creator->blame.role < known->blame.role)
+		finding->stack = toucher.stack;
+	if (creator ? !names_keeper(creator, culprit.holder->agent) : !culprit.holder->is_file)
+		add_caveat(finding, creator ?: known);
+	return true;
+}
+
+static const char *stackless_origin(uint32_t agent)
+{
+	if (agent == AGENT_BEFORE_TRACE)
+		return "mapped before the trace";
+	if (agent == AGENT_EXEC || agent == AGENT_STACK_GROWTH)
+		return "which the kernel mapped";
+	return "mapped by code that was not seen";
+}
+
+void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit)
+{
+	const struct scene *scene = inquiry->scene;
+	const struct peak_holder *holder = culprit.holder;
+	const struct known_stack *creator = stack_find(scene, culprit.stack);
+
+	if (!holder)
+		return;
+	finding->pid = holder->pid;
+	finding->stack = culprit.stack;
+	finding_append(finding, " %s of it ", units_bytes(culprit.amount).text);
+	if (creator && holder->is_file)
+		finding_append(finding, "is %s, mapped by %s", holder->name, culprit_name(scene, culprit.stack).text);
+	else if (creator)
+		finding_append(finding, "was allocated by %s", culprit_name(scene, culprit.stack).text);
+	else
+		finding_append(finding, "is %s, %s", *holder->name ? holder->name : "anonymous memory", stackless_origin(holder->agent));
+	if (scene->processes->joined > 1 && holder->processes == 1)
+		finding_append(finding, " in %s", culprit_process(scene, holder->pid).text);
+	if (explain_by_touch(inquiry, finding, culprit))
+		return;
+	finding_append(finding, ".");
+	if (creator && !names_keeper(creator, holder->agent))
+		add_caveat(finding, creator);
+}

@@ -1,0 +1,30 @@
+/* Finds the code behind a figure, and puts it into words. Stacks through one function are one culprit. */
+#pragma once
+
+#include "view/findings/rule.h"
+
+struct culprit {
+	uint32_t stack; /* the largest of its stacks; 0 for none */
+	uint64_t amount;
+	const struct peak_holder *holder; /* that of the stack, if it was found among them */
+};
+
+#define ANY_GROUP UINT32_MAX
+
+/* By @value of the rows in the @groups, a bit for each. */
+struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally, uint32_t groups, unsigned value);
+/* By the figure at @offset in struct peak_holder. */
+struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offset);
+
+/* "grow (cache.c:12)", or words to say that it is unknown. */
+struct frame_label culprit_name(const struct scene *scene, uint32_t stack);
+/* "redis (1234)". */
+struct frame_label culprit_process(const struct scene *scene, uint32_t pid);
+/* The latest with that pid, or NULL. */
+const struct process *culprit_find_process(const struct scene *scene, uint32_t pid);
+
+/*
+ * Appends where the memory of @culprit is and which code is behind it, and what that does not prove.
+ * It sets the finding's stack and pid.
+ */
+void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit);
