@@ -38,7 +38,8 @@ static __always_inline void send_notice_for(struct sender sender, enum code_chan
 	__sync_fetch_and_add(&switches.notices_under_way, 1);
 	record_begin(record, RECORD_CODE, sender);
 	record->change = change;
-	record->held = is_current && may_hold(sender, change) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
+	record->held =
+		is_current && may_hold(sender, change) && bpf_send_signal_thread(STOP_SIGNAL) == 0;
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 	__sync_fetch_and_add(&switches.notices_under_way, -1);
 }
@@ -87,7 +88,8 @@ static __always_inline bool replaces_probed_code(const struct registers *registe
 	if (REGISTERS_SYSCALL(registers) == __NR_mremap)
 		return arguments[3] & MREMAP_FIXED && is_probed(result, arguments[2]);
 	if (REGISTERS_SYSCALL(registers) == __NR_mmap)
-		return arguments[2] & PROT_EXEC && arguments[3] & MAP_FIXED && is_probed(result, arguments[1]);
+		return arguments[2] & PROT_EXEC && arguments[3] & MAP_FIXED &&
+		       is_probed(result, arguments[1]);
 	return REGISTERS_SYSCALL(registers) == __NR_mprotect && arguments[2] & PROT_EXEC &&
 	       is_probed(arguments[0], arguments[1]);
 }

@@ -57,7 +57,7 @@ struct probed_ranges {
 struct function_record {
 	struct record header;
 	__u64 context, stack_pointer, return_address; /* as in the events */
-	__u64 duration_ns; /* in an exit, since its own entry; or 0 */
+	__u64 duration_ns;                            /* in an exit, since its own entry; or 0 */
 	__u32 function;
 	bool is_exit, after_loss;
 };

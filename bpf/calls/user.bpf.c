@@ -52,7 +52,8 @@ static __always_inline bool mark_entry(const struct frame *frame, __u64 return_a
 				       union site_cookie site)
 {
 	struct mark *old = find_mark(frame, return_address);
-	struct mark new = { return_address, bpf_ktime_get_ns(), site.function, site.roles & SITE_LOOP };
+	struct mark new = { return_address, bpf_ktime_get_ns(), site.function,
+			    site.roles & SITE_LOOP };
 	bool resumes = old && old->again && old->function == new.function;
 
 	if (resumes)

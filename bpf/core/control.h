@@ -12,7 +12,7 @@ enum syscall_family {
 	FAMILY_IO,      /* enum io_call */
 	FAMILY_EXIT,
 	FAMILY_PREFETCH, /* not traced, but what it reads is readahead */
-	FAMILY_PACKED, /* enum packed_call */
+	FAMILY_PACKED,   /* enum packed_call */
 };
 
 /* 32-bit calls with their arguments in memory, or that stand for several others. */
@@ -168,16 +168,16 @@ struct shared_state {
 	struct machine machine;
 	__u64 backlog_limit[PRIORITIES];
 	struct audit_request request;
-	__u32 launched_pid;            /* joins the trace at its exec */
-	bool bios_need_sweep;          /* some may be tracked */
-	bool scope_is_open;            /* new processes of the scope may join */
-	__u32 departures;              /* of living processes, whose threads the reader forgets */
-	__u32 reader;                  /* enum reader_state */
-	__u64 lost[LOSS_KINDS][2];     /* by enum loss_cause */
-	__u64 made_up_for[LOSS_KINDS]; /* skipped runs whose events an understudy took on */
-	__u64 skipped_ranges;          /* read-backs that gave way to a concurrent change */
-	__u64 collapses;               /* huge pages that khugepaged made for a target */
-	__u64 dirtied_bytes;           /* by targets */
+	__u32 launched_pid;             /* joins the trace at its exec */
+	bool bios_need_sweep;           /* some may be tracked */
+	bool scope_is_open;             /* new processes of the scope may join */
+	__u32 departures;               /* of living processes, whose threads the reader forgets */
+	__u32 reader;                   /* enum reader_state */
+	__u64 lost[LOSS_KINDS][2];      /* by enum loss_cause */
+	__u64 made_up_for[LOSS_KINDS];  /* skipped runs whose events an understudy took on */
+	__u64 skipped_ranges;           /* read-backs that gave way to a concurrent change */
+	__u64 collapses;                /* huge pages that khugepaged made for a target */
+	__u64 dirtied_bytes;            /* by targets */
 	__u64 huge_samples, huge_zeros; /* see COUNTER_HUGE_SAMPLES */
 	struct cpu_counts cpus[CPU_SLOTS];
 	struct space_state spaces[SPACE_SLOTS];

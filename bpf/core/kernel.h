@@ -62,7 +62,8 @@ static __always_inline long rss_counter(const struct mm_struct *mm, const int me
 	if (bpf_core_type_exists(struct mm_rss_stat))
 		return (long)peek_word((__u64)&old->rss_stat + member * sizeof(long));
 	return PEEK((const struct percpu_counter *)((__u64)mm->rss_stat +
-						    member * (__u64)bpf_core_type_size(struct percpu_counter)),
+						    member * (__u64)bpf_core_type_size(
+								     struct percpu_counter)),
 		    count);
 }
 

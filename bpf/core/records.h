@@ -46,7 +46,8 @@ struct fault_counts {
 struct io_counts {
 	__u64 disk_read, disk_write; /* without those of children */
 	__u64 call_read, call_write; /* of the threads that the kernel still lists */
-	__u64 past_read, past_write; /* the same of the others, and of children that were waited for */
+	__u64 past_read,
+		past_write; /* the same of the others, and of children that were waited for */
 };
 
 /* The kernel's sums for a process. */

@@ -4,11 +4,11 @@
 #include "bpf/core/name.h"
 #include "bpf/io/block.h"
 #include "bpf/io/block_direct.h"
+#include "bpf/io/demand.h"
 #include "bpf/io/descriptor.h"
 #include "bpf/io/file.h"
-#include "event/memory.h"
-#include "bpf/io/demand.h"
 #include "bpf/io/page_cache.h"
+#include "event/memory.h"
 
 #include <linux/mman.h>
 
@@ -47,7 +47,8 @@ static __always_inline bool is_metadata(const struct bio *bio, const struct addr
 /* Whether a read into a filesystem's own buffer is for a file, which it then names. */
 GLOBAL int fills_page_cache(struct tracked_bio *tracked)
 {
-	const struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
+	const struct thread *thread =
+		bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
 	const struct folio *folio = thread ? folio_being_filled(thread) : NULL;
 
 	if (tracked && folio)

@@ -26,7 +26,8 @@ DEFINE_REPEATABLE(add_vector)
 
 static __always_inline __u64 vector_bytes(const struct call *call)
 {
-	struct vector_sum sum = { call->arguments[1], call->compat ? sizeof(__u32) : sizeof(__u64), 0 };
+	struct vector_sum sum = { call->arguments[1], call->compat ? sizeof(__u32) : sizeof(__u64),
+				  0 };
 
 	REPEAT(add_vector, &sum, MIN(call->arguments[2], MAX_VECTORS));
 	return sum.bytes;

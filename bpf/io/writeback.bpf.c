@@ -35,12 +35,14 @@ static __u64 chunks_created;
 
 static __always_inline struct file_place place_of(const struct folio *folio)
 {
-	return (struct file_place){ (__u64)PEEK(folio, mapping), PEEK(folio, index) << settings.page_shift };
+	return (struct file_place){ (__u64)PEEK(folio, mapping), PEEK(folio, index)
+									 << settings.page_shift };
 }
 
 static __always_inline struct chunk_key chunk_key_of(struct file_place place)
 {
-	return (struct chunk_key){ place.mapping, (place.offset >> settings.page_shift) / CHUNK_PAGES };
+	return (struct chunk_key){ place.mapping,
+				   (place.offset >> settings.page_shift) / CHUNK_PAGES };
 }
 
 static __always_inline struct chunk *chunk_of(struct file_place place)
@@ -116,16 +118,16 @@ struct page_walk {
  * writes out without having been seen to dirty it may be its own from before the trace, or
  * another's.
  */
-static __always_inline struct sender written_owner(struct page_walk *walk,
-						   struct file_place place)
+static __always_inline struct sender written_owner(struct page_walk *walk, struct file_place place)
 {
 	struct chunk *chunk = chunk_of(place);
 	struct sender *dirtier = chunk ? dirtier_in(chunk, place) : NULL;
 
 	if (!dirtier || !dirtier->pid) {
-		struct sender guess = may_have_lost_chunks() && !walk->is_clone
-					      ? file_dirtier(contents_of((const void *)place.mapping))
-					      : (struct sender){ NOBODY, 0 };
+		struct sender guess =
+			may_have_lost_chunks() && !walk->is_clone
+				? file_dirtier(contents_of((const void *)place.mapping))
+				: (struct sender){ NOBODY, 0 };
 
 		return guess.pid == NOBODY && walk->by_target ? (struct sender){ UNATTRIBUTED, 0 }
 							      : guess;
@@ -175,7 +177,8 @@ GLOBAL int share_next_folio(struct page_walk *walk)
 	__u32 in_segment = PEEK(segment, bv_len) - walk->segment_done;
 	__u64 in_folio = folio_bytes(folio) - into_folio;
 	__u32 bytes = MIN(MIN(in_folio, in_segment), walk->left);
-	struct sender owner = walk->is_swap ? anonymous_owner(folio) : written_owner(walk, place_of(folio));
+	struct sender owner =
+		walk->is_swap ? anonymous_owner(folio) : written_owner(walk, place_of(folio));
 
 	add_to_share(walk, owner.pid, owner.tid, bytes);
 	walk->left -= bytes;

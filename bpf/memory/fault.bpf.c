@@ -144,7 +144,8 @@ GLOBAL __u64 count_resident(const struct thread *thread)
 	__u64 pages = mm_resident_pages((const void *)thread->mm) + task_unflushed_rss(task) +
 		      most_rss_held_back_by_others(task);
 
-	return space->calls_under_way || space->generation != thread->recent_vma.generation ? 0 : pages;
+	return space->calls_under_way || space->generation != thread->recent_vma.generation ? 0
+											    : pages;
 }
 
 static __always_inline void send_fault(struct thread *thread, struct task_struct *task,

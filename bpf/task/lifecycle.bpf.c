@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* The lives of processes and threads: fork, exec, rename, moves between cgroups, and exit. */
 #include "bpf/core/understudy.h"
+#include "bpf/memory/mapping.h"
 #include "bpf/task/scope.h"
 #include "bpf/task/task.h"
-#include "bpf/memory/mapping.h"
 
 #define SIGNAL_MASK 0x7f /* of an exit status */
 
@@ -152,7 +152,8 @@ static __always_inline bool send_thread_exit(const struct task_struct *task)
 static __always_inline int end_process(const struct task_struct *task, struct thread *thread)
 {
 	if (thread && !thread->hidden && captures(SOURCE_MAPPINGS) &&
-	    thread->mm == (__u64)PEEK(task, mm) && PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK)
+	    thread->mm == (__u64)PEEK(task, mm) &&
+	    PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK)
 		audit_before_exit(thread);
 	return send_exit((__u64)task, false);
 }

@@ -68,10 +68,11 @@ GLOBAL int try_sum_threads(struct process_totals *totals, __u64 task)
 	if (!totals)
 		return false;
 	if (has_io_accounting())
-		sum.totals.io = (struct io_counts){ .disk_read = PEEK(signal, inblock) << SECTOR_SHIFT,
-						    .disk_write = PEEK(signal, oublock) << SECTOR_SHIFT,
-						    .past_read = PEEK(signal, ioac.rchar),
-						    .past_write = PEEK(signal, ioac.wchar) };
+		sum.totals.io =
+			(struct io_counts){ .disk_read = PEEK(signal, inblock) << SECTOR_SHIFT,
+					    .disk_write = PEEK(signal, oublock) << SECTOR_SHIFT,
+					    .past_read = PEEK(signal, ioac.rchar),
+					    .past_write = PEEK(signal, ioac.wchar) };
 	REPEAT(add_thread, &sum, MAX_THREADS);
 	*totals = sum.totals;
 	return sequence % 2 == 0 && sequence == peek(&signal->stats_lock, sizeof(sequence));
@@ -119,7 +120,8 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	record_begin(record, RECORD_PROCESS, sender);
 	/* After the reservation, so that this record comes before any of the process's own. */
 	start_tracing(tgid, hidden);
-	record->before = (struct process_totals){ .high_water_pages = high_water_pages(task_address) };
+	record->before =
+		(struct process_totals){ .high_water_pages = high_water_pages(task_address) };
 	if (origin != PROCESS_FORKED)
 		sum_threads(&record->before, task_address);
 	if (origin == PROCESS_LAUNCHED) /* the faults of its exec are its own */

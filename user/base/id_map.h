@@ -50,6 +50,6 @@ static inline uint64_t id_map_key_at(const struct id_map *map, size_t position)
 }
 
 /* A break leaves both loops. */
-#define ID_MAP_FOR_EACH(type, value, map) \
-	for (size_t value##_position = 0, value##_once = 1; value##_once; value##_once = 0) \
-		for (type *(value); ((value) = id_map_next(map, &value##_position));)
+#define ID_MAP_FOR_EACH(type, value, map)                                                          \
+	for (size_t value##_position = 0, value##_once = 1; value##_once; value##_once = 0)        \
+		for (type * (value); ((value) = id_map_next(map, &value##_position));)

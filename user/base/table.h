@@ -12,8 +12,8 @@
 /* A column's meaning, from which each format picks a spelling. */
 enum column_type {
 	COLUMN_TEXT,
-	COLUMN_PATH, /* text whose end matters most when it must be shortened */
-	COLUMN_LIST, /* of texts, such as a stack's frames, innermost first */
+	COLUMN_PATH,    /* text whose end matters most when it must be shortened */
+	COLUMN_LIST,    /* of texts, such as a stack's frames, innermost first */
 	COLUMN_NAMES,   /* a list in which "" is unknown */
 	COLUMN_NUMBERS, /* the same, of whole numbers in decimal */
 	COLUMN_BOOL,
@@ -156,7 +156,8 @@ const struct cell *table_cell(const struct table *table, size_t row, const char 
 /* An item such as "[via malloc]" is about the list, and not the next in its chain. */
 static inline bool list_item_is_remark(const char *item)
 {
-	return strncmp(item, "[via ", strlen("[via ")) == 0 || strncmp(item, "[differs ", strlen("[differs ")) == 0;
+	return strncmp(item, "[via ", strlen("[via ")) == 0 ||
+	       strncmp(item, "[differs ", strlen("[differs ")) == 0;
 }
 
 static inline struct cell cell_null(void)

@@ -7,15 +7,15 @@
 #include "capture/io/calls.h"
 #include "capture/io/devices.h"
 #include "capture/io/interfaces.h"
+#include "capture/load/hooks.h"
 #include "capture/memory/fault_events.h"
 #include "capture/memory/memory.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
+#include "capture/task/accounts.h"
 #include "capture/task/placement.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
-#include "capture/task/accounts.h"
-#include "capture/load/hooks.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 /* It bounds the wait for what no record announces, such as a signal that came just before. */
@@ -133,7 +133,8 @@ int capture_prepare(struct capture *capture, pid_t pid, struct error *error)
 		return -1;
 	if (capture->probes.sources & SOURCE_INTERFACES)
 		interfaces_open(capture->interfaces, pid);
-	if (!(capture->probes.sources & SOURCE_FAULTS) || hook_is_forced_off("perf_event", ":silently"))
+	if (!(capture->probes.sources & SOURCE_FAULTS) ||
+	    hook_is_forced_off("perf_event", ":silently"))
 		return 0;
 	return fault_events_cover(capture->fault_events, &capture->probes, pid,
 				  capture->options.follow, error);
@@ -159,7 +160,9 @@ void capture_attach(struct capture *capture, pid_t pid)
 void capture_find(struct capture *capture, pid_t pid)
 {
 	if (!processes_find(capture, pid))
-		request_run(capture, pid, &(struct audit_request){ .type = REQUEST_ATTACH, .origin = PROCESS_FOUND });
+		request_run(
+			capture, pid,
+			&(struct audit_request){ .type = REQUEST_ATTACH, .origin = PROCESS_FOUND });
 }
 
 void capture_complete_attach(struct capture *capture, uint32_t pid)
@@ -238,7 +241,8 @@ void capture_drain(struct capture *capture)
 void capture_poll_counters(struct capture *capture)
 {
 	losses_count_misses(capture, probing_count_misses(capture),
-			    fault_events_count_skips(capture->fault_events, &capture->probes, !capture->target_count));
+			    fault_events_count_skips(capture->fault_events, &capture->probes,
+						     !capture->target_count));
 	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
 	placements_poll(capture);
@@ -282,7 +286,9 @@ uint32_t *capture_list_processes(const struct capture *capture, size_t *count)
 
 void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid)
 {
-	decode_thread_exit(capture, &(struct thread_exit_record){ .header = { .pid = pid, .tid = tid } }.header);
+	decode_thread_exit(
+		capture,
+		&(struct thread_exit_record){ .header = { .pid = pid, .tid = tid } }.header);
 }
 
 static bool run_for_process(struct capture *capture, uint32_t pid, struct audit_request *request)

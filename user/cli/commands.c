@@ -14,8 +14,11 @@ static int check_budget(const struct options *options, struct error *error)
 {
 	ARRAY_FOR_EACH(threshold, &options->thresholds.all)
 		if (threshold->basis != BASIS_VALUE)
-			return error_set(error, "--fail-if '%s' needs a baseline; give a value, as in 'peak_rss>500M', "
-						"or run vmbpf diff OLD NEW", threshold->text);
+			return error_set(error,
+					 "--fail-if '%s' needs a baseline; give a value, as in "
+					 "'peak_rss>500M', "
+					 "or run vmbpf diff OLD NEW",
+					 threshold->text);
 	return 0;
 }
 
@@ -46,7 +49,8 @@ static int check_trace(struct command_line *line, struct error *error)
 	if (options->user && !options->launch)
 		return error_set(error, "--user needs a command to run: -- COMMAND");
 	if (options->tree && !options->pids.ids.count && !options->launch)
-		return error_set(error, "--tree needs -p PID; --cgroup and --all take every process anyway");
+		return error_set(
+			error, "--tree needs -p PID; --cgroup and --all take every process anyway");
 	return check_budget(options, error) ?: logbook_check(options, error);
 }
 

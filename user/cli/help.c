@@ -86,7 +86,8 @@ static void print_all(FILE *out)
 /* A replay takes the options of a capture only to ignore them. */
 static bool is_for(const struct option_spec *spec, const struct command *command)
 {
-	bool only_tolerated = command->uses == FOR_REPLAY && (spec->uses & (FOR_TOP | FOR_DIFF)) == FOR_TOP_LIVE;
+	bool only_tolerated =
+		command->uses == FOR_REPLAY && (spec->uses & (FOR_TOP | FOR_DIFF)) == FOR_TOP_LIVE;
 
 	return spec->uses & command->uses && !only_tolerated;
 }

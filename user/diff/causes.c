@@ -1,8 +1,8 @@
 /* The stacks, mappings, files and functions that account for most of each change. */
 #include <math.h>
 
-#include "diff/sheet.h"
 #include "base/error.h"
+#include "diff/sheet.h"
 
 #define CAUSES_OF_A_KIND 10
 #define SHOWN_OF_A_KIND 3
@@ -20,9 +20,9 @@
 	X("kind", "KIND", TEXT)                                                                    \
 	X("name", "NAME", PATH)                                                                    \
 	X("frames", NULL, LIST)                                                                    \
-	X("files", NULL, NAMES) \
-	X("lines", NULL, NUMBERS) \
-	X("languages", NULL, NAMES) \
+	X("files", NULL, NAMES)                                                                    \
+	X("lines", NULL, NUMBERS)                                                                  \
+	X("languages", NULL, NAMES)                                                                \
 	X(NULL, "STACK", LIST)
 
 DEFINE_SHEET(schema, "diff_causes", "What accounts for them", 0, CAUSE_COLUMNS);
@@ -63,13 +63,16 @@ static void gather(causes *found, const struct id_map *ours, const struct id_map
 	}
 }
 
-static struct cell stack_of(const struct comparison *comparison, const struct cause *cause, enum kept_list list)
+static struct cell stack_of(const struct comparison *comparison, const struct cause *cause,
+			    enum kept_list list)
 {
-	return run_stack_of(cause->new > cause->old ? comparison->new : comparison->old, cause->part, list);
+	return run_stack_of(cause->new > cause->old ? comparison->new : comparison->old,
+			    cause->part, list);
 }
 
 /* Most telling first. */
-static causes find_causes(const struct comparison *comparison, enum metric metric, enum part_kind kind)
+static causes find_causes(const struct comparison *comparison, enum metric metric,
+			  enum part_kind kind)
 {
 	const struct run *old = comparison->old;
 	const struct run *new = comparison->new;
@@ -82,17 +85,23 @@ static causes find_causes(const struct comparison *comparison, enum metric metri
 	return found;
 }
 
-void diff_note_main_cause(const struct comparison *comparison, enum metric metric, struct table *table)
+void diff_note_main_cause(const struct comparison *comparison, enum metric metric,
+			  struct table *table)
 {
 	causes found = find_causes(comparison, metric, PART_STACK);
-	struct cell shown = found.count ? stack_of(comparison, found.items, KEPT_SHOWN) : cell_list(NULL, 0);
+	struct cell shown =
+		found.count ? stack_of(comparison, found.items, KEPT_SHOWN) : cell_list(NULL, 0);
 	struct error chain = { "" };
 
 	for (uint32_t i = 0; i < shown.list_length; i++)
-		error_set(&chain, "%s%s%s", chain.message, !i || list_item_is_remark(shown.list[i]) ? " " : " ← ", shown.list[i]);
+		error_set(&chain, "%s%s%s", chain.message,
+			  !i || list_item_is_remark(shown.list[i]) ? " " : " ← ", shown.list[i]);
 	if (shown.list_length && found.items->rank > 0)
-		table_add_note(table, "%s of that%s is in%s", unit_spell_change(metric_unit(metric), found.items->old, found.items->new).text,
-			       metric_is_peak(metric) ? ", at the peak," : "", chain.message);
+		table_add_note(
+			table, "%s of that%s is in%s",
+			unit_spell_change(metric_unit(metric), found.items->old, found.items->new)
+				.text,
+			metric_is_peak(metric) ? ", at the peak," : "", chain.message);
 	ARRAY_FREE(&found);
 }
 
@@ -133,8 +142,11 @@ static void add_causes(struct lister *lister, enum metric metric, enum part_kind
 			  cell_uint(cause->new), change_cell(cause->old, cause->new),
 			  SPELT(unit_spell_change(metric_unit(metric), cause->old, cause->new)),
 			  cell_finite(share), cell_text(part_kind_name(kind)),
-			  cell_text(cause->part->name), stack_of(lister->comparison, cause, KEPT_FRAMES), stack_of(lister->comparison, cause, KEPT_FILES),
-			  stack_of(lister->comparison, cause, KEPT_LINES), stack_of(lister->comparison, cause, KEPT_LANGUAGES),
+			  cell_text(cause->part->name),
+			  stack_of(lister->comparison, cause, KEPT_FRAMES),
+			  stack_of(lister->comparison, cause, KEPT_FILES),
+			  stack_of(lister->comparison, cause, KEPT_LINES),
+			  stack_of(lister->comparison, cause, KEPT_LANGUAGES),
 			  stack_of(lister->comparison, cause, KEPT_SHOWN));
 	}
 	ARRAY_FREE(&found);

@@ -138,7 +138,8 @@ static bool is_shown(const struct comparison *comparison, enum metric metric)
 {
 	if (metric == METRIC_PEAK_REAL || metric == METRIC_FINAL_REAL)
 		return comparison_has(comparison, metric) && shares_pages(comparison);
-	return (comparison->old->figures[metric].value || comparison->new->figures[metric].value) && metric != METRIC_MINOR_FAULTS;
+	return (comparison->old->figures[metric].value || comparison->new->figures[metric].value) &&
+	       metric != METRIC_MINOR_FAULTS;
 }
 
 static void add_metric(const struct comparison *comparison, struct sheet *sheet, enum metric metric)
@@ -151,10 +152,9 @@ static void add_metric(const struct comparison *comparison, struct sheet *sheet,
 	struct cell change = change_cell(old.value, new.value);
 	double p_value = p_value_of(comparison, metric);
 
-	SHEET_ROW(sheet, is_shown(comparison, metric),
-		  cell_text(comparison->new->name), cell_text(metric_name(metric)),
-		  cell_text(unit_name(unit)), figure_cell(old), figure_cell(new),
-		  cell_if(both, change),
+	SHEET_ROW(sheet, is_shown(comparison, metric), cell_text(comparison->new->name),
+		  cell_text(metric_name(metric)), cell_text(unit_name(unit)), figure_cell(old),
+		  figure_cell(new), cell_if(both, change),
 		  cell_if(both && (old.value || !new.value),
 			  cell_real((double)change.signed_value / (double)MAX(old.value, 1))),
 		  cell_uint(notable), cell_if(old.known, SPELT(unit_spell(unit, old.value))),
@@ -166,14 +166,16 @@ static void add_metric(const struct comparison *comparison, struct sheet *sheet,
 
 static bool got_worse(const struct comparison *comparison, enum metric metric)
 {
-	return comparison->new->figures[metric].value > comparison->old->figures[metric].value &&
-	       comparison_is_notable(comparison, metric);
+	return comparison->new->figures[metric].value >
+	       comparison->old->figures[metric].value &&comparison_is_notable(comparison, metric);
 }
 
 /* More processes that share the same pages have more RSS, and take no more memory. */
 static enum metric truer_metric(const struct comparison *comparison, enum metric metric)
 {
-	enum metric real = metric == METRIC_PEAK_RSS ? METRIC_PEAK_REAL : metric == METRIC_FINAL_RSS ? METRIC_FINAL_REAL : metric;
+	enum metric real = metric == METRIC_PEAK_RSS    ? METRIC_PEAK_REAL
+			   : metric == METRIC_FINAL_RSS ? METRIC_FINAL_REAL
+							: metric;
 
 	return comparison_has(comparison, real) && shares_pages(comparison) ? real : metric;
 }
@@ -189,15 +191,19 @@ static void note_memory(const struct comparison *comparison, struct table *table
 
 		compared |= comparison_has(comparison, metric);
 		if (got_worse(comparison, metric)) {
-			table_add_note(table, "Memory got worse: %s grew by %s (%s).", metric_name(metric),
-				       unit_spell(metric_unit(metric), new - old).text, unit_spell_percent_change(old, new).text);
+			table_add_note(table, "Memory got worse: %s grew by %s (%s).",
+				       metric_name(metric),
+				       unit_spell(metric_unit(metric), new - old).text,
+				       unit_spell_percent_change(old, new).text);
 			diff_note_main_cause(comparison, metric, table);
 			return;
 		}
 	}
 	if (compared)
-		table_add_note(table, comparison->new->peak_is_lower_bound ? "No verdict: events were lost, and the peak may be higher."
-									   : "No memory regression.");
+		table_add_note(table,
+			       comparison->new->peak_is_lower_bound
+				       ? "No verdict: events were lost, and the peak may be higher."
+				       : "No memory regression.");
 }
 
 static void note_loss(const struct run *run, struct table *table)
@@ -218,10 +224,12 @@ static void add_metrics(const struct comparison *comparison)
 	else
 		table_add_note(sheet.text, "No verdict, as a run is incomplete.");
 	if (old->figures[METRIC_PEAK_RSS].known && new->figures[METRIC_PEAK_RSS].known)
-		table_add_note(sheet.text, "From %s, which %s, to %s, which %s; * marks a notable change.", old->name,
-			       run_ending(old).text, new->name, run_ending(new).text);
+		table_add_note(sheet.text,
+			       "From %s, which %s, to %s, which %s; * marks a notable change.",
+			       old->name, run_ending(old).text, new->name, run_ending(new).text);
 	else
-		table_add_note(sheet.text, "From %s to %s; * marks a notable change.", old->name, new->name);
+		table_add_note(sheet.text, "From %s to %s; * marks a notable change.", old->name,
+			       new->name);
 	note_loss(old, sheet.text);
 	note_loss(new, sheet.text);
 	for (enum metric metric = 0; metric < METRICS; metric++)
@@ -248,10 +256,12 @@ static void add_thresholds(const struct comparison *comparison)
 	}
 }
 
-static void add_run(struct table *table, const struct run *run, const struct run *other, bool baseline)
+static void add_run(struct table *table, const struct run *run, const struct run *other,
+		    bool baseline)
 {
 	TABLE_ROW(table, cell_text(run->name), cell_uint(baseline), cell_uint(run->duration_ns),
-		  cell_uint(run->lost_events), SPELT(run_ending(run)), cell_uint(run_is_complete(run, other)));
+		  cell_uint(run->lost_events), SPELT(run_ending(run)),
+		  cell_uint(run_is_complete(run, other)));
 }
 
 bool diff_add(struct diff *diff, const struct run *new)

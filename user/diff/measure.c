@@ -96,7 +96,8 @@ static void take_view(struct run *run, const struct view_context *context, const
 	struct report report = { 0 };
 
 	view_render(view, context, &report);
-	for (const struct column_sum *sum = trace_sums; sum < trace_sums + ARRAY_SIZE(trace_sums); sum++)
+	for (const struct column_sum *sum = trace_sums; sum < trace_sums + ARRAY_SIZE(trace_sums);
+	     sum++)
 		add_column(&run->figures[sum->metric], report_table(&report, sum->table), sum->key);
 	for (size_t i = 0; i < ARRAY_SIZE(trace_parts); i++)
 		parts_add_table(run, trace_parts[i].metric, &trace_parts[i], &report);
@@ -106,7 +107,8 @@ static void take_view(struct run *run, const struct view_context *context, const
 
 static void take_trace(struct run *run, const struct view_context *context)
 {
-	static const struct view *const needed[] = { &summary_view, &peak_view, &growth_view, &maps_view, &churn_view, &io_view };
+	static const struct view *const needed[] = { &summary_view, &peak_view,  &growth_view,
+						     &maps_view,    &churn_view, &io_view };
 	const struct sizes *most = &model_series(context->model)->most;
 	const struct process *first = model_processes(context->model)->targets;
 	struct scene scene = scene_of(context, NULL);

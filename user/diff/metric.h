@@ -16,8 +16,8 @@
 	X(FINAL_VM, final_vm, BYTES)                                                               \
 	X(PEAK_VMAS, peak_vmas, COUNT)                                                             \
 	X(FINAL_VMAS, final_vmas, COUNT)                                                           \
-	X(PEAK_REAL, peak_real, BYTES) \
-	X(FINAL_REAL, final_real, BYTES) \
+	X(PEAK_REAL, peak_real, BYTES)                                                             \
+	X(FINAL_REAL, final_real, BYTES)                                                           \
 	X(EFFECTIVE_RSS, effective_rss, BYTES)                                                     \
 	X(PSS, pss, BYTES)                                                                         \
 	X(SWAPPED, swapped, BYTES)                                                                 \
@@ -78,7 +78,8 @@ enum metric metric_find(const char *word);
 
 static inline bool metric_is_peak(enum metric metric)
 {
-	return metric == METRIC_PEAK_RSS || metric == METRIC_PEAK_VM || metric == METRIC_PEAK_VMAS || metric == METRIC_PEAK_REAL;
+	return metric == METRIC_PEAK_RSS || metric == METRIC_PEAK_VM ||
+	       metric == METRIC_PEAK_VMAS || metric == METRIC_PEAK_REAL;
 }
 
 static inline bool metric_is_memory(enum metric metric)

@@ -85,24 +85,29 @@ static struct cell shown_frames_of(struct row row)
 static size_t keep_stack(struct run *run, struct row row)
 {
 	static const struct column columns[KEPT_LISTS];
-	static const struct table_schema schema = { "kept_stacks", NULL, TABLE_COLUMNS(columns), 0 };
-	struct table *kept = run->stacks.tables.count ? run->stacks.tables.items[0] : report_add_table(&run->stacks, &schema);
+	static const struct table_schema schema = { "kept_stacks", NULL, TABLE_COLUMNS(columns),
+						    0 };
+	struct table *kept = run->stacks.tables.count ? run->stacks.tables.items[0]
+						      : report_add_table(&run->stacks, &schema);
 
 	TABLE_ROW(kept, row_cell(row, "frames"), row_cell(row, "files"), row_cell(row, "lines"),
 		  row_cell(row, "languages"), shown_frames_of(row));
 	return table_row_count(kept);
 }
 
-static void add_stack(struct run *run, struct id_map *parts, struct row row, const char *deed, uint64_t value)
+static void add_stack(struct run *run, struct id_map *parts, struct row row, const char *deed,
+		      uint64_t value)
 {
 	struct cell frames = row_cell(row, "frames");
-	struct part *part = parts_add(parts, frames.list_length ? hash_stack(&frames) : hash_text(deed), deed, value);
+	struct part *part = parts_add(
+		parts, frames.list_length ? hash_stack(&frames) : hash_text(deed), deed, value);
 
 	if (value == part->largest && row.index < KEPT_STACKS)
 		part->stack = keep_stack(run, row);
 }
 
-void parts_add_table(struct run *run, enum metric metric, const struct part_source *source, const struct report *report)
+void parts_add_table(struct run *run, enum metric metric, const struct part_source *source,
+		     const struct report *report)
 {
 	struct id_map *parts = &run->parts[metric][source->kind];
 	const struct table *table = report_table(report, source->table);

@@ -17,7 +17,8 @@ struct part_source {
 };
 
 struct part *parts_add(struct id_map *parts, uint64_t key, const char *name, uint64_t value);
-void parts_add_table(struct run *run, enum metric metric, const struct part_source *source, const struct report *report);
+void parts_add_table(struct run *run, enum metric metric, const struct part_source *source,
+		     const struct report *report);
 /* What each node of a memory tree holds apart from its children, unless it is free. Returns the
  * sum. */
 struct figure parts_add_tree(struct id_map *parts, const struct table *tree);

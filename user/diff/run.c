@@ -1,7 +1,7 @@
 #include "diff/run.h"
 
-#include <stdio.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 static void free_part(void *item)
@@ -61,7 +61,8 @@ const char *part_kind_name(enum part_kind kind)
 
 struct cell run_stack_of(const struct run *run, const struct part *part, enum kept_list list)
 {
-	return part->stack ? table_row(run->stacks.tables.items[0], part->stack - 1)[list] : cell_list(NULL, 0);
+	return part->stack ? table_row(run->stacks.tables.items[0], part->stack - 1)[list]
+			   : cell_list(NULL, 0);
 }
 
 /* The others are how a server is told to stop. */
@@ -77,19 +78,24 @@ struct unit_text run_ending(const struct run *run)
 	struct unit_text ending;
 
 	if (run->cut_off || run->damaged)
-		snprintf(ending.text, sizeof(ending.text), run->damaged ? "is damaged" : "was cut off");
+		snprintf(ending.text, sizeof(ending.text),
+			 run->damaged ? "is damaged" : "was cut off");
 	else if (WIFSIGNALED(run->exit_status))
-		snprintf(ending.text, sizeof(ending.text), "died of signal %u", WTERMSIG(run->exit_status));
+		snprintf(ending.text, sizeof(ending.text), "died of signal %u",
+			 WTERMSIG(run->exit_status));
 	else if (run->exit_status)
-		snprintf(ending.text, sizeof(ending.text), "exited with %u", WEXITSTATUS(run->exit_status));
+		snprintf(ending.text, sizeof(ending.text), "exited with %u",
+			 WEXITSTATUS(run->exit_status));
 	else
-		snprintf(ending.text, sizeof(ending.text), run->exited ? "finished" : "was still running");
+		snprintf(ending.text, sizeof(ending.text),
+			 run->exited ? "finished" : "was still running");
 	return ending;
 }
 
 bool run_is_complete(const struct run *run, const struct run *other)
 {
-	bool failed_alone = WIFEXITED(run->exit_status) && run->exit_status && other->exited && !other->exit_status;
+	bool failed_alone = WIFEXITED(run->exit_status) && run->exit_status && other->exited &&
+			    !other->exit_status;
 
 	return !run->cut_off && !run->damaged && !has_crashed(run) && !failed_alone;
 }

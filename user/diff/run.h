@@ -56,7 +56,7 @@ struct run {
 	bool peak_is_lower_bound;
 	bool exited;          /* its first target did, and so: */
 	uint32_t exit_status; /* as wait() gives it */
-	uint64_t huge_vmas; /* those that could hold a 2 MiB entry */
+	uint64_t huge_vmas;   /* those that could hold a 2 MiB entry */
 	struct figure figures[METRICS];
 	struct id_map parts[METRICS][PART_KINDS];
 	struct distribution distributions[METRICS]; /* of the mean latencies */

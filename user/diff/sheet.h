@@ -53,7 +53,8 @@ static inline bool comparison_has(const struct comparison *comparison, enum metr
 bool comparison_is_notable(const struct comparison *comparison, enum metric metric);
 
 /* Names the stack that explains most of the change in @metric, if one does. */
-void diff_note_main_cause(const struct comparison *comparison, enum metric metric, struct table *table);
+void diff_note_main_cause(const struct comparison *comparison, enum metric metric,
+			  struct table *table);
 void diff_add_causes(const struct comparison *comparison);
 void diff_add_latencies(const struct comparison *comparison);
 void diff_add_functions(const struct comparison *comparison);

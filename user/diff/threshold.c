@@ -53,7 +53,8 @@ struct verdict threshold_judge(const struct threshold *threshold, const struct r
 	verdict.crossed = verdict.decided && (seen == limit ? threshold->inclusive
 							    : (seen < limit) == threshold->below);
 	/* What a run lacks could only have added to its figures. */
-	verdict.is_doubtful = !run_is_complete(new, old) || (new->peak_is_lower_bound && metric_is_peak(threshold->metric)) ||
+	verdict.is_doubtful = !run_is_complete(new, old) ||
+			      (new->peak_is_lower_bound &&metric_is_peak(threshold->metric)) ||
 			      (threshold->basis != BASIS_VALUE && !run_is_complete(old, new));
 	verdict.decided &= verdict.crossed || !verdict.is_doubtful;
 	return verdict;

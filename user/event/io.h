@@ -1,9 +1,9 @@
 /* Events about descriptors, I/O system calls, block requests and the devices behind them. */
 #pragma once
 
+#include <linux/errno.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <linux/errno.h>
 
 /* The kernel's own encoding, which differs from the dev_t of user space. */
 #define DEVICE_NUMBER(major, minor) ((uint32_t)(major) << 20 | (uint32_t)(minor))

@@ -200,7 +200,8 @@ struct fault_event {
 	 */
 	uint32_t entry_shift;
 	uint64_t latency_ns; /* 0 where this fault was not timed: only a sample is */
-	/* The kernel's rough count of the process's resident pages afterwards; 0 for most faults. */
+	/* The kernel's rough count of the process's resident pages afterwards; 0 for most faults.
+	 */
 	uint64_t resident_pages;
 	uint32_t unseen_faults; /* those since the last one that had no event, in a light trace */
 };
@@ -210,8 +211,9 @@ struct fault_event {
 	FIELD(value, unseen_faults)
 
 /*
- * Resident pages of one window that are no file's. Processes that list a page under the same version
- * have it in common, by a fork that the trace did not see. With version 0 they are the process's own.
+ * Resident pages of one window that are no file's. Processes that list a page under the same
+ * version have it in common, by a fork that the trace did not see. With version 0 they are the
+ * process's own.
  */
 struct shared_pages_event {
 	uint64_t window; /* its address */

@@ -24,7 +24,8 @@ const char *stack_mode_name(enum stack_mode mode)
 
 const char *language_name(enum language language)
 {
-	static const char *const names[LANGUAGES] = { "native", "c", "c++", "rust", "go", "python", "java", "javascript" };
+	static const char *const names[LANGUAGES] = { "native", "c",      "c++",  "rust",
+						      "go",     "python", "java", "javascript" };
 
 	return names[language];
 }

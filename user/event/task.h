@@ -41,8 +41,8 @@ struct exit_event {
 
 /* Where a process lives. Sent after it joins, if there is anything to say, and after a move. */
 struct placement_event {
-	uint32_t inner_pid; /* in its own pid namespace; 0 if that is the tracer's */
-	const char *cgroup; /* the one that its memory is charged to; "" if unknown */
+	uint32_t inner_pid;           /* in its own pid namespace; 0 if that is the tracer's */
+	const char *cgroup;           /* the one that its memory is charged to; "" if unknown */
 	uint64_t address_limit_bytes; /* RLIMIT_AS; 0 for none */
 };
 #define PLACEMENT_CODING FIELD(value, inner_pid) FIELD(text, cgroup) FIELD(value, address_limit_bytes)
@@ -93,7 +93,8 @@ struct rss_check_event {
 /* The kernel's mark of the most that the process has had resident in its whole life. */
 struct high_water_event {
 	uint64_t bytes;
-	bool reached_now; /* since the last such event, and not before the process joined the trace */
+	bool reached_now; /* since the last such event, and not before the process joined the trace
+			   */
 };
 #define HIGH_WATER_CODING FIELD(address, bytes) FIELD(flag, reached_now)
 

@@ -38,8 +38,9 @@ struct start_event {
 	bool residency_unknown;     /* there will be no page events, as in a maps file */
 	/* The trace began earlier; all up to the ready event restates what it knew. */
 	bool continued;
-	bool without_syscalls; /* no probe saw system calls, so mapping calls have no errors or times */
-	bool light;            /* that, and only a sample of the faults has events */
+	bool without_syscalls;    /* no probe saw system calls, so mapping calls have no errors or
+				     times */
+	bool light;               /* that, and only a sample of the faults has events */
 	uint64_t available_bytes; /* the machine's MemAvailable; 0 if unknown */
 };
 #define START_CODING \
@@ -129,7 +130,7 @@ struct stack_event {
 	uint32_t depth;
 	/* Innermost first: "function (module)", or "module+0xoffset" where there is no symbol. */
 	const char *const *frames;
-	bool truncated; /* the outermost frames are missing */
+	bool truncated;                   /* the outermost frames are missing */
 	const struct frame_place *places; /* one for each frame; or NULL, unlike other pointers */
 };
 #define STACK_CODING \
@@ -160,15 +161,16 @@ struct stacks_dropped_event {
 /* Sums to hold the events against. Logs hold these numbers: add to the end. */
 enum counter {
 	/* By the kernel's own accounting, for the event's process: */
-	COUNTER_DISK_READ,    /* bytes that it had fetched from storage */
-	COUNTER_DISK_WRITE,   /* bytes that it dirtied or wrote directly */
-	COUNTER_CALL_READ,    /* bytes that read() and its kin returned, which recv() is not */
+	COUNTER_DISK_READ,  /* bytes that it had fetched from storage */
+	COUNTER_DISK_WRITE, /* bytes that it dirtied or wrote directly */
+	COUNTER_CALL_READ,  /* bytes that read() and its kin returned, which recv() is not */
 	COUNTER_CALL_WRITE,
 	/* For the whole trace: */
-	COUNTER_DIRTIED,      /* bytes that the probes saw targets dirty */
-	COUNTER_CGROUP_READ,  /* bytes, by io.stat of the cgroup that is traced */
+	COUNTER_DIRTIED,     /* bytes that the probes saw targets dirty */
+	COUNTER_CGROUP_READ, /* bytes, by io.stat of the cgroup that is traced */
 	COUNTER_CGROUP_WRITE,
-	COUNTER_UNTRACED, /* descendants that the targets had at the attach, and that were left out */
+	COUNTER_UNTRACED, /* descendants that the targets had at the attach, and that were left out
+			   */
 	COUNTER_HUGE_SAMPLES, /* base pages inside anonymous huge ones that were looked at */
 	COUNTER_HUGE_ZEROS,   /* those of them that held nothing but zeros */
 	COUNTERS,

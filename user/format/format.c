@@ -7,7 +7,8 @@ size_t format_rows_shown(const struct table *table, const struct print_options *
 {
 	size_t rows = table_row_count(table);
 
-	if (occasion->batch || (table->schema->screen_rows == TABLE_ALL_ROWS && !table->only_notes && !table->screen_rows))
+	if (occasion->batch || (table->schema->screen_rows == TABLE_ALL_ROWS &&
+				!table->only_notes && !table->screen_rows))
 		return rows;
 	return MIN(rows, options->top ? options->top : usual);
 }

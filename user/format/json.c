@@ -120,7 +120,9 @@ static void print_table(const struct print_options *options, const struct table 
 		json_print_row(out, table->schema, table_row(table, row));
 	}
 	fputs("], \"notes\": ", out);
-	print_list(out, COLUMN_LIST, (const struct cell[]){ cell_list((const char *const *)table->notes.items, table->notes.count) });
+	print_list(out, COLUMN_LIST,
+		   (const struct cell[]){ cell_list((const char *const *)table->notes.items,
+						    table->notes.count) });
 	if (rows < table_row_count(table))
 		fprintf(out, ", \"omitted_rows\": %zu", table_row_count(table) - rows);
 	fputs("}\n", out);

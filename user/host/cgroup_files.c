@@ -6,10 +6,10 @@
 #include <sys/vfs.h>
 
 #include "base/cleanup.h"
+#include "base/id_map.h"
 #include "host/machine.h"
 #include "host/procfs.h"
 #include "host/text_file.h"
-#include "base/id_map.h"
 
 /* Version 1 writes "no limit" as a number near 2^63. */
 #define LARGEST_LIMIT (UINT64_C(1) << 62)
@@ -71,7 +71,8 @@ static char *directory_in(const struct cgroup_mount *mount, const char *path)
 
 	if (hidden && (strncmp(path, mount->root, hidden) != 0 || !strchr("/", path[hidden])))
 		return NULL;
-	return is_outside(path + hidden) ? NULL : xasprintf("%s/%s", mount->directory, path + hidden);
+	return is_outside(path + hidden) ? NULL
+					 : xasprintf("%s/%s", mount->directory, path + hidden);
 }
 
 /* Makes @path its parent's. False at the top, which for an outsider is not our own root. */
@@ -253,8 +254,10 @@ bool cgroup_read_io(int directory, uint64_t *read_bytes, uint64_t *write_bytes)
 		const char *writes = strstr(each.line, " wbytes=");
 
 		/* A device that passes I/O on has it counted under it too. */
-		*read_bytes = MAX(*read_bytes, reads ? strtoull(reads + strlen(" rbytes="), NULL, 10) : 0);
-		*write_bytes = MAX(*write_bytes, writes ? strtoull(writes + strlen(" wbytes="), NULL, 10) : 0);
+		*read_bytes = MAX(*read_bytes,
+				  reads ? strtoull(reads + strlen(" rbytes="), NULL, 10) : 0);
+		*write_bytes = MAX(*write_bytes,
+				   writes ? strtoull(writes + strlen(" wbytes="), NULL, 10) : 0);
 	}
 	return faccessat(directory, "io.stat", R_OK, 0) == 0;
 }

@@ -43,14 +43,16 @@ static inline void code_frames(struct coder *coder, struct stack_event *stack,
 	coder->previous++;
 }
 
-static inline void code_places(struct coder *coder, struct stack_event *stack, const struct surroundings *in)
+static inline void code_places(struct coder *coder, struct stack_event *stack,
+			       const struct surroundings *in)
 {
 	bool has_places = code_flag(coder, !in->places && stack->places);
 
 	if (in->places)
 		stack->places = has_places ? in->places : NULL;
 	for (uint32_t i = 0; has_places && i < stack->depth; i++) {
-		struct frame_place place = in->places ? (struct frame_place){ .file = "" } : stack->places[i];
+		struct frame_place place =
+			in->places ? (struct frame_place){ .file = "" } : stack->places[i];
 
 		CODE(text, place.file);
 		CODE(sparse, place.line);

@@ -113,7 +113,8 @@ FLATTEN bool record_decode(struct record_decoder *decoder, struct event *event)
 	code_event(&coder, event,
 		   (struct surroundings){ .history = &decoder->history,
 					  .vmas = decoder->vmas,
-					  .frames = decoder->frames, .places = decoder->places });
+					  .frames = decoder->frames,
+					  .places = decoder->places });
 	decoder->timings.at = coder.timings_in.at;
 	return !decoder->records.failed && !coder.fields_in.failed && !coder.timings_in.failed;
 }

@@ -149,7 +149,8 @@ static const char *check_resident_size(const struct rules *rules,
 	return check_range(size->start, size->end, rules->page_size)
 		       ?: unless(rules->residency_unknown && size->resident_bytes <= length &&
 					 size->huge_bytes <= size->resident_bytes &&
-					 size->swapped_bytes <= length && size->hugetlb_bytes <= length,
+					 size->swapped_bytes <= length &&
+					 size->hugetlb_bytes <= length,
 				 "an impossible resident size");
 }
 
@@ -216,7 +217,8 @@ static const char *check_meaning(const struct rules *rules, const struct event *
 	case EVENT_STACK:
 		return check_stack(&event->stack_definition);
 	case EVENT_STACKS_DROPPED:
-		return unless(event->stacks_dropped.word <= STACK_MAX_ID / 64, "an impossible stack");
+		return unless(event->stacks_dropped.word <= STACK_MAX_ID / 64,
+			      "an impossible stack");
 	case EVENT_MAP_CALL:
 		return check_map_call(rules, &event->map_call);
 	case EVENT_VMAS:
@@ -226,7 +228,8 @@ static const char *check_meaning(const struct rules *rules, const struct event *
 	case EVENT_CREATOR:
 		return check_range(event->creator.start, event->creator.end, rules->page_size);
 	case EVENT_SHARED_PAGES:
-		return check_range(event->shared_pages.window, event->shared_pages.window + WINDOW_PAGES * rules->page_size,
+		return check_range(event->shared_pages.window,
+				   event->shared_pages.window + WINDOW_PAGES * rules->page_size,
 				   WINDOW_PAGES * rules->page_size);
 	case EVENT_FAULT:
 		return check_fault(rules, &event->fault);

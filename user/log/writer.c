@@ -15,7 +15,8 @@
 #define FULL_CHUNK_WEIGHT (64 * MIB)
 #define DEFLATE_MEMORY_LEVEL 8
 
-static_assert(FULL_CHUNK_BYTES + RECORD_MAX_BYTES + STACK_MAX_DEPTH * (EVENT_TEXT_MAX + PLACE_FILE_MAX + 2) <
+static_assert(FULL_CHUNK_BYTES + RECORD_MAX_BYTES +
+			      STACK_MAX_DEPTH * (EVENT_TEXT_MAX + PLACE_FILE_MAX + 2) <
 		      CHUNK_MAX_PART_BYTES * 3 / 4,
 	      "a full chunk and one more record fit, even if deflate makes them larger");
 

@@ -7,7 +7,8 @@ uint64_t counters_slack_bytes(const struct trace_info *trace)
 {
 	uint64_t cpus = trace->start.cpus;
 
-	return RESIDENT_COUNTERS * cpus * MAX(2 * cpus, LEAST_COUNTER_BATCH) * trace->start.page_size;
+	return RESIDENT_COUNTERS * cpus * MAX(2 * cpus, LEAST_COUNTER_BATCH) *
+	       trace->start.page_size;
 }
 
 static void set_overdue(struct space *space, uint64_t bytes)
@@ -25,12 +26,14 @@ static void take_back_peaks(struct series *series, struct space *space, uint64_t
 	struct process *owner = space->owner;
 
 	if (owner->peak_rss_bytes <= space_resident(space))
-		owner->peak_rss_bytes = MAX(saturating_subtract(owner->peak_rss_bytes, bytes), owner->account.start_rss_bytes);
+		owner->peak_rss_bytes = MAX(saturating_subtract(owner->peak_rss_bytes, bytes),
+					    owner->account.start_rss_bytes);
 	if (series->peaks[PEAK_RSS].value <= space->commons->usage.all.rss_bytes)
 		series_lower_peak(series, bytes);
 }
 
-void counters_follow(struct books *books, struct series *series, struct space *space, uint64_t counted_bytes)
+void counters_follow(struct books *books, struct series *series, struct space *space,
+		     uint64_t counted_bytes)
 {
 	uint64_t listed = space->usage.all.rss_bytes;
 	uint64_t surplus = saturating_subtract(listed, counted_bytes);
@@ -78,7 +81,8 @@ void counters_apply_high_water(struct books *books, struct series *series, struc
 	if (process->hidden || !process->space || process->space->owner != process)
 		return;
 	if (mark->reached_now) {
-		books->activity.high_water_bytes = MAX(books->activity.high_water_bytes, mark->bytes);
+		books->activity.high_water_bytes =
+			MAX(books->activity.high_water_bytes, mark->bytes);
 		if (mark->bytes > saturating_add(seen, tolerance)) {
 			process->peak_rss_bytes = mark->bytes;
 			series->least_peak_bytes = MAX(series->least_peak_bytes, mark->bytes);
@@ -88,5 +92,6 @@ void counters_apply_high_water(struct books *books, struct series *series, struc
 		return;
 	process->peak_rss_bytes = MAX(mark->bytes, space_resident(process->space));
 	if (books->processes.joined == 1)
-		series_lower_peak(series, saturating_subtract(series->peaks[PEAK_RSS].value, process->peak_rss_bytes));
+		series_lower_peak(series, saturating_subtract(series->peaks[PEAK_RSS].value,
+							      process->peak_rss_bytes));
 }

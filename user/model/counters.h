@@ -11,7 +11,8 @@
 uint64_t counters_slack_bytes(const struct trace_info *trace);
 
 /* After each change of @space that @thread made: @counted_bytes came with its fault, or is 0. */
-void counters_follow(struct books *books, struct series *series, struct space *space, uint64_t counted_bytes);
+void counters_follow(struct books *books, struct series *series, struct space *space,
+		     uint64_t counted_bytes);
 /* A check has found that @bytes were gone. */
 void counters_settle(struct books *books, struct space *space, uint64_t bytes);
 void counters_apply_check(struct space *space, int64_t unexplained_bytes);

@@ -1,8 +1,8 @@
 #include "model/mirror.h"
 
 #include "base/alloc.h"
-#include "model/parts.h"
 #include "model/memory/map/claiming.h"
+#include "model/parts.h"
 
 /* NULL if the model would ignore events about that process's memory. */
 static const struct space *space_of(const struct model *model, uint32_t pid)
@@ -174,7 +174,8 @@ bool mirror_first_dropped_page(const struct model *model, const struct event *ev
 	return false;
 }
 
-bool mirror_next_private_window(const struct model *model, uint32_t pid, struct private_window *window)
+bool mirror_next_private_window(const struct model *model, uint32_t pid,
+				struct private_window *window)
 {
 	const struct space *space = space_of(model, pid);
 
@@ -186,11 +187,13 @@ bool mirror_next_private_window(const struct model *model, uint32_t pid, struct 
 		if (vma->flags & VMA_SHARED || !claiming_next_window(space, vma->range.end, &part))
 			continue;
 
-		struct page_bits of_files = claims_in(&space->claims, window_number(space, part.start), true);
+		struct page_bits of_files =
+			claims_in(&space->claims, window_number(space, part.start), true);
 
 		window->address = align_down(part.start, page_run_window_size(&part));
 		window->end = window->address + page_run_window_size(&part);
-		window->claimed = claims_in(&space->claims, window_number(space, part.start), false);
+		window->claimed =
+			claims_in(&space->claims, window_number(space, part.start), false);
 		page_bits_add(&window->claimed, &of_files);
 		return true;
 	}
@@ -203,5 +206,6 @@ uint64_t mirror_missed_faults(const struct model *model)
 
 	if (trace_unavailable(trace, SOURCE_FAULTS))
 		return trace->now_ns;
-	return trace->start.light ? model_activity(model)->seen_faults : damage_lost(&trace->damage);
+	return trace->start.light ? model_activity(model)->seen_faults
+				  : damage_lost(&trace->damage);
 }

@@ -1,8 +1,8 @@
 /* What a live trace asks the model, to check it against the kernel and to unwind stacks. */
 #pragma once
 
-#include "model/model.h"
 #include "model/memory/pages/page_run.h"
+#include "model/model.h"
 
 struct mirror_totals {
 	uint64_t vmas, vm_bytes, rss_bytes;
@@ -32,7 +32,8 @@ struct private_window {
 };
 
 /* Steps through the windows with resident pages of private mappings. Start with @window zeroed. */
-bool mirror_next_private_window(const struct model *model, uint32_t pid, struct private_window *window);
+bool mirror_next_private_window(const struct model *model, uint32_t pid,
+				struct private_window *window);
 
 /* A number that grows whenever faults may have gone by without events. */
 uint64_t mirror_missed_faults(const struct model *model);

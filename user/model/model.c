@@ -2,13 +2,13 @@
 
 #include <stdio.h>
 
+#include "model/counters.h"
 #include "model/memory/faults.h"
+#include "model/memory/map/claiming.h"
 #include "model/memory/mapping.h"
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
 #include "model/parts.h"
-#include "model/counters.h"
-#include "model/memory/map/claiming.h"
 #include "model/stack_use.h"
 
 #define LARGEST_PAGE_SHIFT 20
@@ -102,7 +102,8 @@ static void apply_pages(struct model *model, const struct change *change)
 	uint64_t before = space->usage.all.rss_bytes;
 
 	paging_apply(change, &change->event->pages);
-	if (space->overdue_bytes && change->cause != CAUSE_FAULT && space->usage.all.rss_bytes < before)
+	if (space->overdue_bytes && change->cause != CAUSE_FAULT &&
+	    space->usage.all.rss_bytes < before)
 		counters_settle(&model->books, space, before - space->usage.all.rss_bytes);
 }
 
@@ -204,7 +205,8 @@ static void apply_to_process(struct model *model, struct process *process,
 		counters_apply_check(process->space, event->rss_check.unexplained_bytes);
 		break;
 	case EVENT_HIGH_WATER:
-		counters_apply_high_water(&model->books, &model->series, process, &event->high_water);
+		counters_apply_high_water(&model->books, &model->series, process,
+					  &event->high_water);
 		break;
 	case EVENT_PROCESS:
 	case EVENT_CGROUP:
@@ -273,8 +275,7 @@ void model_apply(struct model *model, const struct event *event)
 {
 	struct books *books = &model->books;
 
-	if (model->keeps_history)
-		{
+	if (model->keeps_history) {
 		history_advance(&model->history, books, event->time_ns);
 		moments_advance(&model->moments, books, event);
 	}

@@ -7,8 +7,8 @@
 #include "model/snapshot/snapshot.h"
 #include "model/stack/module_table.h"
 #include "model/timeline/history.h"
-#include "model/timeline/series.h"
 #include "model/timeline/moments.h"
+#include "model/timeline/series.h"
 
 struct model {
 	struct books books;

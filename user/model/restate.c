@@ -2,8 +2,8 @@
 
 #include "model/calls/state.h"
 #include "model/io/state.h"
-#include "model/parts.h"
 #include "model/memory/map/claiming.h"
+#include "model/parts.h"
 
 struct restating {
 	const struct model *model;
@@ -95,7 +95,8 @@ static void say_placement(const struct restating *restating, const struct proces
 		SAY(restating, EVENT_TITLE, .title = { process->title });
 	if (cgroup || process->inner_pid || process->address_limit_bytes)
 		SAY(restating, EVENT_PLACEMENT,
-		    .placement = { process->inner_pid, cgroup ? cgroup->path : "", process->address_limit_bytes });
+		    .placement = { process->inner_pid, cgroup ? cgroup->path : "",
+				   process->address_limit_bytes });
 }
 
 static void say_vmas(const struct restating *restating, const struct space *space)
@@ -141,7 +142,8 @@ static void say_creators(const struct restating *restating, const struct space *
 		    .creator = creator_describe(creator));
 }
 
-static void say_claim(void *context, uint64_t window, uint64_t cohort, const struct page_bits *pages)
+static void say_claim(void *context, uint64_t window, uint64_t cohort,
+		      const struct page_bits *pages)
 {
 	const struct restating *restating = context;
 	unsigned page_shift = restating->model->books.processes.commons.page_shift;
@@ -165,7 +167,8 @@ static void say_sharing(struct restating restating, const struct space *space)
 				say_claim(&restating, window, 0, &part.resident);
 		}
 	for (struct page_run part = { 0 }; claiming_next_window(space, ADDRESS_LIMIT, &part);)
-		claims_visit_anonymous(&space->claims, window_number(space, part.start), say_claim, &restating);
+		claims_visit_anonymous(&space->claims, window_number(space, part.start), say_claim,
+				       &restating);
 }
 
 static void say_space(const struct restating *restating, const struct space *space)
@@ -314,6 +317,7 @@ bool model_restate_stack(const struct model *model, uint32_t id, struct stack_ev
 	const struct known_stack *known = stack_table_find(&model->books.stacks, id);
 
 	if (known)
-		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated, known->places };
+		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated,
+					       known->places };
 	return known;
 }

@@ -4,7 +4,8 @@
 
 #define KEPT_ROWS 2048 /* of each tally */
 
-static void mark_samples(const struct recent_sample *samples, size_t count, struct stack_set *needed)
+static void mark_samples(const struct recent_sample *samples, size_t count,
+			 struct stack_set *needed)
 {
 	for (size_t i = 0; i < count; i++)
 		stack_set_add(needed, samples[i].stack);
@@ -12,14 +13,16 @@ static void mark_samples(const struct recent_sample *samples, size_t count, stru
 
 static void mark_process(const struct process *process, struct stack_set *needed)
 {
-	ID_MAP_FOR_EACH(const struct thread, thread, &process->threads) {
+	ID_MAP_FOR_EACH(const struct thread, thread, &process->threads)
+	{
 		mark_samples(thread->fault_samples, FAULT_KINDS, needed);
 		mark_samples(thread->call_samples, MAP_CALLS, needed);
 		mark_samples(thread->failure_samples, MAP_CALLS, needed);
 	}
 	if (!process->space)
 		return;
-	for (const struct creator *creator = range_tree_first(&process->space->creators, 0, ADDRESS_LIMIT);
+	for (const struct creator *creator =
+		     range_tree_first(&process->space->creators, 0, ADDRESS_LIMIT);
 	     creator; creator = range_tree_next(&creator->range, ADDRESS_LIMIT))
 		stack_set_add(needed, creator->creation.stack);
 }
@@ -29,11 +32,12 @@ void stack_use_mark(const struct model *model, struct stack_set *needed)
 	const struct activity *activity = model_activity(model);
 	const struct holdings *holdings = &model_processes(model)->commons.holdings;
 
-	for (const struct process *process = model_processes(model)->targets; process; process = process->next)
+	for (const struct process *process = model_processes(model)->targets; process;
+	     process = process->next)
 		mark_process(process, needed);
 	HOLDINGS_FOR_EACH(row, holdings)
-		if (holding_at_peak(holdings, row).resident_bytes)
-			stack_set_add(needed, row->stack);
+	if (holding_at_peak(holdings, row).resident_bytes)
+		stack_set_add(needed, row->stack);
 	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
 		tally_mark_heaviest(&activity->tallies[i], KEPT_ROWS, needed);
 	ARRAY_FOR_EACH(stall, &activity->stalls.worst_faults.stalls)
@@ -60,13 +64,15 @@ static void drop_everywhere(struct books *books, const struct stack_set *dropped
 	struct activity *activity = &books->activity;
 
 	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
-		tally_drop_stacks(&activity->tallies[i], dropped, &activity->tallies[i] == &activity->refaulted);
+		tally_drop_stacks(&activity->tallies[i], dropped,
+				  &activity->tallies[i] == &activity->refaulted);
 	drop_from_stalls(&activity->stalls.worst_faults, dropped);
 	drop_from_stalls(&activity->stalls.worst_calls, dropped);
 	ID_MAP_FOR_EACH(struct holding, row, &books->processes.commons.holdings.rows)
-		if (!row->now.mapped_bytes && stack_set_has(dropped, row->stack))
-			row->stack = 0;
-	for (const struct process *process = books->processes.targets; process; process = process->next)
+	if (!row->now.mapped_bytes && stack_set_has(dropped, row->stack))
+		row->stack = 0;
+	for (const struct process *process = books->processes.targets; process;
+	     process = process->next)
 		if (process->space)
 			releases_drop_stacks(&process->space->releases, dropped);
 	for (uint32_t id = 1; id <= STACK_MAX_ID; id++)

@@ -87,7 +87,8 @@ int outlet_finish(struct outlet *outlet)
 		return 0;
 	fflush(spool_stream(spool));
 	if (spool_await(spool, STUCK_NS) && !outlet->paged && can_tell())
-		message("the trace has ended, and %s is still blocked; waiting for it (a third SIGINT or SIGTERM ends vmbpf, and loses the rest)",
+		message("the trace has ended, and %s is still blocked; waiting for it (a third "
+			"SIGINT or SIGTERM ends vmbpf, and loses the rest)",
 			outlet->name);
 	outlet->spool = NULL;
 	return spool_destroy(spool);

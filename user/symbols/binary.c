@@ -179,7 +179,8 @@ size_t binary_bytes(const struct binary *binary)
 	       frame_table_bytes(binary->eh_frame) + frame_table_bytes(binary->debug_frame);
 }
 
-bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t distance, uint64_t *code_offset)
+bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t distance,
+		      uint64_t *code_offset)
 {
 	uint64_t page_size = getpagesize();
 
@@ -192,7 +193,8 @@ bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t dist
 		uint64_t address = from->p_vaddr + (offset - from->p_offset) + distance;
 
 		ARRAY_FOR_EACH(to, &binary->elf->segments)
-			if (to->p_type == PT_LOAD && to->p_flags & PF_X && address - to->p_vaddr < to->p_filesz) {
+			if (to->p_type == PT_LOAD && to->p_flags & PF_X &&
+			    address - to->p_vaddr < to->p_filesz) {
 				*code_offset = to->p_offset + (address - to->p_vaddr);
 				return true;
 			}

@@ -26,5 +26,7 @@ char *binary_build_id(const struct binary *binary);
 /* The memory that it holds now. */
 size_t binary_bytes(const struct binary *binary);
 
-/* The offset of the code that is @distance bytes, in memory, from @offset. False if that is no code. */
-bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t distance, uint64_t *code_offset);
+/* The offset of the code that is @distance bytes, in memory, from @offset. False if that is no
+ * code. */
+bool binary_code_near(const struct binary *binary, uint64_t offset, int64_t distance,
+		      uint64_t *code_offset);

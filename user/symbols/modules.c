@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "symbols/elf/target_file.h"
 #include "host/machine.h"
+#include "symbols/elf/target_file.h"
 
 #define VDSO_NAME "[vdso]"
 #define DELETED_SUFFIX " (deleted)"
@@ -124,7 +124,8 @@ static void make_room(struct modules *modules)
 	struct module *const *open = modules->open.items;
 	size_t victim = 0;
 
-	if (!modules->open.count || (modules->open.count < MODULES_MAX_OPEN && host_has_descriptors(SPARE_DESCRIPTORS)))
+	if (!modules->open.count ||
+	    (modules->open.count < MODULES_MAX_OPEN && host_has_descriptors(SPARE_DESCRIPTORS)))
 		return;
 	for (size_t i = 1; i < modules->open.count; i++) {
 		int order = COMPARE(open[i]->users > 0, open[victim]->users > 0);

@@ -214,20 +214,23 @@ static const struct site *file_site(struct walk *walk, struct region *region, ui
 }
 
 /* A loader may have copied a file's code to anonymous memory in place, between its other parts. */
-static bool recognise_moved_code(struct walk *walk, struct vma_info *vma, uint64_t beside, uint64_t address)
+static bool recognise_moved_code(struct walk *walk, struct vma_info *vma, uint64_t beside,
+				 uint64_t address)
 {
 	struct stacks *stacks = walk->stacks;
 	struct module_user *files = &walk->process->files;
 	struct vma_info file;
 	uint64_t offset;
 
-	if (!stacks->finder.find(stacks->finder.context, files->pid, beside, &file) || !(file.flags & VMA_FILE))
+	if (!stacks->finder.find(stacks->finder.context, files->pid, beside, &file) ||
+	    !(file.flags & VMA_FILE))
 		return false;
 
-	const struct binary *binary =
-		modules_parse(&stacks->modules, modules_open(&stacks->modules, files, &file), files->pid, &file);
+	const struct binary *binary = modules_parse(
+		&stacks->modules, modules_open(&stacks->modules, files, &file), files->pid, &file);
 
-	if (!binary || !binary_code_near(binary, file.offset, (int64_t)(address - file.start), &offset))
+	if (!binary ||
+	    !binary_code_near(binary, file.offset, (int64_t)(address - file.start), &offset))
 		return false;
 	file.offset = offset - (address - vma->start);
 	file.start = vma->start;
@@ -251,7 +254,8 @@ static struct region *find_region(struct walk *walk, uint64_t address)
 	    !(region->vma.flags & VMA_EXEC))
 		return NULL;
 	region->identity = 0;
-	if (!vma_has_module(&region->vma) && !recognise_moved_code(walk, &region->vma, region->vma.start - 1, address))
+	if (!vma_has_module(&region->vma) &&
+	    !recognise_moved_code(walk, &region->vma, region->vma.start - 1, address))
 		recognise_moved_code(walk, &region->vma, region->vma.end, address);
 	if (vma_has_module(&region->vma))
 		region->identity =
@@ -297,11 +301,13 @@ uint32_t stacks_ids_left(const struct stacks *stacks)
 	return STACK_MAX_ID - 1 - stacks->ids.count;
 }
 
-void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed, struct stack_set *dropped)
+void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed,
+		      struct stack_set *dropped)
 {
 	struct id_map kept = { 0 };
 
-	ID_MAP_FOR_EACH(void, value, &stacks->ids) {
+	ID_MAP_FOR_EACH(void, value, &stacks->ids)
+	{
 		uint32_t id = (uintptr_t)value;
 
 		if (stack_set_has(needed, id)) {

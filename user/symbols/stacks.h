@@ -35,4 +35,5 @@ uint32_t stacks_identify(struct stacks *stacks, const struct stack_image *sample
 /* With none left, new stacks all become one that says so. */
 uint32_t stacks_ids_left(const struct stacks *stacks);
 /* Frees the ids that are not @needed, and adds them to @dropped. */
-void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed, struct stack_set *dropped);
+void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed,
+		      struct stack_set *dropped);

@@ -7,30 +7,41 @@
 #define LINE_BYTES 70
 
 static const struct column finding_columns[] = {
-	{ "line", NULL, COLUMN_ID }, { "stack", NULL, COLUMN_ID }, { "name", NULL, COLUMN_TEXT },
+	{ "line", NULL, COLUMN_ID },
+	{ "stack", NULL, COLUMN_ID },
+	{ "name", NULL, COLUMN_TEXT },
 };
 
 static const struct column peak_columns[] = {
-	{ "held", NULL, COLUMN_BYTES },   { "mapped", NULL, COLUMN_BYTES }, { "pid", NULL, COLUMN_ID },
-	{ "made_by", NULL, COLUMN_TEXT }, { "stack", NULL, COLUMN_ID },     { "name", NULL, COLUMN_TEXT },
+	{ "held", NULL, COLUMN_BYTES }, { "mapped", NULL, COLUMN_BYTES },
+	{ "pid", NULL, COLUMN_ID },     { "made_by", NULL, COLUMN_TEXT },
+	{ "stack", NULL, COLUMN_ID },   { "name", NULL, COLUMN_TEXT },
 };
 
-static const struct table_schema findings_schema = { "finding_lines", NULL, TABLE_COLUMNS(finding_columns), 0 };
-static const struct table_schema peak_schema = { "peak_holders", NULL, TABLE_COLUMNS(peak_columns), 0 };
+static const struct table_schema findings_schema = { "finding_lines", NULL,
+						     TABLE_COLUMNS(finding_columns), 0 };
+static const struct table_schema peak_schema = { "peak_holders", NULL, TABLE_COLUMNS(peak_columns),
+						 0 };
 
 static void add_lines(struct table *table, const struct finding *finding)
 {
 	for (const char *text = finding->text; *text;) {
-		const char *space = strlen(text) > LINE_BYTES ? memrchr(text, ' ', LINE_BYTES) : NULL;
-		size_t length = space ? (size_t)(space - text) : strlen(text) > LINE_BYTES ? strcspn(text, " ") : strlen(text);
-		AUTO_FREE char *line = xasprintf("%s%.*s", text == finding->text ? "* " : "  ", (int)length, text);
+		const char *space =
+			strlen(text) > LINE_BYTES ? memrchr(text, ' ', LINE_BYTES) : NULL;
+		size_t length = space                       ? (size_t)(space - text)
+				: strlen(text) > LINE_BYTES ? strcspn(text, " ")
+							    : strlen(text);
+		AUTO_FREE char *line =
+			xasprintf("%s%.*s", text == finding->text ? "* " : "  ", (int)length, text);
 
-		TABLE_ROW(table, cell_uint(table_row_count(table) + 1), cell_uint(finding->stack), cell_text(line));
+		TABLE_ROW(table, cell_uint(table_row_count(table) + 1), cell_uint(finding->stack),
+			  cell_text(line));
 		text += length + (text[length] == ' ');
 	}
 }
 
-void top_add_findings(const struct view_context *context, const struct focus *focus UNUSED, struct report *report)
+void top_add_findings(const struct view_context *context, const struct focus *focus UNUSED,
+		      struct report *report)
 {
 	struct scene scene = scene_of(context, report);
 	struct table *table = report_add_table(report, &findings_schema);
@@ -42,7 +53,8 @@ void top_add_findings(const struct view_context *context, const struct focus *fo
 	findings_free(&findings);
 }
 
-void top_add_peak(const struct view_context *context, const struct focus *focus UNUSED, struct report *report)
+void top_add_peak(const struct view_context *context, const struct focus *focus UNUSED,
+		  struct report *report)
 {
 	struct scene scene = scene_of(context, report);
 	struct table *table = report_add_table(report, &peak_schema);
@@ -52,8 +64,9 @@ void top_add_peak(const struct view_context *context, const struct focus *focus 
 	ARRAY_FOR_EACH(holder, &holders) {
 		AUTO_FREE char *stack = top_stack_in_brief(&scene, holder->stack, false);
 
-		TABLE_ROW(table, cell_uint(holder->real_bytes), cell_uint(holder->mapped_bytes), cell_uint(holder->pid),
-			  cell_text(agent_name(holder->agent)), cell_uint(holder->stack), cell_text(*stack ? stack : holder->name));
+		TABLE_ROW(table, cell_uint(holder->real_bytes), cell_uint(holder->mapped_bytes),
+			  cell_uint(holder->pid), cell_text(agent_name(holder->agent)),
+			  cell_uint(holder->stack), cell_text(*stack ? stack : holder->name));
 	}
 	ARRAY_FREE(&holders);
 }

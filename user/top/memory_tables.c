@@ -84,8 +84,12 @@ char *top_stack_in_brief(const struct scene *scene, uint32_t stack, bool expecte
 		const char *item = shown.list[i];
 		bool is_whole = !i || list_item_is_remark(item);
 
-		brief = xasprintf("%s%s%.*s", shorter, !i ? "" : is_whole ? " " : " < ",
-				  is_whole ? EVENT_TEXT_MAX : (int)frame_function_length(item), item);
+		brief = xasprintf("%s%s%.*s", shorter,
+				  !i         ? ""
+				  : is_whole ? " "
+					     : " < ",
+				  is_whole ? EVENT_TEXT_MAX : (int)frame_function_length(item),
+				  item);
 	}
 	return brief;
 }
@@ -200,7 +204,10 @@ void top_add_frames(const struct view_context *context, const struct focus *focu
 	struct cell stack = stack_frames_cell(&scene, focus->stack);
 
 	for (uint32_t depth = 0; depth < stack.list_length; depth++)
-		TABLE_ROW(table, cell_uint(depth), cell_text(((struct frame_label[]){ frame_label(stack_find(&scene, focus->stack), depth) })->text));
+		TABLE_ROW(table, cell_uint(depth),
+			  cell_text(((struct frame_label[]){
+					     frame_label(stack_find(&scene, focus->stack), depth) })
+					    ->text));
 	if (stack_truncated_cell(&scene, focus->stack).unsigned_value)
 		TABLE_ROW(table, cell_uint(stack.list_length),
 			  cell_text("(the outer frames are missing)"));

@@ -55,8 +55,7 @@ static const struct screen_kind processes = {
 			 { "block_bytes_per_second", "DISK/s", NUMBER },
 			 { "file_bytes_per_second", "FILE/s", NUMBER },
 			 { "net_bytes_per_second", "NET/s", 6 }, { "peak_rss_bytes", "PEAK", 6 },
-			 { "block_latency_ns", "LAT", 6 },
-			 { "comm", "COMMAND", 0 }),
+			 { "block_latency_ns", "LAT", 6 }, { "comm", "COMMAND", 0 }),
 	.sort = 1,
 	.opens = &mappings,
 };
@@ -134,8 +133,8 @@ static const struct screen_kind peak = {
 	.opens = &frames,
 };
 
-const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,
-						       &faults,    &files,    &disks, &findings, &peak };
+const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,   &faults,
+						       &files,     &disks,    &findings, &peak };
 
 void screens_make_all(const struct view_context *context, struct report *report)
 {

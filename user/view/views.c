@@ -22,6 +22,7 @@ void view_render(const struct view *view, const struct view_context *context, st
 
 	report->view = view->name;
 	view->render(context, report);
-	for (size_t i = first; context->audience != AUDIENCE_PROGRAMS && i < report->tables.count; i++)
+	for (size_t i = first; context->audience != AUDIENCE_PROGRAMS && i < report->tables.count;
+	     i++)
 		short_stacks_tell_apart(report->tables.items[i]);
 }

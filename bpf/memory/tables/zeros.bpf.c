@@ -32,7 +32,8 @@ GLOBAL int sample_huge_page(struct readback *readback, __u64 physical, __u32 shi
 		return 0;
 	readback->huge_samples_left--;
 	for (int i = 0; i < SAMPLES_EACH; i++) {
-		__u64 page = shared.machine.direct_map + physical + page_down(bpf_get_prandom_u32() & ((1ULL << shift) - 1));
+		__u64 page = shared.machine.direct_map + physical +
+			     page_down(bpf_get_prandom_u32() & ((1ULL << shift) - 1));
 		struct zero_search search = { page, page + PAGE_BYTES };
 
 		REPEAT(skip_zeros, &search, PAGE_BYTES);

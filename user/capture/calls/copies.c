@@ -23,17 +23,20 @@ void copies_begin_survey(struct probed_mappings *mappings)
 		mapping->is_present = false;
 }
 
-void copies_note_mapping(struct probed_mappings *mappings, const struct vma_info *vma, const struct probed_file *file)
+void copies_note_mapping(struct probed_mappings *mappings, const struct vma_info *vma,
+			 const struct probed_file *file)
 {
 	ARRAY_FOR_EACH(known, &mappings->list)
 		if (known->start == vma->start && known->end == vma->end && known->file == file) {
 			known->is_present = true;
 			return;
 		}
-	ARRAY_PUSH(&mappings->list, (struct probed_mapping){ vma->start, vma->end, vma->offset, file, true });
+	ARRAY_PUSH(&mappings->list,
+		   (struct probed_mapping){ vma->start, vma->end, vma->offset, file, true });
 }
 
-void copies_watch(const struct probed_mappings *mappings, const struct call_programs *programs, uint32_t pid)
+void copies_watch(const struct probed_mappings *mappings, const struct call_programs *programs,
+		  uint32_t pid)
 {
 	struct probed_ranges watched = { 0 };
 
@@ -47,7 +50,8 @@ void copies_watch(const struct probed_mappings *mappings, const struct call_prog
 	bpf_map_update_elem(programs->probed_code, &pid, &watched, BPF_ANY);
 }
 
-void copies_forget(struct probed_mappings *mappings, const struct call_programs *programs, uint32_t pid)
+void copies_forget(struct probed_mappings *mappings, const struct call_programs *programs,
+		   uint32_t pid)
 {
 	if (mappings->list.count)
 		bpf_map_delete_elem(programs->probed_code, &pid);
@@ -62,7 +66,8 @@ static bool is_breakpoint(const uint8_t *code)
 static bool is_copy(const uint8_t *code, const uint8_t *original)
 {
 	for (size_t at = 0; at < COMPARED_BYTES; at += sizeof(breakpoint))
-		if (memcmp(code + at, original + at, sizeof(breakpoint)) != 0 && !is_breakpoint(code + at))
+		if (memcmp(code + at, original + at, sizeof(breakpoint)) != 0 &&
+		    !is_breakpoint(code + at))
 			return false;
 	return true;
 }
@@ -72,7 +77,8 @@ struct mending {
 	uint64_t found, mended;
 };
 
-static void mend_site(struct mending *mending, const struct probed_mapping *mapping, uint64_t offset)
+static void mend_site(struct mending *mending, const struct probed_mapping *mapping,
+		      uint64_t offset)
 {
 	uint8_t code[COMPARED_BYTES], original[COMPARED_BYTES];
 	size_t within = offset % COMPARED_BYTES;
@@ -80,11 +86,13 @@ static void mend_site(struct mending *mending, const struct probed_mapping *mapp
 
 	if (offset - mapping->offset >= mapping->end - mapping->start ||
 	    pread(mending->memory, code, sizeof(code), address - (off_t)within) != sizeof(code) ||
-	    pread(mapping->file->descriptor, original, sizeof(original), (off_t)(offset - within)) != sizeof(original) ||
+	    pread(mapping->file->descriptor, original, sizeof(original),
+		  (off_t)(offset - within)) != sizeof(original) ||
 	    !is_breakpoint(code + within) || !is_copy(code, original))
 		return;
 	mending->found++;
-	mending->mended += pwrite(mending->memory, original + within, sizeof(breakpoint), address) > 0;
+	mending->mended +=
+		pwrite(mending->memory, original + within, sizeof(breakpoint), address) > 0;
 }
 
 /* A part that is still the file's keeps its probes, which the kernel knows. */
@@ -108,13 +116,19 @@ bool copies_mend(struct probed_mappings *mappings, uint32_t pid, struct error *n
 		ARRAY_FOR_EACH(batch, &mapping->file->batches)
 			ARRAY_FOR_EACH(site, &batch->sites)
 				if (!mapping->is_present &&
-				    !is_still_probed(mappings, mapping->start + site->offset - mapping->offset))
+				    !is_still_probed(mappings, mapping->start + site->offset -
+								       mapping->offset))
 					mend_site(&mending, mapping, site->offset);
 		name = mending.found > found ? basename(mapping->file->path) : name;
 	}
 	if (name)
-		error_set(news, "process %u has moved the code of %s to anonymous memory, where no probe can follow, so "
-				"later calls are not counted%s", pid, name,
-			  mending.mended < mending.found ? "; the kernel refuses to let vmbpf take the breakpoints out, so it may crash" : "");
+		error_set(news,
+			  "process %u has moved the code of %s to anonymous memory, where no probe "
+			  "can follow, so "
+			  "later calls are not counted%s",
+			  pid, name,
+			  mending.mended < mending.found ? "; the kernel refuses to let vmbpf take "
+							   "the breakpoints out, so it may crash"
+							 : "");
 	return !name;
 }

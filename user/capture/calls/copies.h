@@ -21,10 +21,13 @@ struct probed_mappings {
 
 /* A survey takes all for gone, and notes each that it finds. */
 void copies_begin_survey(struct probed_mappings *mappings);
-void copies_note_mapping(struct probed_mappings *mappings, const struct vma_info *vma, const struct probed_file *file);
+void copies_note_mapping(struct probed_mappings *mappings, const struct vma_info *vma,
+			 const struct probed_file *file);
 /* Tells the probes where to watch. */
-void copies_watch(const struct probed_mappings *mappings, const struct call_programs *programs, uint32_t pid);
-void copies_forget(struct probed_mappings *mappings, const struct call_programs *programs, uint32_t pid);
+void copies_watch(const struct probed_mappings *mappings, const struct call_programs *programs,
+		  uint32_t pid);
+void copies_forget(struct probed_mappings *mappings, const struct call_programs *programs,
+		   uint32_t pid);
 
 /* Mends what stands where a mapping has gone. Returns false, with the news, if that was a copy. */
 bool copies_mend(struct probed_mappings *mappings, uint32_t pid, struct error *news);

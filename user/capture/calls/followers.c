@@ -90,7 +90,8 @@ static void survey(struct capture *capture, struct probed_process *process)
 		probing->failure = error;
 		capture->options.warn(error.message);
 	}
-	if (process->may_have_copies && !copies_mend(&process->probed, process->pid, &probing->moved))
+	if (process->may_have_copies &&
+	    !copies_mend(&process->probed, process->pid, &probing->moved))
 		capture->options.warn(probing->moved.message);
 	/* With no file known, it had gone before it could be looked at. */
 	probing->late_count += process->has_new_code && (placed > 0 || !process->mapped.count);

@@ -5,8 +5,8 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/code_mappings.h"
-#include "symbols/elf/target_file.h"
 #include "host/procfs.h"
+#include "symbols/elf/target_file.h"
 
 struct placed_file {
 	const struct probed_file *file;
@@ -88,7 +88,8 @@ static int place_batch(struct survey *survey, struct placed_file *placed, const 
 			name, pid, batch->sites.count, limit, multi ? "" : " before Linux 6.6");
 	placer->site_count += batch->sites.count;
 	placed->sites += batch->sites.count;
-	if (!uprobes_attach(&placed->links, placer->programs, placed->file->descriptor, batch, pid, survey->thread) ||
+	if (!uprobes_attach(&placed->links, placer->programs, placed->file->descriptor, batch, pid,
+			    survey->thread) ||
 	    errno == ESRCH)
 		return 0;
 	return error_set(survey->error, "the kernel refuses uprobes on %s in process %u: %s%s",
@@ -115,7 +116,8 @@ static bool place_file(struct survey *survey, const struct probed_file *file)
 
 int placer_survey(struct placer *placer, struct probed_process *process, struct error *error)
 {
-	struct survey survey = { placer, process, procfs_live_thread(process->pid), .error = error };
+	struct survey survey = { placer, process, procfs_live_thread(process->pid),
+				 .error = error };
 	int placed = 0;
 
 	code_mappings_read(&survey.mappings, survey.thread);

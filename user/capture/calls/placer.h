@@ -1,9 +1,9 @@
 /* Keeps the probes of each process in step with the files that it runs. */
 #pragma once
 
+#include "capture/calls/copies.h"
 #include "capture/calls/inventory.h"
 #include "capture/calls/uprobes.h"
-#include "capture/calls/copies.h"
 
 struct probed_process {
 	uint32_t pid;

@@ -256,8 +256,8 @@ void decode_function(struct capture *capture, const struct record *header)
 	event_from_record(&event, record->is_exit ? EVENT_FUNCTION_EXIT : EVENT_FUNCTION_ENTRY,
 			  header);
 	if (record->is_exit)
-		event.function_exit =
-			(struct function_exit_event){ id, place, TIMING_BY_EVENTS, record->duration_ns };
+		event.function_exit = (struct function_exit_event){ id, place, TIMING_BY_EVENTS,
+								    record->duration_ns };
 	else
 		event.function_entry =
 			(struct function_entry_event){ id, place, record->return_address };

@@ -1,7 +1,7 @@
 /*
  * Whether the kernel has the hook that a program is for. VMBPF_WITHOUT, a list of hooks, pretends
- * that it has not; with NAME:load or NAME:attach, that it refuses the program at that step; and with
- * NAME:silently, that it takes the program and never runs it.
+ * that it has not; with NAME:load or NAME:attach, that it refuses the program at that step; and
+ * with NAME:silently, that it takes the program and never runs it.
  */
 #pragma once
 

@@ -187,7 +187,9 @@ static int load_what_is_accepted(struct probes *probes, const struct capture_opt
 	if (!failure)
 		return 0;
 	requirements_explain(failure, "load the probes", error);
-	for (size_t i = 0; failure != EPERM && failure != ENOMEM && failure != EMFILE && i < ARRAY_SIZE(suspects); i++) {
+	for (size_t i = 0;
+	     failure != EPERM && failure != ENOMEM && failure != EMFILE && i < ARRAY_SIZE(suspects);
+	     i++) {
 		if (suspects[i] & probes->sources &&
 		    !load_without(probes, suspects[i], options, btf)) {
 			give_up(probes, suspects[i], error->message);
@@ -238,7 +240,8 @@ static int attach(struct probes *probes, const struct program_role *role, struct
 	struct bpf_program *program = program_of(probes, role);
 	const char *hook = hook_in_use(probes, role);
 
-	if (!hook || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT || hook_is_forced_off(hook, ":silently"))
+	if (!hook || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT ||
+	    hook_is_forced_off(hook, ":silently"))
 		return 0;
 
 	AUTO_FREE char *step = xasprintf("attach a probe to %s", hook);

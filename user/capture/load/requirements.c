@@ -109,8 +109,10 @@ int requirements_explain(int error_number, const char *step, struct error *error
 			"namespace, and allow bpf() and perf_event_open() in any seccomp profile",
 			step);
 	if (error_number == EMFILE || error_number == ENFILE)
-		return error_set(error, "too many open files to %s: raise the limit of %ld, as with ulimit -n 1024",
-				 step, sysconf(_SC_OPEN_MAX));
+		return error_set(
+			error,
+			"too many open files to %s: raise the limit of %ld, as with ulimit -n 1024",
+			step, sysconf(_SC_OPEN_MAX));
 	if (error_number == ENOMEM)
 		return error_set(error,
 				 "the kernel has too little memory to %s: try a smaller --buffer",

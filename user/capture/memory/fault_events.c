@@ -84,19 +84,22 @@ static uint64_t count_runs(const struct probes *probes)
 	return runs;
 }
 
-uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes, bool at_rest)
+uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes,
+				  bool at_rest)
 {
 	uint64_t faults = 0;
 
 	ARRAY_FOR_EACH(hook, &events->hooks) {
 		uint64_t count;
 
-		if (!hook->times_faults && read(hook->event, &count, sizeof(count)) == sizeof(count))
+		if (!hook->times_faults &&
+		    read(hook->event, &count, sizeof(count)) == sizeof(count))
 			faults += count;
 	}
 
 	uint64_t shortfall = saturating_subtract(faults, count_runs(probes) - events->runs_before);
-	uint64_t lasting = at_rest && !events->on_every_cpu ? shortfall : MIN(shortfall, events->shortfall);
+	uint64_t lasting =
+		at_rest && !events->on_every_cpu ? shortfall : MIN(shortfall, events->shortfall);
 
 	events->shortfall = shortfall;
 	events->skips = MAX(events->skips, lasting);
@@ -109,7 +112,8 @@ int fault_events_cover_every_cpu(struct fault_events *events, const struct probe
 	if (events->on_every_cpu)
 		return 0;
 
-	struct fault_events replacement = { .on_every_cpu = true, .runs_before = count_runs(probes) };
+	struct fault_events replacement = { .on_every_cpu = true,
+					    .runs_before = count_runs(probes) };
 
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
 		int failure = add_hooks(&replacement, probes, &(struct scope){ -1, cpu, false });
@@ -141,7 +145,8 @@ static int cover_new_threads(struct fault_events *events, const struct probes *p
 		if (!scope.tid || id_map_put(covered, scope.tid, events))
 			continue;
 
-		bool affordable = ++events->threads <= MAX_THREADS && host_has_descriptors(SPARE_DESCRIPTORS);
+		bool affordable =
+			++events->threads <= MAX_THREADS && host_has_descriptors(SPARE_DESCRIPTORS);
 		int failure = affordable ? add_hooks(events, probes, &scope) : EMFILE;
 
 		if (failure && failure != ESRCH)

@@ -28,10 +28,11 @@ int fault_events_cover(struct fault_events *events, const struct probes *probes,
 int fault_events_cover_every_cpu(struct fault_events *events, const struct probes *probes,
 				 struct error *error);
 /*
- * How many faults the kernel has counted without running the probe, which it does while another task
- * on that CPU is busy with a BPF map. Unless all is @at_rest, a shortfall must be seen twice.
+ * How many faults the kernel has counted without running the probe, which it does while another
+ * task on that CPU is busy with a BPF map. Unless all is @at_rest, a shortfall must be seen twice.
  */
-uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes, bool at_rest);
+uint64_t fault_events_count_skips(struct fault_events *events, const struct probes *probes,
+				  bool at_rest);
 void fault_events_close(struct fault_events *events);
 
 /*

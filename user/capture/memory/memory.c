@@ -4,8 +4,8 @@
 
 #include "capture/memory/fault_events.h"
 #include "capture/memory/registers.h"
-#include "capture/ring/emit.h"
 #include "capture/memory/stack_ids.h"
+#include "capture/ring/emit.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
 
@@ -215,7 +215,8 @@ void decode_fault(struct capture *capture, const struct record *header)
 	capture->fault_events->faults++;
 	event_from_record(&event, EVENT_FAULT, header);
 	claim_stack(capture, &event, header);
-	event.fault = (struct fault_event){ record->address, record->flags, record->entry_shift,
-record->latency_ns, record->resident_pages, 0 };
+	event.fault = (struct fault_event){ record->address,        record->flags,
+					    record->entry_shift,    record->latency_ns,
+					    record->resident_pages, 0 };
 	capture_emit(capture, &event);
 }

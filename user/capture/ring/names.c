@@ -150,6 +150,7 @@ void names_add(struct names *names, const struct name_record *record,
 	*name = facts;
 	memcpy(name->text, text, size);
 	id_map_put(&names->by_key, name->key, name);
-	if (name->contents && (name->writable || !is_written(names_by_contents(names, name->contents), name)))
+	if (name->contents &&
+	    (name->writable || !is_written(names_by_contents(names, name->contents), name)))
 		id_map_put(&names->by_contents, name->contents, name);
 }

@@ -7,9 +7,9 @@
 
 #include "base/cleanup.h"
 #include "base/hash.h"
+#include "capture/load/requirements.h"
 #include "capture/ring/emit.h"
 #include "host/machine.h"
-#include "capture/load/requirements.h"
 
 /* Keeps each run of the iterator to a millisecond or so, during which its CPU does nothing else. */
 #define RECORDS_PER_RUN 512
@@ -45,8 +45,9 @@ static enum request_status note_failure(struct capture *capture, int error_numbe
 	capture->request_errno = error_number;
 	requirements_explain(error_number, "read a process's state", &error);
 	if (capture->start_ns)
-		capture_emit(capture, &(struct event){ .type = EVENT_UNAVAILABLE,
-						       .unavailable = { SOURCE_MAPPINGS, error.message } });
+		capture_emit(capture,
+			     &(struct event){ .type = EVENT_UNAVAILABLE,
+					      .unavailable = { SOURCE_MAPPINGS, error.message } });
 	return STATUS_FAILED;
 }
 

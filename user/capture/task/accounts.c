@@ -6,28 +6,33 @@
 
 void accounts_open(struct traced_process *process, const struct process_totals *before)
 {
-	process->accounts = (struct accounts){ .before = *before, .high_water_floor = before->high_water_pages };
+	process->accounts = (struct accounts){ .before = *before,
+					       .high_water_floor = before->high_water_pages };
 }
 
 /* The first event is sent even for 0, which says that the counter is known. */
-static void send_counter(struct capture *capture, uint32_t pid, enum counter counter, uint64_t total, uint64_t *sent)
+static void send_counter(struct capture *capture, uint32_t pid, enum counter counter,
+			 uint64_t total, uint64_t *sent)
 {
 	if (total <= *sent && capture->known_counters & 1U << counter)
 		return;
 	capture->known_counters |= 1U << counter;
-	capture_emit(capture, &(struct event){ .type = EVENT_COUNTER,
-					       .pid = pid,
-					       .counter = { counter, saturating_subtract(total, *sent) } });
+	capture_emit(capture,
+		     &(struct event){ .type = EVENT_COUNTER,
+				      .pid = pid,
+				      .counter = { counter, saturating_subtract(total, *sent) } });
 	*sent = MAX(*sent, total);
 }
 
 /* Totals can include a fault whose own event is yet to come, so new ones are sent twice. */
-static void send_faults(struct capture *capture, struct traced_process *process, struct fault_counts kernel)
+static void send_faults(struct capture *capture, struct traced_process *process,
+			struct fault_counts kernel)
 {
 	struct accounts *accounts = &process->accounts;
 	struct fault_counts since = { kernel.minor - accounts->before.faults.minor,
 				      kernel.major - accounts->before.faults.major };
-	bool changed = since.minor != accounts->faults_sent.minor || since.major != accounts->faults_sent.major;
+	bool changed = since.minor != accounts->faults_sent.minor ||
+		       since.major != accounts->faults_sent.major;
 
 	if (!changed && !accounts->faults_were_changing)
 		return;
@@ -38,8 +43,10 @@ static void send_faults(struct capture *capture, struct traced_process *process,
 					       .fault_totals = { since.minor, since.major } });
 }
 
-/* The kernel keeps the bytes of past threads and of children in one sum, so neither bound is exact. */
-static void send_io(struct capture *capture, struct traced_process *process, const struct io_counts *now)
+/* The kernel keeps the bytes of past threads and of children in one sum, so neither bound is exact.
+ */
+static void send_io(struct capture *capture, struct traced_process *process,
+		    const struct io_counts *now)
 {
 	struct accounts *accounts = &process->accounts;
 	const struct io_counts *before = &accounts->before.io;
@@ -48,25 +55,33 @@ static void send_io(struct capture *capture, struct traced_process *process, con
 	const uint64_t totals[] = {
 		[COUNTER_DISK_READ] = saturating_subtract(now->disk_read, before->disk_read),
 		[COUNTER_DISK_WRITE] = saturating_subtract(now->disk_write, before->disk_write),
-		[COUNTER_CALL_READ] = saturating_subtract(now->call_read + past_read, before->call_read),
-		[COUNTER_CALL_WRITE] = saturating_subtract(now->call_write + past_write, before->call_write),
+		[COUNTER_CALL_READ] =
+			saturating_subtract(now->call_read + past_read, before->call_read),
+		[COUNTER_CALL_WRITE] =
+			saturating_subtract(now->call_write + past_write, before->call_write),
 	};
 
 	for (enum counter counter = 0; counter < ARRAY_SIZE(totals); counter++)
-		send_counter(capture, process->pid, counter, totals[counter], &accounts->sent[counter]);
+		send_counter(capture, process->pid, counter, totals[counter],
+			     &accounts->sent[counter]);
 }
 
 static void send_high_water(struct capture *capture, struct traced_process *process, uint64_t pages)
 {
 	struct accounts *accounts = &process->accounts;
-	struct high_water_event mark = { pages << capture->page_shift, pages > accounts->high_water_floor };
+	struct high_water_event mark = { pages << capture->page_shift,
+					 pages > accounts->high_water_floor };
 
 	accounts->high_water_floor = MAX(accounts->high_water_floor, pages);
-	if (pages && capture->probes.sources & SOURCE_MAPPINGS && (mark.reached_now || accounts->faults_were_changing))
-		capture_emit(capture, &(struct event){ .type = EVENT_HIGH_WATER, .pid = process->pid, .high_water = mark });
+	if (pages && capture->probes.sources & SOURCE_MAPPINGS &&
+	    (mark.reached_now || accounts->faults_were_changing))
+		capture_emit(capture, &(struct event){ .type = EVENT_HIGH_WATER,
+						       .pid = process->pid,
+						       .high_water = mark });
 }
 
-void accounts_send(struct capture *capture, struct traced_process *process, const struct process_totals *totals)
+void accounts_send(struct capture *capture, struct traced_process *process,
+		   const struct process_totals *totals)
 {
 	if (!totals->known)
 		return;
@@ -84,10 +99,13 @@ void accounts_poll(struct capture *capture)
 	uint64_t read, written;
 
 	if (capture->probes.sources & SOURCE_BLOCK)
-		send_counter(capture, 0, COUNTER_DIRTIED, capture->probes.shared->dirtied_bytes, &sent[COUNTER_DIRTIED]);
+		send_counter(capture, 0, COUNTER_DIRTIED, capture->probes.shared->dirtied_bytes,
+			     &sent[COUNTER_DIRTIED]);
 	if (capture->probes.shared->huge_samples) {
-		send_counter(capture, 0, COUNTER_HUGE_ZEROS, capture->probes.shared->huge_zeros, &sent[COUNTER_HUGE_ZEROS]);
-		send_counter(capture, 0, COUNTER_HUGE_SAMPLES, capture->probes.shared->huge_samples, &sent[COUNTER_HUGE_SAMPLES]);
+		send_counter(capture, 0, COUNTER_HUGE_ZEROS, capture->probes.shared->huge_zeros,
+			     &sent[COUNTER_HUGE_ZEROS]);
+		send_counter(capture, 0, COUNTER_HUGE_SAMPLES, capture->probes.shared->huge_samples,
+			     &sent[COUNTER_HUGE_SAMPLES]);
 	}
 	if (capture->cgroup < 0 || !cgroup_read_io(capture->cgroup, &read, &written))
 		return;

@@ -5,6 +5,7 @@
 
 void accounts_open(struct traced_process *process, const struct process_totals *before);
 /* Sends what has changed. */
-void accounts_send(struct capture *capture, struct traced_process *process, const struct process_totals *totals);
+void accounts_send(struct capture *capture, struct traced_process *process,
+		   const struct process_totals *totals);
 /* The same for the sums of the whole trace. */
 void accounts_poll(struct capture *capture);

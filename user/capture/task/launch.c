@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <sys/ptrace.h>
 
 #include "base/cleanup.h"
 #include "capture/task/identity.h"
@@ -96,7 +96,9 @@ int launch_release(struct launch *launch, struct error *error)
 
 	/* A probe cannot make a process wait at its exit; a debugger can. */
 	if (launch->holds_exit && ptrace(PTRACE_SEIZE, launch->pid, 0, PTRACE_O_TRACEEXIT) == 0)
-		sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = wake_up, .sa_flags = SA_RESTART }, NULL);
+		sigaction(SIGCHLD,
+			  &(struct sigaction){ .sa_handler = wake_up, .sa_flags = SA_RESTART },
+			  NULL);
 
 	bool started = send(launch->channel, &launch->may_be_stopped, 1, MSG_NOSIGNAL) == 1 &&
 		       TEMP_FAILURE_RETRY(read(launch->channel, &failure, sizeof(failure))) == 0;

@@ -45,7 +45,9 @@ static uint64_t address_limit_of(uint32_t pid)
 {
 	struct rlimit limit;
 
-	return prlimit((pid_t)pid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : 0;
+	return prlimit((pid_t)pid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+		       ? limit.rlim_cur
+		       : 0;
 }
 
 static void send_place(struct capture *capture, const struct traced_process *process)
@@ -54,7 +56,8 @@ static void send_place(struct capture *capture, const struct traced_process *pro
 
 	capture_emit(capture, &(struct event){ .type = EVENT_PLACEMENT,
 					       .pid = process->pid,
-					       .placement = { process->inner_pid, path, process->address_limit_bytes } });
+					       .placement = { process->inner_pid, path,
+							      process->address_limit_bytes } });
 }
 
 static bool same_figures(const struct cgroup_event *a, const struct cgroup_event *b)
@@ -88,7 +91,8 @@ void placement_send(struct capture *capture, struct traced_process *process,
 	process->cgroup = parent ? parent->cgroup : look_up(capture->placements, process->pid);
 	if (process->cgroup && !process->cgroup->sent.path)
 		send_usage(capture, process->cgroup);
-	process->address_limit_bytes = parent ? parent->address_limit_bytes : address_limit_of(process->pid);
+	process->address_limit_bytes =
+		parent ? parent->address_limit_bytes : address_limit_of(process->pid);
 	if (process->cgroup || process->inner_pid || process->address_limit_bytes)
 		send_place(capture, process);
 }
@@ -110,11 +114,14 @@ static void notice_title(struct capture *capture, struct traced_process *process
 {
 	char title[TITLE_MAX + 1];
 
-	if (!capture->options.titles || capture->target_count < 2 || !procfs_title(process->pid, title, sizeof(title)) ||
+	if (!capture->options.titles || capture->target_count < 2 ||
+	    !procfs_title(process->pid, title, sizeof(title)) ||
 	    hash_text(title) == process->title_hash)
 		return;
 	process->title_hash = hash_text(title);
-	capture_emit(capture, &(struct event){ .type = EVENT_TITLE, .pid = process->pid, .title = { title } });
+	capture_emit(
+		capture,
+		&(struct event){ .type = EVENT_TITLE, .pid = process->pid, .title = { title } });
 }
 
 static void forget_empty_cgroups(struct placements *placements)

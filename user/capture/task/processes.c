@@ -14,8 +14,8 @@
 #include "capture/ring/emit.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
-#include "capture/task/placement.h"
 #include "capture/task/accounts.h"
+#include "capture/task/placement.h"
 
 static void forget_stacks(struct capture *capture, uint32_t pid)
 {
@@ -115,7 +115,8 @@ void decode_exec(struct capture *capture, const struct record *header)
 
 	if (!process)
 		return;
-	process->accounts.high_water_floor = MAX(process->accounts.high_water_floor, record->high_water_pages);
+	process->accounts.high_water_floor =
+		MAX(process->accounts.high_water_floor, record->high_water_pages);
 	send_exec(capture, process, record->mm, record->comm);
 	if (capture->probes.sources & SOURCE_FILES)
 		calls_send_closed_by_exec(capture, record);
@@ -177,7 +178,8 @@ void decode_counts(struct capture *capture, const struct record *header)
 		.vmas = record->map_count,
 		.vm_bytes = record->total_pages << capture->page_shift,
 		.faults = record->totals.faults.minor + record->totals.faults.major,
-		.unflushed_rss_bytes = record->totals.unflushed_rss_pages * (1 << capture->page_shift),
+		.unflushed_rss_bytes =
+			record->totals.unflushed_rss_pages * (1 << capture->page_shift),
 	};
 
 	if (!process)

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "diff/diff.h"
+#include "engine/commands/replay.h"
+#include "engine/common/budget.h"
 #include "engine/replay/run_loader.h"
 #include "output/message.h"
 #include "output/output.h"
 #include "output/printer.h"
-#include "engine/common/budget.h"
-#include "engine/commands/replay.h"
 
 struct job {
 	const struct options *options;
@@ -44,7 +44,9 @@ static int load(struct job *job, struct run *run, const char *path)
 
 static void judge(struct job *job, const struct run *old, const struct run *new)
 {
-	const struct run *incomplete = !run_is_complete(new, old) ? new : !run_is_complete(old, new) ? old : NULL;
+	const struct run *incomplete = !run_is_complete(new, old)   ? new
+				       : !run_is_complete(old, new) ? old
+								    : NULL;
 	struct judgement judgement = { 0 };
 
 	budget_judge(&job->options->thresholds, old, new, &judgement);

@@ -21,14 +21,15 @@ struct replay {
 	struct progress progress;
 	uint64_t progress_bytes; /* as last given to the bar */
 	struct window window;
-	struct remarks remarks, first_remarks; /* of the pass under way, and of one that found peaks */
+	struct remarks remarks,
+		first_remarks; /* of the pass under way, and of one that found peaks */
 	struct kallsyms kallsyms;
 
 	struct model *model; /* this and the reporter are those of the pass under way */
 	struct reporter *reporter;
 	bool printing, gave_up, fails_check;
 	bool peak_in_doubt; /* it may lie in a part of the log that is missing */
-	int status; /* unless it is STATUS_FINE, the error says why */
+	int status;         /* unless it is STATUS_FINE, the error says why */
 	struct error error;
 };
 
@@ -121,7 +122,8 @@ static void find_peaks(struct replay *replay)
 
 	const struct trace_info *trace = model_trace(replay->model);
 
-	replay->peak_in_doubt = replay->remarks.damaged || damage_lost(&trace->damage) || (trace->start.tick_ns && !trace->ended);
+	replay->peak_in_doubt = replay->remarks.damaged || damage_lost(&trace->damage) ||
+				(trace->start.tick_ns && !trace->ended);
 	replay->first_remarks = replay->remarks;
 	window_place_peaks(&replay->window, replay->model);
 	end_pass(replay);
@@ -161,21 +163,26 @@ static void settle_window(struct replay *replay)
 static void judge(struct replay *replay)
 {
 	const struct trace_info *trace = model_trace(replay->model);
-	bool lacks_part = replay->peak_in_doubt || (trace->start.tick_ns && !trace->ended && !replay->window.closed);
-	struct judgement judgement = reporter_judge(replay->reporter, replay->window.time_ns, lacks_part);
+	bool lacks_part = replay->peak_in_doubt ||
+			  (trace->start.tick_ns && !trace->ended && !replay->window.closed);
+	struct judgement judgement =
+		reporter_judge(replay->reporter, replay->window.time_ns, lacks_part);
 
-	replay->fails_check = reporter_fails_strict(replay->reporter) || (replay->options->strict && lacks_part) || judgement.crossed;
+	replay->fails_check = reporter_fails_strict(replay->reporter) ||
+			      (replay->options->strict && lacks_part) || judgement.crossed;
 	replay->gave_up |= judgement.undecided && !replay->fails_check;
 }
 
 /* The second pass stops at the peak, and so never meets what is wrong with the rest. */
 static void doubt_peak(struct replay *replay)
 {
-	static const char doubt[] = "the log is incomplete, so the true peak may be in a part that is missing";
+	static const char doubt[] =
+		"the log is incomplete, so the true peak may be in a part that is missing";
 
 	replay->remarks = replay->first_remarks;
 	remarks_add(&replay->remarks, doubt);
-	model_apply(replay->model, &(struct event){ .type = EVENT_UNAVAILABLE, .unavailable = { SOURCE_MAPPINGS, doubt } });
+	model_apply(replay->model, &(struct event){ .type = EVENT_UNAVAILABLE,
+						    .unavailable = { SOURCE_MAPPINGS, doubt } });
 }
 
 /* Returns the errno of a failed write, or 0. */

@@ -35,8 +35,9 @@ static int scan(const struct options *options, const pid_list *pids, uint64_t ti
 
 bool snapshot_is_wanted(const struct options *options)
 {
-	return !options->snapshot_only && (options->snapshot || view_list_has(&options->final_views, &sharing_view) ||
-					   view_list_has(&options->final_views, &tree_view));
+	return !options->snapshot_only &&
+	       (options->snapshot || view_list_has(&options->final_views, &sharing_view) ||
+		view_list_has(&options->final_views, &tree_view));
 }
 
 int snapshot_end_trace(const struct options *options, const struct model *model, uint64_t time_ns,

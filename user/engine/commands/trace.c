@@ -7,8 +7,8 @@
 #include "engine/commands/snapshot.h"
 #include "engine/recorder/logbook.h"
 #include "engine/report/prom_file.h"
-#include "output/message.h"
 #include "model/parts.h"
+#include "output/message.h"
 
 #define DEFAULT_INTERVAL NS_PER_SECOND
 
@@ -85,7 +85,8 @@ static void take_snapshot(void *context)
 	struct trace *trace = context;
 	struct error error;
 
-	if (snapshot_end_trace(trace->options, trace->model, trace->time_ns, &(struct event_sink){ accept_event, trace }, &error))
+	if (snapshot_end_trace(trace->options, trace->model, trace->time_ns,
+			       &(struct event_sink){ accept_event, trace }, &error))
 		fail(trace, &error);
 }
 
@@ -97,7 +98,8 @@ static bool accept_event(void *context, const struct event *event)
 	if (!trace->started)
 		begin_outputs(trace);
 	trace->time_ns = event->time_ns;
-	if (event->type == EVENT_END && snapshot_is_wanted(trace->options) && !model_snapshot(trace->model)->taken)
+	if (event->type == EVENT_END && snapshot_is_wanted(trace->options) &&
+	    !model_snapshot(trace->model)->taken)
 		take_snapshot(trace);
 	trace->ended = trace->report_outlet.trace_ended = event->type == EVENT_END;
 

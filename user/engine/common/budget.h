@@ -10,6 +10,8 @@ struct judgement {
 };
 
 /* Adds to @judgement. */
-void budget_judge(const struct thresholds *thresholds, const struct run *old, const struct run *new, struct judgement *judgement);
+void budget_judge(const struct thresholds *thresholds, const struct run *old, const struct run *new,
+		  struct judgement *judgement);
 /* For one run, whose model has seen all of it, and conditions on values alone. */
-struct judgement budget_judge_alone(const struct thresholds *thresholds, const struct view_context *end, bool cut_off);
+struct judgement budget_judge_alone(const struct thresholds *thresholds,
+				    const struct view_context *end, bool cut_off);

@@ -89,7 +89,8 @@ bool auditor_admits(struct auditor *auditor, const struct event *event)
 		free_process(id_map_remove(&auditor->processes, event->pid));
 		return true;
 	case EVENT_FAULT:
-		auditor->last_counted = event->fault.resident_pages ? event->pid : auditor->last_counted;
+		auditor->last_counted =
+			event->fault.resident_pages ? event->pid : auditor->last_counted;
 		return true;
 	case EVENT_PAGES:
 		return event->pages.cause != CAUSE_AUDIT ||
@@ -329,7 +330,8 @@ static double overdue_part(const struct auditor *auditor, uint32_t pid)
 	struct mirror_totals totals;
 
 	return mirror_totals(auditor->mirror, pid, &totals) && totals.overdue_bytes
-		       ? (double)totals.overdue_bytes / (double)(totals.rss_bytes + totals.overdue_bytes)
+		       ? (double)totals.overdue_bytes /
+				 (double)(totals.rss_bytes + totals.overdue_bytes)
 		       : 0;
 }
 

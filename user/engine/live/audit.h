@@ -16,7 +16,7 @@ struct auditor {
 	struct id_map processes;   /* pid to struct audited_process */
 	ARRAY(uint32_t) newcomers; /* found running, with their state yet to be read */
 	uint64_t newcomers_read;
-	uint32_t doubts;           /* not yet passed on to the processes */
+	uint32_t doubts;       /* not yet passed on to the processes */
 	uint32_t last_counted; /* the pid whose fault last came with a count of its pages */
 	uint64_t next_recovery_ns;
 };

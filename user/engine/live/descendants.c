@@ -31,8 +31,8 @@ static bool can_be_traced(uint32_t pid)
 	return procfs_check_target((pid_t)pid, &(struct error){ 0 }) == 0;
 }
 
-int descendants_prepare(pid_list *prepared, struct capture *capture, const struct live_options *options,
-			struct error *error)
+int descendants_prepare(pid_list *prepared, struct capture *capture,
+			const struct live_options *options, struct error *error)
 {
 	pid_list family = list_family(options);
 	int status = 0;
@@ -40,7 +40,8 @@ int descendants_prepare(pid_list *prepared, struct capture *capture, const struc
 	for (size_t i = options->pid_count; !status && i < family.count; i++) {
 		uint32_t pid = family.items[i];
 
-		if (is_listed(prepared, pid) || capture_has_process(capture, pid) || !can_be_traced(pid))
+		if (is_listed(prepared, pid) || capture_has_process(capture, pid) ||
+		    !can_be_traced(pid))
 			continue;
 		ARRAY_PUSH(prepared, pid);
 		if (capture_prepare(capture, (pid_t)pid, error) && can_be_traced(pid))
@@ -50,7 +51,8 @@ int descendants_prepare(pid_list *prepared, struct capture *capture, const struc
 	return status;
 }
 
-void descendants_attach(pid_list *prepared, struct capture *capture, const struct live_options *options)
+void descendants_attach(pid_list *prepared, struct capture *capture,
+			const struct live_options *options)
 {
 	struct error error;
 	size_t attached = 0;
@@ -71,8 +73,10 @@ void descendants_mention(struct capture *capture, const struct live_options *opt
 
 	capture_drain(capture);
 	for (size_t i = options->pid_count; i < family.count; i++)
-		count += !capture_has_process(capture, family.items[i]) && can_be_traced(family.items[i]);
+		count += !capture_has_process(capture, family.items[i]) &&
+			 can_be_traced(family.items[i]);
 	ARRAY_FREE(&family);
 	if (count)
-		capture_emit(capture, &(struct event){ .type = EVENT_COUNTER, .counter = { COUNTER_UNTRACED, count } });
+		capture_emit(capture, &(struct event){ .type = EVENT_COUNTER,
+						       .counter = { COUNTER_UNTRACED, count } });
 }

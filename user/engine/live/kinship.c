@@ -1,21 +1,22 @@
 #include "engine/live/kinship.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/id_map.h"
 #include "capture/ring/emit.h"
 #include "host/pagemap.h"
 #include "host/procfs.h"
 #include "model/memory/pages/page_run.h"
 #include "model/mirror.h"
-#include "base/id_map.h"
 
 #define SURVEY_DUTY 500
 #define MAX_VERSIONS 64
 
-/* Frames that lie at the addresses of one window; a page may have several in different processes. */
+/* Frames that lie at the addresses of one window; a page may have several in different processes.
+ */
 struct version {
 	struct version *next;
 	uint32_t frames[WINDOW_PAGES]; /* the low bits, plus one; 0 where there is none yet */
@@ -53,7 +54,8 @@ static unsigned version_of(struct survey *survey, uint64_t window, unsigned page
 	return number;
 }
 
-static void survey_window(struct survey *survey, uint32_t pid, int pagemap, const struct private_window *window)
+static void survey_window(struct survey *survey, uint32_t pid, int pagemap,
+			  const struct private_window *window)
 {
 	struct page_bits by_version[MAX_VERSIONS + 1] = { 0 };
 	uint64_t entries[WINDOW_PAGES];
@@ -62,17 +64,23 @@ static void survey_window(struct survey *survey, uint32_t pid, int pagemap, cons
 		return;
 	for (unsigned page = 0; page < WINDOW_PAGES; page++)
 		if ((entries[page] & (PAGEMAP_PRESENT | PAGEMAP_FILE)) == PAGEMAP_PRESENT)
-			page_bits_set(&by_version[entries[page] & PAGEMAP_EXCLUSIVE
-							  ? 0
-							  : version_of(survey, window->address, page, entries[page] & INT32_MAX)],
-				      page);
+			page_bits_set(
+				&by_version[entries[page] & PAGEMAP_EXCLUSIVE
+						    ? 0
+						    : version_of(survey, window->address, page,
+								 entries[page] & INT32_MAX)],
+				page);
 	page_bits_keep(&by_version[0], &window->claimed);
 	for (unsigned version = 0; version <= MAX_VERSIONS; version++) {
 		struct event event = { .type = EVENT_SHARED_PAGES,
 				       .pid = pid,
-				       .shared_pages = { window->address, version ? survey->first_version + version : 0, { 0 } } };
+				       .shared_pages = { window->address,
+							 version ? survey->first_version + version
+								 : 0,
+							 { 0 } } };
 
-		memcpy(event.shared_pages.pages, by_version[version].words, sizeof(event.shared_pages.pages));
+		memcpy(event.shared_pages.pages, by_version[version].words,
+		       sizeof(event.shared_pages.pages));
 		if (!page_bits_empty(&by_version[version]))
 			capture_emit(survey->capture, &event);
 	}

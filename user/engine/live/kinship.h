@@ -1,6 +1,6 @@
 /*
- * Finds which anonymous pages the targets have in common by forks that the trace did not see, or has
- * lost track of, from their frame numbers in /proc/PID/pagemap.
+ * Finds which anonymous pages the targets have in common by forks that the trace did not see, or
+ * has lost track of, from their frame numbers in /proc/PID/pagemap.
  */
 #pragma once
 

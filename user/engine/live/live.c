@@ -1,19 +1,19 @@
 #include "engine/live/live.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <errno.h>
 
 #include "base/cleanup.h"
+#include "capture/load/requirements.h"
 #include "capture/task/launch.h"
 #include "engine/live/audit.h"
-#include "host/procfs.h"
-#include "model/stack_use.h"
-#include "host/machine.h"
-#include "capture/load/requirements.h"
 #include "engine/live/descendants.h"
 #include "engine/live/kinship.h"
+#include "host/machine.h"
+#include "host/procfs.h"
 #include "model/mirror.h"
+#include "model/stack_use.h"
 
 /* Ctrl-C reaches a launched command too; this is how long its exit is waited for. */
 #define INTERRUPT_GRACE_NS (200 * NS_PER_MS)
@@ -167,7 +167,8 @@ static int prepare_targets(struct session *session, struct error *error)
 		if (procfs_check_target(options->pids[i], error) ||
 		    capture_prepare(session->capture, options->pids[i], error))
 			return -1;
-	if (options->tree && descendants_prepare(&session->descendants, session->capture, options, error))
+	if (options->tree &&
+	    descendants_prepare(&session->descendants, session->capture, options, error))
 		return -1;
 	return capture_check_functions(session->capture, error);
 }
@@ -182,13 +183,16 @@ static int release_command(struct session *session, struct error *error)
 	launch->holds_exit = options->before_exit;
 	capture_await_exec(session->capture, launch->pid);
 
-	int status = capture_prepare(session->capture, launch->pid, error) ?: check_descriptors(DESCRIPTORS_TO_RUN, error);
+	int status = capture_prepare(session->capture, launch->pid, error)
+			     ?: check_descriptors(DESCRIPTORS_TO_RUN, error);
 
 	if (!stop_signals && !status)
 		status = launch_release(launch, error);
 	else if (!status)
 		status = -1;
-	return status && stop_signals ? error_set(error, "interrupted before %s was started", launch->program) : status;
+	return status && stop_signals
+		       ? error_set(error, "interrupted before %s was started", launch->program)
+		       : status;
 }
 
 /* All that can fail. A command is forked first, so that it inherits nothing that follows. */
@@ -205,7 +209,8 @@ static int prepare(struct session *session, struct error *error)
 	if (check_descriptors(DESCRIPTORS_TO_LOAD, error) || open_capture(session, error) ||
 	    prepare_targets(session, error))
 		return -1;
-	return options->command ? release_command(session, error) : check_descriptors(DESCRIPTORS_TO_RUN, error);
+	return options->command ? release_command(session, error)
+				: check_descriptors(DESCRIPTORS_TO_RUN, error);
 }
 
 static void start(struct session *session)
@@ -237,7 +242,8 @@ static void start(struct session *session)
 /* Which pages are shared is known as long as every copy is seen. */
 static void check_kinship(struct session *session)
 {
-	uint64_t doubts = mirror_missed_faults(session->auditor.mirror) + session->auditor.newcomers_read;
+	uint64_t doubts =
+		mirror_missed_faults(session->auditor.mirror) + session->auditor.newcomers_read;
 
 	if (doubts == session->kinship_doubts)
 		return;
@@ -285,7 +291,8 @@ static void wait_until(struct session *session, uint64_t due_ns)
 {
 	uint64_t wait_ns = saturating_subtract(due_ns, capture_clock(session->capture));
 
-	capture_wait(session->capture, session->launch.holds_exit ? MIN(wait_ns, HELD_COMMAND_WAIT_NS) : wait_ns);
+	capture_wait(session->capture,
+		     session->launch.holds_exit ? MIN(wait_ns, HELD_COMMAND_WAIT_NS) : wait_ns);
 	capture_drain(session->capture);
 	if (session->launch.holds_exit)
 		serve_held_command(session);

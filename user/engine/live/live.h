@@ -35,7 +35,8 @@ struct live_options {
 	const struct probe_request *functions;
 	void (*warn)(const char *line);         /* of what does not stop the trace */
 	const struct live_attendant *attendant; /* or NULL */
-	/* Unless it is NULL, called with the sink's context while the command is held at its exit. */
+	/* Unless it is NULL, called with the sink's context while the command is held at its exit.
+	 */
 	void (*before_exit)(void *context);
 	const char *version;
 };

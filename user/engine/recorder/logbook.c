@@ -94,7 +94,8 @@ bool logbook_add(struct logbook *logbook, const struct event *event)
 		if (logbook->recorder)
 			recorder_trigger(logbook->recorder, "asked for by SIGUSR1");
 		else
-			message("SIGUSR1 asks a flight recorder for its log, and this trace has none; see --keep");
+			message("SIGUSR1 asks a flight recorder for its log, and this trace has "
+				"none; see --keep");
 	}
 	if (logbook->recorder) {
 		recorder_add(logbook->recorder, event);

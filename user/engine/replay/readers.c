@@ -13,7 +13,8 @@
 static const struct reader readers[] = {
 	{ "a vmbpf log", log_recognise, log_read, NULL },
 	{ "memgraph JSON", memgraph_recognise, memgraph_read, "tree" },
-	{ "a list of mappings (maps, smaps, pmap, gdb or a tombstone)", maps_recognise, maps_read, "maps pages layout" },
+	{ "a list of mappings (maps, smaps, pmap, gdb or a tombstone)", maps_recognise, maps_read,
+	  "maps pages layout" },
 	{ "function_graph text", graph_recognise, graph_read, "calls" },
 	{ "trace_stat text", trace_stat_recognise, trace_stat_read, "calls" },
 	{ "a function profile in JSON", profile_json_recognise, profile_json_read, "calls" },

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/random.h>
-#include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/safe_path.h"

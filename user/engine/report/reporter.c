@@ -261,7 +261,8 @@ static void mention_loss(const struct reporter *reporter)
 	uint64_t kills = model_processes(reporter->model)->oom_kills;
 
 	if (kills && reporter->printer.options.out && reporter->options->format->omits_health)
-		message("the OOM killer ended %s target%s; see --view oom", units_count(kills).text, kills == 1 ? "" : "s");
+		message("the OOM killer ended %s target%s; see --view oom", units_count(kills).text,
+			kills == 1 ? "" : "s");
 	if (lost && reporter->printer.options.out && reporter->options->format->omits_health)
 		message("the trace lost %s event%s; the text and JSON reports say which",
 			units_count(lost).text, lost == 1 ? "" : "s");

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "engine/common/options.h"
 #include "engine/common/budget.h"
+#include "engine/common/options.h"
 
 struct reporter;
 

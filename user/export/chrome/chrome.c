@@ -102,7 +102,8 @@ static void print_counters(struct chrome_state *state, const struct counter *cou
 	}
 }
 
-static void print_zeros(struct chrome_state *state, const struct counter *counters, struct place place)
+static void print_zeros(struct chrome_state *state, const struct counter *counters,
+			struct place place)
 {
 	for (const struct counter *counter = counters; counter->name; counter++) {
 		begin_event(state, 'C', counter->name, place);
@@ -171,7 +172,8 @@ static void print_request(struct chrome_state *state, struct row row, struct pla
 	end_activity(state, row);
 	place.time_ns = span.end_ns;
 	begin_event(state, 'e', name, place);
-	fprintf(state->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"cat\":\"block\"}", state->requests);
+	fprintf(state->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"cat\":\"block\"}",
+		state->requests);
 }
 
 static void print_slice(struct chrome_state *state, struct row row, struct place place,

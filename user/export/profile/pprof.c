@@ -143,8 +143,8 @@ const struct format pprof_format = {
 	.content = CONTENT_STACKS,
 	.holds_all_weights = true,
 	.state_size = sizeof(struct pprof_state),
-	.default_views =
-		(const char *const[]){ "growth", "peak", "churn", "limits", "calls", "modules", NULL },
+	.default_views = (const char *const[]){ "growth", "peak", "churn", "limits", "calls",
+						"modules", NULL },
 	.binary = true,
 	.omits_health = true,
 	.print = print_pprof,

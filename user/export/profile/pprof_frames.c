@@ -149,7 +149,8 @@ static void add_location(struct pprof_frames *frames, uint64_t id, const struct 
 		uint64_t mapping = mapping_of(frames, parts->module, parts->module, "");
 
 		protobuf_add_number(&location, LOCATION_MAPPING_ID, mapping);
-		protobuf_add_number(&location, LOCATION_ADDRESS, (mapping - 1) * MODULE_SPAN + parts->address % MODULE_SPAN);
+		protobuf_add_number(&location, LOCATION_ADDRESS,
+				    (mapping - 1) * MODULE_SPAN + parts->address % MODULE_SPAN);
 	}
 	protobuf_add_message(&location, LOCATION_LINE, &line);
 	protobuf_add_message(frames->profile, PROFILE_LOCATION, &location);

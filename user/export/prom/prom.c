@@ -43,7 +43,8 @@ static const struct {
 	struct prom_family family;
 	const char *key;
 } total_metrics[] = {
-	{ { "real_bytes", "Resident memory of all targets, with each page counted once.", false }, "real_bytes" },
+	{ { "real_bytes", "Resident memory of all targets, with each page counted once.", false },
+	  "real_bytes" },
 	{ { "peak_real_bytes", "The most that has been.", false }, "peak_real_bytes" },
 };
 
@@ -89,7 +90,8 @@ static void print_prom(void *memory, const struct print_options *options,
 		TABLE_FOR_EACH_ROW(total, report_table(report, &summary_total_table))
 			for (size_t i = 0; i < ARRAY_SIZE(total_metrics); i++)
 				if (row_knows(total, total_metrics[i].key))
-					prom_write(&writer, &total_metrics[i].family, NULL, row_number(total, total_metrics[i].key));
+					prom_write(&writer, &total_metrics[i].family, NULL,
+						   row_number(total, total_metrics[i].key));
 		prom_processes_write(&state->processes, &writer, report, limit, occasion->final);
 		prom_io_write(&state->disks, &writer, report, limit);
 	}

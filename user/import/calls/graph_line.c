@@ -184,8 +184,9 @@ static enum graph_line_kind parse_body(const char *text, struct graph_line *line
 /* Seconds or, with --raw-ts, nanoseconds. With --ts-diff, "(+12)" follows. */
 static const char *scan_timestamp(const char *text, struct graph_line *line)
 {
-	const char *end = scan_literal(scan_number(text, &line->time_ns), ":")
-				  ?: scan_literal(scan_decimal(text, NS_PER_SECOND, &line->time_ns), ":");
+	const char *end =
+		scan_literal(scan_number(text, &line->time_ns), ":")
+			?: scan_literal(scan_decimal(text, NS_PER_SECOND, &line->time_ns), ":");
 
 	if (!end)
 		return NULL;
@@ -197,8 +198,10 @@ static const char *scan_timestamp(const char *text, struct graph_line *line)
 /* With -l: "comm-pid 0d.h1", where the CPU runs into the flags. */
 static const char *scan_latency_task(const char *text, struct graph_line *line)
 {
-	for (const char *end = skip_word(text); *end && end < text + TASK_COLUMN_MAX; end = skip_word(skip_blanks(end)))
-		if (parse_task(text, end, &line->task) && scan_cpu(skip_blanks(end), "", &line->cpu))
+	for (const char *end = skip_word(text); *end && end < text + TASK_COLUMN_MAX;
+	     end = skip_word(skip_blanks(end)))
+		if (parse_task(text, end, &line->task) &&
+		    scan_cpu(skip_blanks(end), "", &line->cpu))
 			return skip_word(skip_blanks(end));
 	return NULL;
 }

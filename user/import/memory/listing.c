@@ -22,8 +22,8 @@ static char *next_start(const char *text, char *at)
 static bool take_mapping(struct listing *listing, char *text, struct listing_line *result)
 {
 	*result = (struct listing_line){ .line.kind = MAPS_LINE_MAPPING };
-	return isxdigit((unsigned char)*text) &&
-	       (!maps_line_mapping(text, &result->line.vma) || other_tools_parse(listing, text, result));
+	return isxdigit((unsigned char)*text) && (!maps_line_mapping(text, &result->line.vma) ||
+						  other_tools_parse(listing, text, result));
 }
 
 static bool find_mapping(struct listing *listing, char *text, struct listing_line *result)
@@ -42,8 +42,9 @@ static bool find_mapping(struct listing *listing, char *text, struct listing_lin
 static bool is_heading(struct listing *listing, const char *text)
 {
 	static const char *const patterns[] = {
-		"[0-9]*:   *", "Address *",  "total *",     "mapped: *",       "process [0-9]*",
-		"Start Addr*", "memory map*", "-----*", "Mapped address spaces:",
+		"[0-9]*:   *", "Address *",      "total *",
+		"mapped: *",   "process [0-9]*", "Start Addr*",
+		"memory map*", "-----*",         "Mapped address spaces:",
 	};
 
 	other_tools_read_heading(listing, text);
@@ -58,9 +59,11 @@ static bool is_heading(struct listing *listing, const char *text)
 static struct maps_line parse_after_prefix(char *text)
 {
 	for (char *at = text; (at = next_start(text, at));) {
-		bool is_key = isupper((unsigned char)*at) && at[strcspn(at, ": ")] == ':' && !strchr(strchr(at, ':') + 1, ':');
-		struct maps_line line = is_key || isxdigit((unsigned char)*at) ? maps_line_parse(at)
-									     : (struct maps_line){ .kind = MAPS_LINE_OTHER };
+		bool is_key = isupper((unsigned char)*at) && at[strcspn(at, ": ")] == ':' &&
+			      !strchr(strchr(at, ':') + 1, ':');
+		struct maps_line line = is_key || isxdigit((unsigned char)*at)
+						? maps_line_parse(at)
+						: (struct maps_line){ .kind = MAPS_LINE_OTHER };
 
 		if (line.kind == MAPS_LINE_BROKEN || (is_key && line.kind == MAPS_LINE_DETAIL))
 			return line;

@@ -16,7 +16,8 @@ bool maps_recognise(struct input *input)
 	while (lines_next(&lines)) {
 		struct maps_line line = listing_parse(&listing, lines.text).line;
 
-		if (!lines.garbled && (line.kind == MAPS_LINE_MAPPING || line.kind == MAPS_LINE_BROKEN))
+		if (!lines.garbled &&
+		    (line.kind == MAPS_LINE_MAPPING || line.kind == MAPS_LINE_BROKEN))
 			return true;
 	}
 	return false;

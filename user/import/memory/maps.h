@@ -1,4 +1,5 @@
-/* Reads /proc/PID/maps, smaps or another tool's list, as it was saved or pasted, as the state of one process. */
+/* Reads /proc/PID/maps, smaps or another tool's list, as it was saved or pasted, as the state of
+ * one process. */
 #pragma once
 
 #include "base/input.h"

@@ -13,7 +13,7 @@ struct gatherer {
 	struct remarks *remarks;
 	struct lines lines;
 	struct listing listing;
-	ARRAY(size_t) readings; /* where each starts in the list; a file may hold several */
+	ARRAY(size_t) readings;         /* where each starts in the list; a file may hold several */
 	struct listed_mapping *current; /* which details belong to, or NULL */
 	bool begun;
 	/* The run of other text since the last mapping. It is a fault only if a mapping follows. */
@@ -78,12 +78,14 @@ static void note_reading(struct gatherer *gatherer, const struct vma_info *vma)
 {
 	const struct maps_list *list = gatherer->list;
 
-	if (!list->mappings.count || (vma->start == list->mappings.items[0].vma.start &&
-				      vma->start < list->mappings.items[list->mappings.count - 1].vma.start))
+	if (!list->mappings.count ||
+	    (vma->start == list->mappings.items[0].vma.start &&
+	     vma->start < list->mappings.items[list->mappings.count - 1].vma.start))
 		ARRAY_PUSH(&gatherer->readings, list->mappings.count);
 }
 
-static int add_mapping(struct gatherer *gatherer, const struct listing_line *parsed, struct error *error)
+static int add_mapping(struct gatherer *gatherer, const struct listing_line *parsed,
+		       struct error *error)
 {
 	const struct vma_info *vma = &parsed->line.vma;
 	struct maps_list *list = gatherer->list;
@@ -273,7 +275,8 @@ int maps_list_read(struct maps_list *list, struct input *input, struct remarks *
 		return -1;
 	report_strays(&gatherer, false);
 	if (gatherer.listing.lacks_permissions)
-		remarks_add(remarks, "%s gives no permissions, so its mappings are shown as rw-p", input->name);
+		remarks_add(remarks, "%s gives no permissions, so its mappings are shown as rw-p",
+			    input->name);
 	ARRAY_SORT(&list->mappings, compare_mappings);
 	drop_overlaps(&gatherer);
 	if (list->mappings.count)

@@ -156,8 +156,9 @@ static void return_from(struct call_model *calls, struct call_stack *stack,
 }
 
 /*
- * Coroutines take turns on one thread, each on a stack of its own, and a call on a higher stack looks
- * as if it had unwound the others. Their exits prove it wrong, and bring their durations along.
+ * Coroutines take turns on one thread, each on a stack of its own, and a call on a higher stack
+ * looks as if it had unwound the others. Their exits prove it wrong, and bring their durations
+ * along.
  */
 static bool can_resume(const struct call_model *calls, const struct function_exit_event *exit)
 {
@@ -168,7 +169,8 @@ static bool can_resume(const struct call_model *calls, const struct function_exi
 static void resume(struct call_model *calls, struct call_stack *stack, const struct event *event)
 {
 	const struct function_exit_event *exit = &event->function_exit;
-	struct call_frame *frame = frames_push(calls, stack, function_table_find(&calls->functions, exit->function), event);
+	struct call_frame *frame = frames_push(
+		calls, stack, function_table_find(&calls->functions, exit->function), event);
 
 	record_of(stack, frame)->resumed = true;
 	frames_pop(calls, stack, CALL_TIMED, exit->duration_ns, event->time_ns);

@@ -64,7 +64,7 @@ struct activity {
 		struct tally tallies[ACTIVITY_TALLIES];
 	};
 	struct stalls stalls;
-	uint64_t seen_faults;      /* in events, whatever the filter */
+	uint64_t seen_faults; /* in events, whatever the filter */
 	uint64_t faulting_threads;
 	uint64_t counters[COUNTERS];
 	uint64_t high_water_bytes; /* the kernel's highest mark for one process */

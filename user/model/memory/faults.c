@@ -1,7 +1,7 @@
 #include "model/memory/faults.h"
 
-#include "model/memory/paging.h"
 #include "model/memory/map/claiming.h"
+#include "model/memory/paging.h"
 
 static enum fault_kind kind_of(const struct fault_event *fault, const struct vma *vma,
 			       enum page_presence before, unsigned page_shift)

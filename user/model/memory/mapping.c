@@ -4,9 +4,9 @@
 
 #include "event/names.h"
 #include "model/memory/advice.h"
+#include "model/memory/map/booking.h"
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
-#include "model/memory/map/booking.h"
 
 /* The kernel refuses an mremap this many VMAs short of the limit, as it may have to split. */
 #define MAP_COUNT_MARGIN 4
@@ -86,7 +86,8 @@ static void resize_creation(const struct change *change, struct extent new, uint
 		known && known->length == old_length && known == creators_at(creators, new.start);
 
 	creation.length = whole ? new.end - new.start : 0;
-	set_creator(change->space, (struct extent){ whole ? new.start : new.start + kept, new.end }, &creation);
+	set_creator(change->space, (struct extent){ whole ? new.start : new.start + kept, new.end },
+		    &creation);
 }
 
 static void follow_mremap(const struct change *change, struct extent old)
@@ -230,7 +231,8 @@ void mapping_apply_call(const struct change *change)
 void mapping_restore_creator(const struct change *change)
 {
 	struct creator_event creator = change->event->creator;
-	struct extent extent = extent_of(change->space, creator.start, saturating_subtract(creator.end, creator.start));
+	struct extent extent = extent_of(change->space, creator.start,
+					 saturating_subtract(creator.end, creator.start));
 
 	creator.start = extent.start;
 	creator.end = extent.end;

@@ -25,7 +25,9 @@ static struct space *parent_space(const struct change *change)
 	const struct process *parent =
 		process_table_find(&change->books->processes, change->process->parent_pid);
 
-	return parent && parent->space && parent->space != change->space && parent->space->owner ? parent->space : NULL;
+	return parent && parent->space && parent->space != change->space && parent->space->owner
+		       ? parent->space
+		       : NULL;
 }
 
 static unsigned agent_of(const struct change *change)

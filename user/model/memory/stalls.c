@@ -27,7 +27,8 @@ void stalls_clear(struct stalls *stalls)
 	clear_worst(&stalls->worst_calls);
 }
 
-uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t measured_ns, uint64_t since_ns)
+uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t measured_ns,
+			   uint64_t since_ns)
 {
 	struct recent_times *recent = &stalls->recent[kind];
 	uint64_t latency_ns = measured_ns;
@@ -35,7 +36,9 @@ uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t
 	if (measured_ns) {
 		recent->latencies_ns[recent->measured++ % RECENT_TIMES] = measured_ns;
 	} else if (recent->measured) {
-		recent->lent = recent->lent + 1 < MIN(recent->measured, RECENT_TIMES) ? recent->lent + 1 : 0;
+		recent->lent = recent->lent + 1 < MIN(recent->measured, RECENT_TIMES)
+				       ? recent->lent + 1
+				       : 0;
 		latency_ns = MIN(recent->latencies_ns[recent->lent], MAX(since_ns, 1));
 	}
 	if (latency_ns)

@@ -43,7 +43,8 @@ void stalls_clear(struct stalls *stalls);
  * one of the latest that were, but no more than the time @since its thread's previous fault. That
  * weights every measurement by the faults around it. Returns 0 if none has been measured.
  */
-uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t measured_ns, uint64_t since_ns);
+uint64_t stalls_time_fault(struct stalls *stalls, enum fault_kind kind, uint64_t measured_ns,
+			   uint64_t since_ns);
 
 /* Copies the stall's comm and name. */
 void worst_stalls_add(struct worst_stalls *worst, const struct stall *stall);

@@ -19,7 +19,8 @@ struct footprint process_footprint(const struct process *process)
 
 	vma_stats_merge(&all, &space->uncounted_stats);
 	return (struct footprint){
-		.sizes = { space->usage.all.vmas, space->usage.all.vm_bytes, space_resident(space) },
+		.sizes = { space->usage.all.vmas, space->usage.all.vm_bytes,
+			   space_resident(space) },
 		.hugetlb_bytes = page_tree_resident(&space->hugetlb),
 		.entries_in_use =
 			page_tree_entries(&space->pages) + page_tree_entries(&space->hugetlb),

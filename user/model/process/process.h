@@ -1,10 +1,10 @@
 /* A traced process, its threads, and what it has done since counting started. */
 #pragma once
 
+#include "event/task.h"
 #include "model/io/usage.h"
 #include "model/memory/map/space.h"
 #include "model/stack/origin.h"
-#include "event/task.h"
 
 #define COMM_SIZE 64
 

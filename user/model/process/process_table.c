@@ -1,8 +1,8 @@
 #include "model/process/process_table.h"
 
 #include <stdio.h>
-#include <utlist.h>
 #include <string.h>
+#include <utlist.h>
 
 void process_table_init(struct process_table *table, bool count_all)
 {
@@ -241,8 +241,7 @@ static void reset_process(struct process *process, uint64_t time_ns)
 	process->peak_rss_bytes = space_resident(space);
 	memset(process->counters, 0, sizeof(process->counters));
 	if (space->owner == process) {
-		process->account.start_rss_bytes =
-			space_resident(space) + space->unexplained_bytes;
+		process->account.start_rss_bytes = space_resident(space) + space->unexplained_bytes;
 		space_reset_activity(space, time_ns);
 	}
 }

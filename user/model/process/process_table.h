@@ -28,7 +28,7 @@ struct process_table {
 	uint64_t joined;
 	unsigned pinned;
 	uint64_t real_bytes_at_exit; /* of all, just before the latest */
-	uint64_t oom_kills; /* since counting started */
+	uint64_t oom_kills;          /* since counting started */
 	/* A queue of those that the budget applies to; the ones that have maps are at its end. */
 	struct process *oldest_exited, *oldest_with_map, *newest_exited;
 	size_t exited_count, exited_map_bytes;

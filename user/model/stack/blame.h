@@ -29,5 +29,6 @@ struct blame {
 };
 
 /* @places may be NULL. */
-struct blame blame_stack(const char *const *frames, const struct frame_place *places, uint32_t depth);
+struct blame blame_stack(const char *const *frames, const struct frame_place *places,
+			 uint32_t depth);
 enum frame_role blame_role(const char *frame, const struct frame_place *place, bool is_scripted);

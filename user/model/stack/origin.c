@@ -118,7 +118,8 @@ size_t frame_function_length(const char *frame)
 {
 	const char *module = strrchr(frame, '(');
 
-	return module && module > frame && module[-1] == ' ' ? (size_t)(module - 1 - frame) : strlen(frame);
+	return module && module > frame && module[-1] == ' ' ? (size_t)(module - 1 - frame)
+							     : strlen(frame);
 }
 
 enum origin origin_of_module(const char *path)

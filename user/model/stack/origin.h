@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum origin {
 	ORIGIN_LINKER,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "event/trace.h"
+#include "model/stack/blame.h"
 #include "model/stack/name_pool.h"
 #include "model/stack/origin.h"
-#include "model/stack/blame.h"
 
 struct known_stack {
 	uint32_t depth;

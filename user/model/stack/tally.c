@@ -24,7 +24,8 @@ static struct tally_row *row_of(struct tally *tally, uint32_t group, uint32_t st
 	return row;
 }
 
-static void move_row(struct tally *tally, const struct tally_row *row, uint32_t group, uint32_t stack)
+static void move_row(struct tally *tally, const struct tally_row *row, uint32_t group,
+		     uint32_t stack)
 {
 	free(id_map_remove(&tally->rows, key_of(row->group, row->stack)));
 

@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/id_map.h"
-#include "model/stack/stack_sample.h"
 #include "event/trace.h"
+#include "model/stack/stack_sample.h"
 
 #define TALLY_VALUES 3
 #define TALLY_MAX_ROWS 32768 /* then the lighter half goes with the events that have no stack */
@@ -47,7 +47,8 @@ static inline void tally_add(struct tally *tally, uint32_t group, struct stack_s
 	row->scaled |= sample.borrowed;
 }
 
-/* Moves the sums of @dropped stacks to stack 0; and those of such groups too, @if_grouped by stack. */
+/* Moves the sums of @dropped stacks to stack 0; and those of such groups too, @if_grouped by stack.
+ */
 void tally_drop_stacks(struct tally *tally, const struct stack_set *dropped, bool if_grouped);
 /* Adds the stacks of the @count heaviest rows to @stacks. */
 void tally_mark_heaviest(const struct tally *tally, size_t count, struct stack_set *stacks);

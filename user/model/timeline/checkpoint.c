@@ -46,7 +46,8 @@ static int busiest_first(const void *left, const void *right)
 	const struct ledger_row *a = *(const void *const *)left;
 	const struct ledger_row *b = *(const void *const *)right;
 
-	return COMPARE(io_usage_weight(&b->usage), io_usage_weight(&a->usage)) ?: COMPARE(a->number, b->number);
+	return COMPARE(io_usage_weight(&b->usage), io_usage_weight(&a->usage))
+		       ?: COMPARE(a->number, b->number);
 }
 
 static void take_files(struct checkpoint *checkpoint, const struct ledger *ledger)
@@ -62,9 +63,11 @@ static void take_files(struct checkpoint *checkpoint, const struct ledger *ledge
 		const struct io_usage *usage = &file->row.usage;
 
 		ARRAY_PUSH(&checkpoint->files,
-			   (struct checkpoint_file){ xstrdup(file->name), io_usage_read_bytes(usage), io_usage_write_bytes(usage),
-						     usage->block_bytes[BLOCK_READ], usage->block_bytes[BLOCK_WRITE],
-						     io_usage_calls(usage), io_usage_call_ns(usage) });
+			   (struct checkpoint_file){
+				   xstrdup(file->name), io_usage_read_bytes(usage),
+				   io_usage_write_bytes(usage), usage->block_bytes[BLOCK_READ],
+				   usage->block_bytes[BLOCK_WRITE], io_usage_calls(usage),
+				   io_usage_call_ns(usage) });
 	}
 	ARRAY_FREE(&files);
 }
@@ -75,12 +78,16 @@ struct checkpoint checkpoint_take(const struct books *books)
 	checkpoint_stacks faulted = { 0 };
 
 	HOLDINGS_FOR_EACH(row, &books->processes.commons.holdings)
-		if (row->now.mapped_bytes)
-			ARRAY_PUSH(&held, (struct checkpoint_stack){ row->stack, row->agent,
-								     { row->now.resident_bytes, row->now.mapped_bytes } });
+	if (row->now.mapped_bytes)
+		ARRAY_PUSH(&held, (struct checkpoint_stack){
+					  row->stack,
+					  row->agent,
+					  { row->now.resident_bytes, row->now.mapped_bytes } });
 	ID_MAP_FOR_EACH(const struct tally_row, row, &books->activity.faulted.rows)
-		ARRAY_PUSH(&faulted, (struct checkpoint_stack){ row->stack, row->group,
-								{ row->values.of[FAULTED_COUNT], row->values.of[FAULTED_BYTES] } });
+	ARRAY_PUSH(&faulted, (struct checkpoint_stack){ row->stack,
+							row->group,
+							{ row->values.of[FAULTED_COUNT],
+							  row->values.of[FAULTED_BYTES] } });
 
 	struct checkpoint checkpoint = { .held = condense(held), .faulted = condense(faulted) };
 

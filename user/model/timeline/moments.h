@@ -1,6 +1,6 @@
 /*
- * A bounded series of checkpoints, evenly spread, that also has the tops of spikes and always the peak.
- * The spacing doubles whenever there would be too many.
+ * A bounded series of checkpoints, evenly spread, that also has the tops of spikes and always the
+ * peak. The spacing doubles whenever there would be too many.
  */
 #pragma once
 

@@ -21,7 +21,8 @@ void series_restart(struct series *series, const struct books *books)
 	memset(series, 0, sizeof(*series));
 	series->commons = &books->processes.commons;
 	series->usage = usage;
-	series->real_peak = (struct peak_record){ commons_real_bytes(series->commons), time_ns, events };
+	series->real_peak =
+		(struct peak_record){ commons_real_bytes(series->commons), time_ns, events };
 	series->operations = books->activity.all_operations;
 	series->start_ns = series->now_ns = time_ns;
 	series->bucket_ns = FIRST_BUCKET_NS;

@@ -35,7 +35,8 @@ struct series {
 	struct peak_record real_peak; /* with each page counted once */
 	uint64_t repeated_at_peak;    /* the bytes that the peak of RSS counts more than once */
 	struct sizes most;            /* with libraries and guards */
-	uint64_t least_peak_bytes;    /* by the kernel's mark, where that was above what the events showed */
+	uint64_t least_peak_bytes;    /* by the kernel's mark, where that was above what the events
+					 showed */
 	uint64_t time_at_ratio_ns[RATIO_STEPS +
 				  1]; /* resident over virtual size, to the nearest step */
 };
@@ -61,9 +62,11 @@ static inline uint64_t series_peak_rss(const struct series *series)
 
 static inline uint64_t series_peak_real(const struct series *series)
 {
-	uint64_t repeated = saturating_subtract(series->peaks[PEAK_RSS].value, series->real_peak.value);
+	uint64_t repeated =
+		saturating_subtract(series->peaks[PEAK_RSS].value, series->real_peak.value);
 
-	return MAX(series->real_peak.value, saturating_subtract(series->least_peak_bytes, repeated));
+	return MAX(series->real_peak.value,
+		   saturating_subtract(series->least_peak_bytes, repeated));
 }
 
 typedef ARRAY(struct series_point) series_points;

@@ -44,14 +44,15 @@ static peak_holders gather(const struct holdings *holdings)
 	peak_holders holders = { 0 };
 
 	HOLDINGS_FOR_EACH(row, holdings)
-		if (holding_at_peak(holdings, row).mapped_bytes)
-			ARRAY_PUSH(&rows, row);
+	if (holding_at_peak(holdings, row).mapped_bytes)
+		ARRAY_PUSH(&rows, row);
 	ARRAY_SORT(&rows, by_holder_and_process);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct holding *row = rows.items[i];
 
 		if (!i || by_holder(rows.items[i - 1], row) != 0)
-			ARRAY_PUSH(&holders, (struct peak_holder){ .stack = row->stack, .agent = row->agent });
+			ARRAY_PUSH(&holders, (struct peak_holder){ .stack = row->stack,
+								   .agent = row->agent });
 		merge(&holders.items[holders.count - 1], row, holding_at_peak(holdings, row));
 	}
 	ARRAY_FREE(&rows);
@@ -73,7 +74,8 @@ static void take_off_reclaimed(peak_holders *holders, uint64_t surplus)
 			whole += any || holder->is_file ? holder->resident_bytes : 0;
 		ARRAY_FOR_EACH(holder, holders)
 			if (any || holder->is_file)
-				holder->resident_bytes -= part_of(surplus, holder->resident_bytes, whole);
+				holder->resident_bytes -=
+					part_of(surplus, holder->resident_bytes, whole);
 		surplus = saturating_subtract(surplus, whole);
 	}
 }
@@ -86,8 +88,11 @@ static void estimate_real(peak_holders *holders, uint64_t repeated)
 	ARRAY_FOR_EACH(holder, holders)
 		whole += saturating_subtract(holder->resident_bytes, holder->most_in_one);
 	ARRAY_FOR_EACH(holder, holders)
-		holder->real_bytes = holder->resident_bytes -
-				     part_of(repeated, saturating_subtract(holder->resident_bytes, holder->most_in_one), whole);
+		holder->real_bytes =
+			holder->resident_bytes -
+			part_of(repeated,
+				saturating_subtract(holder->resident_bytes, holder->most_in_one),
+				whole);
 }
 
 static int most_real_first(const void *left, const void *right)
@@ -110,8 +115,11 @@ peak_holders holders_at_peak(const struct scene *scene)
 		listed += holder->resident_bytes;
 	take_off_reclaimed(&holders, saturating_subtract(listed, peak));
 	if (peak > listed)
-		ARRAY_PUSH(&holders, (struct peak_holder){ .agent = AGENT_UNSEEN, .name = "", .resident_bytes = peak - listed,
-							   .grown_bytes = peak - listed, .most_in_one = peak - listed });
+		ARRAY_PUSH(&holders, (struct peak_holder){ .agent = AGENT_UNSEEN,
+							   .name = "",
+							   .resident_bytes = peak - listed,
+							   .grown_bytes = peak - listed,
+							   .most_in_one = peak - listed });
 	estimate_real(&holders, series->repeated_at_peak);
 	ARRAY_SORT(&holders, most_real_first);
 	return holders;

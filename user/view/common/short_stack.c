@@ -14,8 +14,8 @@ static struct frame_label label_at(const char *frame, const char *file, const ch
 	struct frame_label label;
 
 	if (*file && *line)
-		snprintf(label.text, sizeof(label.text), "%.*s (%.60s:%s)", (int)MIN(frame_function_length(frame), 160),
-			 frame, basename(file), line);
+		snprintf(label.text, sizeof(label.text), "%.*s (%.60s:%s)",
+			 (int)MIN(frame_function_length(frame), 160), frame, basename(file), line);
 	else
 		snprintf(label.text, sizeof(label.text), "%s", frame);
 	return label;
@@ -33,7 +33,8 @@ struct frame_label frame_label(const struct known_stack *stack, uint32_t index)
 
 static enum frame_role role_at(const struct known_stack *stack, uint32_t index)
 {
-	return blame_role(stack->frames[index], stack->places ? &stack->places[index] : NULL, stack->blame.is_scripted);
+	return blame_role(stack->frames[index], stack->places ? &stack->places[index] : NULL,
+			  stack->blame.is_scripted);
 }
 
 /* Whether both are "module+0xoffset" in one module. */
@@ -84,7 +85,8 @@ static bool add_frames(struct shortening *list, const struct known_stack *stack)
 
 		if (role_at(stack, i) < least)
 			continue;
-		if (list->count > 1 && (list->width + strlen(label.text) > SHOWN_WIDTH || list->count + 3 > SHORT_STACK_ITEMS))
+		if (list->count > 1 && (list->width + strlen(label.text) > SHOWN_WIDTH ||
+					list->count + 3 > SHORT_STACK_ITEMS))
 			return false;
 		if (list->count > 1 && both_nameless_in_one_module(stack->frames[i], previous))
 			add_cut(list);
@@ -107,7 +109,8 @@ struct cell short_stack_cell(const struct known_stack *stack, struct short_stack
 
 	if (!add_frames(&list, stack))
 		add_cut(&list);
-	snprintf(marker.text, sizeof(marker.text), "[via %.*s]", (int)MIN(frame_function_length(callee), 40), callee);
+	snprintf(marker.text, sizeof(marker.text), "[via %.*s]",
+		 (int)MIN(frame_function_length(callee), 40), callee);
 	if (stack->blame.frame)
 		add_item(&list, marker);
 	return cell_list(storage->items, list.count);
@@ -116,7 +119,8 @@ struct cell short_stack_cell(const struct known_stack *stack, struct short_stack
 static bool lists_equal(struct cell a, struct cell b)
 {
 	/* A table keeps each text once. */
-	return a.list_length == b.list_length && memcmp(a.list, b.list, a.list_length * sizeof(*a.list)) == 0;
+	return a.list_length == b.list_length &&
+	       memcmp(a.list, b.list, a.list_length * sizeof(*a.list)) == 0;
 }
 
 static struct frame_label label_in(struct row row, uint32_t index)
@@ -130,12 +134,14 @@ static struct frame_label label_in(struct row row, uint32_t index)
 /* Its first frame that @other lacks in that place; "" if they are the same stack. */
 static struct frame_label difference(struct row row, struct row other)
 {
-	uint32_t depth = MAX(row_cell(row, "frames").list_length, row_cell(other, "frames").list_length);
+	uint32_t depth =
+		MAX(row_cell(row, "frames").list_length, row_cell(other, "frames").list_length);
 	struct frame_label remark = { "" };
 
 	for (uint32_t i = 0; i < depth && !*remark.text; i++)
 		if (strcmp(label_in(row, i).text, label_in(other, i).text) != 0)
-			snprintf(remark.text, sizeof(remark.text), "[differs at %.200s]", label_in(row, i).text);
+			snprintf(remark.text, sizeof(remark.text), "[differs at %.200s]",
+				 label_in(row, i).text);
 	return remark;
 }
 
@@ -143,7 +149,8 @@ static size_t shown_column(const struct table_schema *schema)
 {
 	size_t column = table_column(schema, "frames");
 
-	while (column < schema->column_count && !(schema->columns[column].heading && schema->columns[column].type == COLUMN_LIST))
+	while (column < schema->column_count &&
+	       !(schema->columns[column].heading && schema->columns[column].type == COLUMN_LIST))
 		column++;
 	return column;
 }
@@ -160,7 +167,8 @@ static void add_remark(struct table *table, size_t row, size_t column, const cha
 
 void short_stacks_tell_apart(struct table *table)
 {
-	if (!table_cell(table, 0, "lines") || shown_column(table->schema) == table->schema->column_count)
+	if (!table_cell(table, 0, "lines") ||
+	    shown_column(table->schema) == table->schema->column_count)
 		return;
 
 	size_t column = shown_column(table->schema);
@@ -169,8 +177,10 @@ void short_stacks_tell_apart(struct table *table)
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < count && !*remarks[i].text; j++)
-			if (i != j && lists_equal(table_row(table, i)[column], table_row(table, j)[column]))
-				remarks[i] = difference((struct row){ table, i }, (struct row){ table, j });
+			if (i != j &&
+			    lists_equal(table_row(table, i)[column], table_row(table, j)[column]))
+				remarks[i] = difference((struct row){ table, i },
+							(struct row){ table, j });
 	for (size_t i = 0; i < count; i++)
 		if (*remarks[i].text)
 			add_remark(table, i, column, remarks[i].text);

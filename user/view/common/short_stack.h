@@ -20,8 +20,8 @@ struct short_stack {
 struct frame_label frame_label(const struct known_stack *stack, uint32_t index);
 
 /*
- * About two lines. Frames of the allocator and the runtime are folded into one "[via malloc]" at the
- * end, and a cut is marked. The cell points into @storage.
+ * About two lines. Frames of the allocator and the runtime are folded into one "[via malloc]" at
+ * the end, and a cut is marked. The cell points into @storage.
  */
 struct cell short_stack_cell(const struct known_stack *stack, struct short_stack *storage);
 

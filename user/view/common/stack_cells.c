@@ -45,22 +45,28 @@ bool stack_is_nameless_jit(const struct scene *scene, uint32_t stack)
 	return known && starts_with(known->frames[0], "[jit]+");
 }
 
-struct cell stack_places_cell(const struct scene *scene, uint32_t stack, enum place_part part, struct place_lists *storage)
+struct cell stack_places_cell(const struct scene *scene, uint32_t stack, enum place_part part,
+			      struct place_lists *storage)
 {
 	const struct known_stack *known = stack_find(scene, stack);
 	uint32_t depth = known ? known->depth : 0;
 
 	for (uint32_t i = 0; i < depth; i++) {
-		struct frame_place place = known->places ? known->places[i] : (struct frame_place){ .file = "" };
+		struct frame_place place =
+			known->places ? known->places[i] : (struct frame_place){ .file = "" };
 
 		if (part == PLACE_LINE && place.line)
-			snprintf(storage->numbers[i], sizeof(storage->numbers[i]), "%u", place.line);
-		storage->items[i] = part == PLACE_FILE ? place.file : part == PLACE_LINE ? storage->numbers[i] : language_name(place.language);
+			snprintf(storage->numbers[i], sizeof(storage->numbers[i]), "%u",
+				 place.line);
+		storage->items[i] = part == PLACE_FILE   ? place.file
+				    : part == PLACE_LINE ? storage->numbers[i]
+							 : language_name(place.language);
 	}
 	return cell_list(storage->items, depth);
 }
 
-struct cell stack_shown_cell(const struct scene *scene, uint32_t stack, bool expected, struct short_stack *storage)
+struct cell stack_shown_cell(const struct scene *scene, uint32_t stack, bool expected,
+			     struct short_stack *storage)
 {
 	const struct known_stack *known = stack_find(scene, stack);
 

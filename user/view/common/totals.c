@@ -9,7 +9,8 @@ struct fault_counts totals_faults(const struct scene *scene)
 {
 	struct fault_counts total = scene->processes->others.faults;
 
-	for (const struct process *process = scene->processes->targets; process; process = process->next) {
+	for (const struct process *process = scene->processes->targets; process;
+	     process = process->next) {
 		total.minor += process_faults(process).minor;
 		total.major += process_faults(process).major;
 	}
@@ -38,7 +39,9 @@ bool totals_peak_is_lower_bound(const struct scene *scene)
 {
 	const struct damage *damage = &scene->trace->damage;
 	bool blind = scene->trace->start.light || !scene->has_faults || damage->unreadable ||
-		     damage_lost_of_kind(damage, LOSS_FAULTS) || damage_lost_of_kind(damage, LOSS_MAPPINGS);
+		     damage_lost_of_kind(damage, LOSS_FAULTS) ||
+		     damage_lost_of_kind(damage, LOSS_MAPPINGS);
 
-	return scene->has_pages && blind && (scene->processes->joined > 1 || !scene->activity->high_water_bytes);
+	return scene->has_pages && blind &&
+	       (scene->processes->joined > 1 || !scene->activity->high_water_bytes);
 }

@@ -8,8 +8,9 @@ struct vma_sizes vma_sizes_of(const struct scene *scene, const struct space *spa
 	if (scene->has_pages) {
 		struct residency pages = residency_of(&space->pages, &vma->range);
 
-		return (struct vma_sizes){ true, pages.bytes, pages.huge_bytes,
-pages.swapped_bytes, page_tree_resident_in(&space->hugetlb, vma->range.start, vma->range.end) };
+		return (struct vma_sizes){ true, pages.bytes, pages.huge_bytes, pages.swapped_bytes,
+					   page_tree_resident_in(&space->hugetlb, vma->range.start,
+								 vma->range.end) };
 	}
 
 	const struct resident_size_event *stated = space_stated_size(space, vma);

@@ -34,14 +34,16 @@ static void accuse(struct id_map *suspects, uint64_t key, struct culprit part, s
 		*best = suspect->sum;
 }
 
-struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally, uint32_t groups, unsigned value)
+struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally,
+				uint32_t groups, unsigned value)
 {
 	tally_rows rows = tally_list(tally, value);
 	struct id_map suspects = { 0 };
 	struct culprit best = { 0 };
 
 	ARRAY_FOR_EACH(row, &rows)
-		if (row->stack && (groups == ANY_GROUP || (row->group < 32 && groups >> row->group & 1)))
+		if (row->stack &&
+		    (groups == ANY_GROUP || (row->group < 32 && groups >> row->group & 1)))
 			accuse(&suspects, function_key(scene, row->stack),
 			       (struct culprit){ row->stack, row->values.of[value], NULL }, &best);
 	id_map_clear(&suspects, free);
@@ -57,8 +59,11 @@ struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offse
 	ARRAY_FOR_EACH(holder, &inquiry->holders) {
 		uint64_t amount = *(const uint64_t *)((const char *)holder + offset);
 
-		accuse(&suspects, holder->stack ? function_key(inquiry->scene, holder->stack) : hash_text(holder->name),
-		       (struct culprit){ holder->stack, MIN(amount, holder->real_bytes), holder }, &best);
+		accuse(&suspects,
+		       holder->stack ? function_key(inquiry->scene, holder->stack)
+				     : hash_text(holder->name),
+		       (struct culprit){ holder->stack, MIN(amount, holder->real_bytes), holder },
+		       &best);
 	}
 	id_map_clear(&suspects, free);
 	return best;
@@ -68,14 +73,16 @@ struct frame_label culprit_name(const struct scene *scene, uint32_t stack)
 {
 	const struct known_stack *known = stack_find(scene, stack);
 
-	return known ? frame_label(known, known->blame.frame) : (struct frame_label){ "code whose stack was not taken" };
+	return known ? frame_label(known, known->blame.frame)
+		     : (struct frame_label){ "code whose stack was not taken" };
 }
 
 const struct process *culprit_find_process(const struct scene *scene, uint32_t pid)
 {
 	const struct process *found = NULL;
 
-	for (const struct process *process = scene->processes->targets; process; process = process->next)
+	for (const struct process *process = scene->processes->targets; process;
+	     process = process->next)
 		found = process->pid == pid ? process : found;
 	return found;
 }
@@ -85,7 +92,8 @@ struct frame_label culprit_process(const struct scene *scene, uint32_t pid)
 	const struct process *process = culprit_find_process(scene, pid);
 	struct frame_label label;
 
-	snprintf(label.text, sizeof(label.text), "%s (%u)", process ? process->comm : "process", pid);
+	snprintf(label.text, sizeof(label.text), "%s (%u)", process ? process->comm : "process",
+		 pid);
 	return label;
 }
 
@@ -93,7 +101,8 @@ struct frame_label culprit_process(const struct scene *scene, uint32_t pid)
 static bool names_keeper(const struct known_stack *stack, uint32_t agent)
 {
 	return stack->blame.manager == MANAGER_NONE ||
-	       (stack->blame.manager == MANAGER_GLIBC && (agent == MAP_CALL_MMAP || agent == MAP_CALL_MREMAP));
+	       (stack->blame.manager == MANAGER_GLIBC &&
+		(agent == MAP_CALL_MMAP || agent == MAP_CALL_MREMAP));
 }
 
 static const char *next_step(const struct known_stack *stack)
@@ -102,11 +111,13 @@ static const char *next_step(const struct known_stack *stack)
 	case MANAGER_PYTHON:
 		return "--heap says which types fill Python's heap, and tracemalloc who keeps them";
 	case MANAGER_GO:
-		return "it is in Go's collected heap: see go tool pprof http://HOST/debug/pprof/heap";
+		return "it is in Go's collected heap: see go tool pprof "
+		       "http://HOST/debug/pprof/heap";
 	case MANAGER_JVM:
 		return "it is in the JVM's collected heap: see jcmd PID GC.class_histogram";
 	case MANAGER_V8:
-		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or use --inspect";
+		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or "
+		       "use --inspect";
 	default:
 		return "--heap says whose blocks stay";
 	}
@@ -114,23 +125,29 @@ static const char *next_step(const struct known_stack *stack)
 
 static void add_caveat(struct finding *finding, const struct known_stack *stack)
 {
-	finding_append(finding, " That is who needed the next page of a heap, not who keeps the memory; %s.", next_step(stack));
+	finding_append(finding,
+		       " That is who needed the next page of a heap, not who keeps the memory; %s.",
+		       next_step(stack));
 }
 
 /* Its creator is unknown, or has only set space aside, so whoever touched the pages says more. */
-static bool explain_by_touch(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit)
+static bool explain_by_touch(const struct inquiry *inquiry, struct finding *finding,
+			     struct culprit culprit)
 {
 	const struct scene *scene = inquiry->scene;
 	const struct known_stack *creator = stack_find(scene, culprit.stack);
-	struct culprit toucher = culprit_in_tally(scene, &scene->activity->faulted,
-						  culprit.holder->is_file ? FILE_KINDS : TOUCHING_KINDS, FAULTED_BYTES);
+	struct culprit toucher = culprit_in_tally(
+		scene, &scene->activity->faulted,
+		culprit.holder->is_file ? FILE_KINDS : TOUCHING_KINDS, FAULTED_BYTES);
 	const struct known_stack *known = stack_find(scene, toucher.stack);
 
-	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 || !culprit.holder->grown_bytes ||
+	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 ||
+	    !culprit.holder->grown_bytes ||
 	    function_key(scene, toucher.stack) == function_key(scene, culprit.stack) ||
 	    (creator && known->blame.role < MAX(creator->blame.role, ROLE_LIBRARY)))
 		return false;
-	finding_append(finding, ", and first touched mostly by %s.", culprit_name(scene, toucher.stack).text);
+	finding_append(finding, ", and first touched mostly by %s.",
+		       culprit_name(scene, toucher.stack).text);
 	if (!creator || creator->blame.role < known->blame.role)
 		finding->stack = toucher.stack;
 	if (creator ? !names_keeper(creator, culprit.holder->agent) : !culprit.holder->is_file)
@@ -147,7 +164,8 @@ static const char *stackless_origin(uint32_t agent)
 	return "mapped by code that was not seen";
 }
 
-void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit)
+void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
+			    struct culprit culprit)
 {
 	const struct scene *scene = inquiry->scene;
 	const struct peak_holder *holder = culprit.holder;
@@ -159,11 +177,15 @@ void culprit_explain_memory(const struct inquiry *inquiry, struct finding *findi
 	finding->stack = culprit.stack;
 	finding_append(finding, " %s of it ", units_bytes(culprit.amount).text);
 	if (creator && holder->is_file)
-		finding_append(finding, "is %s, mapped by %s", holder->name, culprit_name(scene, culprit.stack).text);
+		finding_append(finding, "is %s, mapped by %s", holder->name,
+			       culprit_name(scene, culprit.stack).text);
 	else if (creator)
-		finding_append(finding, "was allocated by %s", culprit_name(scene, culprit.stack).text);
+		finding_append(finding, "was allocated by %s",
+			       culprit_name(scene, culprit.stack).text);
 	else
-		finding_append(finding, "is %s, %s", *holder->name ? holder->name : "anonymous memory", stackless_origin(holder->agent));
+		finding_append(finding, "is %s, %s",
+			       *holder->name ? holder->name : "anonymous memory",
+			       stackless_origin(holder->agent));
 	if (scene->processes->joined > 1 && holder->processes == 1)
 		finding_append(finding, " in %s", culprit_process(scene, holder->pid).text);
 	if (explain_by_touch(inquiry, finding, culprit))

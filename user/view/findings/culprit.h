@@ -1,4 +1,5 @@
-/* Finds the code behind a figure, and puts it into words. Stacks through one function are one culprit. */
+/* Finds the code behind a figure, and puts it into words. Stacks through one function are one
+ * culprit. */
 #pragma once
 
 #include "view/findings/rule.h"
@@ -12,7 +13,8 @@ struct culprit {
 #define ANY_GROUP UINT32_MAX
 
 /* By @value of the rows in the @groups, a bit for each. */
-struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally, uint32_t groups, unsigned value);
+struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally,
+				uint32_t groups, unsigned value);
 /* By the figure at @offset in struct peak_holder. */
 struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offset);
 
@@ -24,7 +26,8 @@ struct frame_label culprit_process(const struct scene *scene, uint32_t pid);
 const struct process *culprit_find_process(const struct scene *scene, uint32_t pid);
 
 /*
- * Appends where the memory of @culprit is and which code is behind it, and what that does not prove.
- * It sets the finding's stack and pid.
+ * Appends where the memory of @culprit is and which code is behind it, and what that does not
+ * prove. It sets the finding's stack and pid.
  */
-void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding, struct culprit culprit);
+void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
+			    struct culprit culprit);

@@ -7,26 +7,34 @@
 #define BRIEF_FINDINGS 4
 #define BRIEF_PROCESSES 4
 #define BRIEF_ROWS 3
-/* Of the 60 lines of a brief report, those for the evidence; a row with a stack takes up to three. */
+/* Of the 60 lines of a brief report, those for the evidence; a row with a stack takes up to three.
+ */
 #define EVIDENCE_LINES 24
 #define TABLE_FRAME_LINES 4
 
 static const struct column columns[] = {
-	{ "kind", NULL, COLUMN_TEXT },   { "warning", NULL, COLUMN_BOOL }, { "pid", NULL, COLUMN_ID },
-	{ "bytes", NULL, COLUMN_BYTES }, { "text", NULL, COLUMN_TEXT },    { "view", NULL, COLUMN_TEXT },
+	{ "kind", NULL, COLUMN_TEXT },
+	{ "warning", NULL, COLUMN_BOOL },
+	{ "pid", NULL, COLUMN_ID },
+	{ "bytes", NULL, COLUMN_BYTES },
+	{ "text", NULL, COLUMN_TEXT },
+	{ "view", NULL, COLUMN_TEXT },
 	FRAME_COLUMNS,
 };
 
-const struct table_schema findings_table = { "findings", "Findings", TABLE_COLUMNS(columns), TABLE_NOT_IN_TEXT };
+const struct table_schema findings_table = { "findings", "Findings", TABLE_COLUMNS(columns),
+					     TABLE_NOT_IN_TEXT };
 
 static void note_quiet(const struct scene *scene, struct table *table)
 {
 	const struct series *series = model_series(scene->context->model);
 
 	if (scene->activity->counters[COUNTER_UNTRACED])
-		table_add_note(table, "Nothing stands out, but the children that were there before are not traced; add --tree.");
+		table_add_note(table, "Nothing stands out, but the children that were there before "
+				      "are not traced; add --tree.");
 	else if (scene->has_pages)
-		table_add_note(table, "Nothing stands out: resident memory was at most %s.", units_bytes(series_peak_real(series)).text);
+		table_add_note(table, "Nothing stands out: resident memory was at most %s.",
+			       units_bytes(series_peak_real(series)).text);
 	else
 		table_add_note(table, "Nothing stands out in what was captured.");
 }
@@ -38,11 +46,15 @@ static void add_findings(const struct scene *scene, const finding_list *findings
 	ARRAY_FOR_EACH(finding, findings) {
 		size_t number = finding - findings->items + 1;
 
-		TABLE_ROW(table, cell_text(finding->kind), cell_uint(finding->urgency < URGENCY_ANSWER),
-			  cell_if(finding->pid, cell_uint(finding->pid)), cell_if(finding->bytes, cell_uint(finding->bytes)),
-			  cell_text(finding->text), cell_text(finding->view), FRAME_CELLS(scene, finding->stack));
+		TABLE_ROW(table, cell_text(finding->kind),
+			  cell_uint(finding->urgency < URGENCY_ANSWER),
+			  cell_if(finding->pid, cell_uint(finding->pid)),
+			  cell_if(finding->bytes, cell_uint(finding->bytes)),
+			  cell_text(finding->text), cell_text(finding->view),
+			  FRAME_CELLS(scene, finding->stack));
 		if (number <= shown && view_find(finding->view))
-			table_add_note(table, "%zu. %s [--view %s]", number, finding->text, finding->view);
+			table_add_note(table, "%zu. %s [--view %s]", number, finding->text,
+				       finding->view);
 		else if (number <= shown)
 			table_add_note(table, "%zu. %s", number, finding->text);
 	}
@@ -67,8 +79,10 @@ const struct view findings_view = {
 	.render = render_findings,
 };
 
-/* Returns the lines that it takes; none if it would take more than are @left, or is there already. */
-static size_t add_evidence(const struct scene *scene, const char *view, const char *name, size_t left)
+/* Returns the lines that it takes; none if it would take more than are @left, or is there already.
+ */
+static size_t add_evidence(const struct scene *scene, const char *view, const char *name,
+			   size_t left)
 {
 	struct report whole = { 0 };
 
@@ -78,7 +92,8 @@ static size_t add_evidence(const struct scene *scene, const char *view, const ch
 
 	struct table *table = report_find_table(&whole, name);
 	size_t row_lines = table_cell(table, 0, "frames") ? 3 : 1;
-	size_t rows = MIN(MIN(table_row_count(table), BRIEF_ROWS), saturating_subtract(left, TABLE_FRAME_LINES) / row_lines);
+	size_t rows = MIN(MIN(table_row_count(table), BRIEF_ROWS),
+			  saturating_subtract(left, TABLE_FRAME_LINES) / row_lines);
 
 	if (rows) {
 		table_clear_notes(table);

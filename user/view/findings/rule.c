@@ -17,7 +17,8 @@ PRINTF_LIKE(2, 0) static void append(struct finding *finding, const char *format
 	finding->text = xasprintf("%s%s", before ?: "", more);
 }
 
-struct finding *finding_add(struct inquiry *inquiry, struct finding finding, const char *format, ...)
+struct finding *finding_add(struct inquiry *inquiry, struct finding finding, const char *format,
+			    ...)
 {
 	va_list arguments;
 

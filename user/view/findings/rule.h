@@ -1,6 +1,6 @@
 /*
- * A rule looks at the model and may add a finding: a sentence with a figure, the user's own function,
- * and where to see more. It claims no more than its evidence shows.
+ * A rule looks at the model and may add a finding: a sentence with a figure, the user's own
+ * function, and where to see more. It claims no more than its evidence shows.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ enum urgency {
 	URGENCY_FATAL,   /* the program has died, or its calls fail */
 	URGENCY_GROWING, /* it will get worse */
 	URGENCY_COSTLY,
-	URGENCY_ANSWER,  /* no warning, from here on */
+	URGENCY_ANSWER, /* no warning, from here on */
 	URGENCY_HINT,
 };
 
@@ -35,15 +35,17 @@ struct inquiry {
 };
 
 /* Each is defined as NAME_rule, in a file of its own. */
-#define RULE_LIST(X) \
-	X(oom) X(map_limit) X(growth) X(refault) X(copy_on_write) X(huge_bloat) X(fault_stalls) X(readahead) \
-	X(lost_events) X(peak) X(busy_file) X(huge_gain)
+#define RULE_LIST(X)                                                                               \
+	X(oom)                                                                                     \
+	X(map_limit) X(growth) X(refault) X(copy_on_write) X(huge_bloat) X(fault_stalls)           \
+		X(readahead) X(lost_events) X(peak) X(busy_file) X(huge_gain)
 
 #define RULE_DECLARATION(name) void name##_rule(struct inquiry *inquiry);
 RULE_LIST(RULE_DECLARATION)
 
 /* Returns the finding, which is valid until the next is added. */
-struct finding *finding_add(struct inquiry *inquiry, struct finding finding, const char *format, ...) PRINTF_LIKE(3, 4);
+struct finding *finding_add(struct inquiry *inquiry, struct finding finding, const char *format,
+			    ...) PRINTF_LIKE(3, 4);
 void finding_append(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 /* NULL if there is none of that kind yet. */
 struct finding *finding_of_kind(const struct inquiry *inquiry, const char *kind);

@@ -11,7 +11,9 @@ static void note_disks(const struct io_scene *scene, struct table *table)
 	if (!scene->has_block)
 		return;
 	if (!io_usage_block_bytes(total) && kernel_read >= MIB)
-		table_add_note(table, "Disk I/O: none was seen, but the kernel read %s for the targets; see Health.",
+		table_add_note(table,
+			       "Disk I/O: none was seen, but the kernel read %s for the targets; "
+			       "see Health.",
 			       units_bytes(kernel_read).text);
 	else if (!io_usage_block_bytes(total))
 		table_add_note(table, "Disk I/O: none.");

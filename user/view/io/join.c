@@ -43,7 +43,7 @@ static const struct table_schema causes_table = { "io_causes",
 						  "Disk I/O by process, reason and file",
 						  TABLE_COLUMNS(cause_columns), 5 };
 const struct table_schema io_amplification_table = { "io_amplification", "Read amplification",
-							 TABLE_COLUMNS(amplification_columns), 3 };
+						     TABLE_COLUMNS(amplification_columns), 3 };
 
 #define BLOCK_CELLS(usage)                                                                         \
 	cell_uint((usage)->block_bytes[BLOCK_READ]), cell_uint((usage)->block_bytes[BLOCK_WRITE]), \

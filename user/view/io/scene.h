@@ -9,7 +9,7 @@ struct io_scene {
 	const struct io_model *io;
 	const struct trace_info *trace;
 	struct report *report;
-	uint64_t kernel_read_bytes; /* from storage, by its own accounting */
+	uint64_t kernel_read_bytes;            /* from storage, by its own accounting */
 	bool has_calls, has_block, has_faults; /* without its source, a figure is null */
 };
 

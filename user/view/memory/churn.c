@@ -26,10 +26,14 @@ static const struct column release_columns[] = {
 };
 
 static const struct column refault_columns[] = {
-	{ "refaults", "REFAULTS", COLUMN_COUNT }, { "refaulted_bytes", "REFAULTED", COLUMN_BYTES },
-	{ "scaled", NULL, COLUMN_BOOL },          { NULL, "", COLUMN_TEXT },
-	FRAME_COLUMNS, { "truncated", NULL, COLUMN_BOOL },
-	{ NULL, "touched by", COLUMN_LIST },      { "release_frames", NULL, COLUMN_LIST },
+	{ "refaults", "REFAULTS", COLUMN_COUNT },
+	{ "refaulted_bytes", "REFAULTED", COLUMN_BYTES },
+	{ "scaled", NULL, COLUMN_BOOL },
+	{ NULL, "", COLUMN_TEXT },
+	FRAME_COLUMNS,
+	{ "truncated", NULL, COLUMN_BOOL },
+	{ NULL, "touched by", COLUMN_LIST },
+	{ "release_frames", NULL, COLUMN_LIST },
 	{ NULL, "released by", COLUMN_LIST },
 };
 

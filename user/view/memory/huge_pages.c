@@ -1,8 +1,8 @@
 #include "view/memory/huge_pages.h"
 
+#include "model/memory/map/claiming.h"
 #include "model/memory/map/residency.h"
 #include "view/common/region.h"
-#include "model/memory/map/claiming.h"
 
 #define HUGE_BYTES (2 * MIB)
 #define SHOWN_REGIONS 5
@@ -61,33 +61,44 @@ static void gather_blocks(struct id_map *blocks, const struct space *space, cons
 {
 	unsigned shift = space->pages.page_shift;
 
-	for (struct page_run part = { .end = vma->range.start }; claiming_next_window(space, vma->range.end, &part);)
-		for (unsigned page = 0; (page = page_bits_find(&part.resident, page, true)) < WINDOW_PAGES; page++) {
-			uint64_t address = align_down(part.start, page_run_window_size(&part)) + ((uint64_t)page << shift);
+	for (struct page_run part = { .end = vma->range.start };
+	     claiming_next_window(space, vma->range.end, &part);)
+		for (unsigned page = 0;
+		     (page = page_bits_find(&part.resident, page, true)) < WINDOW_PAGES; page++) {
+			uint64_t address = align_down(part.start, page_run_window_size(&part)) +
+					   ((uint64_t)page << shift);
 			struct shared_block *block = id_map_get(blocks, block_key(vma, address));
 
 			if (!block)
-				id_map_put(blocks, block_key(vma, address), block = NEW(struct shared_block));
-			page_bits_set(&block->pages, (address - vma->range.start + vma->offset) % HUGE_BYTES >> shift);
+				id_map_put(blocks, block_key(vma, address),
+					   block = NEW(struct shared_block));
+			page_bits_set(&block->pages,
+				      (address - vma->range.start + vma->offset) % HUGE_BYTES >>
+					      shift);
 		}
 }
 
 /* A shared page takes memory once, so the first region that has a part of it bears the cost. */
-static uint64_t shared_cost(struct id_map *blocks, const struct page_tree *pages, const struct vma *vma)
+static uint64_t shared_cost(struct id_map *blocks, const struct page_tree *pages,
+			    const struct vma *vma)
 {
 	uint64_t start = vma->range.start + (align_up(vma->offset, HUGE_BYTES) - vma->offset);
 	uint64_t cost = 0;
 
-	for (struct page_run run; start < vma->range.end && page_tree_next(pages, start, vma->range.end, &run);) {
+	for (struct page_run run;
+	     start < vma->range.end && page_tree_next(pages, start, vma->range.end, &run);) {
 		start += align_down(run.start - start, HUGE_BYTES);
 
 		struct shared_block *block = id_map_get(blocks, block_key(vma, start));
 
 		if (block && !block->charged && vma->range.end - start >= HUGE_BYTES) {
 			block->charged = true;
-			cost += HUGE_BYTES - ((uint64_t)page_bits_count(&block->pages) << pages->page_shift);
+			cost += HUGE_BYTES -
+				((uint64_t)page_bits_count(&block->pages) << pages->page_shift);
 		}
-		start = block || run.state == PAGES_LISTED ? start + HUGE_BYTES : start + align_up(run.end - start, HUGE_BYTES);
+		start = block || run.state == PAGES_LISTED
+				? start + HUGE_BYTES
+				: start + align_up(run.end - start, HUGE_BYTES);
 	}
 	return cost;
 }
@@ -103,8 +114,13 @@ static struct huge_outlook outlook_of(const struct page_tree *pages, const struc
 	uint64_t entries = residency_entries(whole);
 
 	return (struct huge_outlook){ entries, entries - base_entries + new_entries,
-vma->flags & VMA_SHARED ? shared_cost(blocks, pages, vma) : residency_waste(&inside, PAGE_SIZE_2M),
-				      vma->flags & VMA_FILE ? new_entries * (HUGE_BYTES >> pages->page_shift) * sizeof(uint64_t) : 0 };
+				      vma->flags & VMA_SHARED
+					      ? shared_cost(blocks, pages, vma)
+					      : residency_waste(&inside, PAGE_SIZE_2M),
+				      vma->flags & VMA_FILE
+					      ? new_entries * (HUGE_BYTES >> pages->page_shift) *
+							sizeof(uint64_t)
+					      : 0 };
 }
 
 static struct huge_outlook add_region(const struct scene *scene, struct table *table,
@@ -123,8 +139,9 @@ static struct huge_outlook add_region(const struct scene *scene, struct table *t
 		  cell_uint(base_entries), cell_uint(huge_entries), cell_uint(pages.huge_bytes),
 		  cell_uint(pages.huge_bytes - huge_entries * scene->page_size),
 		  cell_uint(outlook.entries - outlook.entries_if_huge),
-		  cell_uint(outlook.cost_bytes), cell_uint(outlook.table_bytes_saved), WASTE(0), WASTE(1), WASTE(2), WASTE(3), WASTE(4),
-		  WASTE(5), WASTE(6), WASTE(7), WASTE(8), WASTE(9), WASTE(10), cell_text(vma->name),
+		  cell_uint(outlook.cost_bytes), cell_uint(outlook.table_bytes_saved), WASTE(0),
+		  WASTE(1), WASTE(2), WASTE(3), WASTE(4), WASTE(5), WASTE(6), WASTE(7), WASTE(8),
+		  WASTE(9), WASTE(10), cell_text(vma->name),
 		  cell_text(region_label(vma, region_guess(space, vma))));
 #undef WASTE
 	return outlook;

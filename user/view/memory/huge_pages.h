@@ -8,7 +8,8 @@
  */
 struct huge_outlook {
 	uint64_t entries, entries_if_huge, cost_bytes;
-	uint64_t table_bytes_saved; /* only files save any: the kernel keeps a table for each anonymous one */
+	uint64_t table_bytes_saved; /* only files save any: the kernel keeps a table for each
+				       anonymous one */
 };
 
 /* Adds the table of regions, and returns their sum. */

@@ -63,7 +63,7 @@ static pieces split_by_creator(const struct space *space, const struct vma *vma,
 		uint64_t bytes = space_resident_in(space, &part);
 
 		ARRAY_PUSH(&list, (struct stretch){ &creator->creation, bytes,
-						  creator->creation.time_ns > since_ns });
+						    creator->creation.time_ns > since_ns });
 		left -= bytes;
 	}
 	ARRAY_PUSH(&list, (struct stretch){ &before_trace, left, false });
@@ -196,8 +196,8 @@ static void render_oom(const struct view_context *context, struct report *report
 	else if (context->final && count > MIN(victims.count, TABLE_SCREEN_ROWS))
 		table_add_note(kills, "It ended %s targets in all.", units_count(count).text);
 	if (table_row_count(growth))
-		table_add_note(growth,
-			       "By the code that mapped it; the growth view has the code that touched it.");
+		table_add_note(growth, "By the code that mapped it; the growth view has the code "
+				       "that touched it.");
 	ARRAY_FREE(&victims);
 }
 

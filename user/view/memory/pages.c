@@ -201,7 +201,9 @@ static void add_findings(const struct scene *scene, struct table *table,
 		table_add_note(table, "2M pages would save none of the %s entries in use.",
 			       units_count(outlook->entries).text);
 	if (outlook->table_bytes_saved >= MIB)
-		table_add_note(table, "They would also save %s of page tables, which each process has its own of.",
+		table_add_note(table,
+			       "They would also save %s of page tables, which each process has its "
+			       "own of.",
 			       units_bytes(outlook->table_bytes_saved).text);
 	if (resident->huge_bytes)
 		table_add_note(

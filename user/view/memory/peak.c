@@ -8,26 +8,34 @@
 #define SHOWN_STACKS 5
 
 static const struct column columns[] = {
-	{ "real_bytes", "HELD", COLUMN_BYTES },     { "share", "SHARE", COLUMN_FRACTION },
-	{ "resident_bytes", "RSS", COLUMN_BYTES },  { "mapped_bytes", "MAPPED", COLUMN_BYTES },
-	{ "pid", "PID", COLUMN_ID },                { "processes", NULL, COLUMN_COUNT },
-	{ "made_by", "MADE-BY", COLUMN_TEXT },      { "name", "NAME", COLUMN_PATH },
+	{ "real_bytes", "HELD", COLUMN_BYTES },
+	{ "share", "SHARE", COLUMN_FRACTION },
+	{ "resident_bytes", "RSS", COLUMN_BYTES },
+	{ "mapped_bytes", "MAPPED", COLUMN_BYTES },
+	{ "pid", "PID", COLUMN_ID },
+	{ "processes", NULL, COLUMN_COUNT },
+	{ "made_by", "MADE-BY", COLUMN_TEXT },
+	{ "name", "NAME", COLUMN_PATH },
 	SAMPLED_STACK_COLUMNS,
 };
 
-const struct table_schema peak_stacks_table = { "peak_stacks", "What held the peak", TABLE_COLUMNS(columns), SHOWN_STACKS };
+const struct table_schema peak_stacks_table = { "peak_stacks", "What held the peak",
+						TABLE_COLUMNS(columns), SHOWN_STACKS };
 
 static void note_peak(const struct scene *scene, struct table *table)
 {
 	const struct series *series = model_series(scene->context->model);
 	uint64_t peak = series_peak_rss(series);
 
-	table_add_note(table, "Resident memory peaked at %s%s after %s. By the code that mapped it:",
+	table_add_note(table,
+		       "Resident memory peaked at %s%s after %s. By the code that mapped it:",
 		       totals_peak_is_lower_bound(scene) ? "no less than " : "",
 		       units_bytes(saturating_subtract(peak, series->repeated_at_peak)).text,
 		       units_duration(series->peaks[PEAK_RSS].time_ns).text);
 	if (series->repeated_at_peak > peak / 10)
-		table_add_note(table, "HELD counts a shared page once; RSS counts it in each process, and adds up to %s.",
+		table_add_note(table,
+			       "HELD counts a shared page once; RSS counts it in each process, and "
+			       "adds up to %s.",
 			       units_bytes(peak).text);
 }
 
@@ -41,15 +49,19 @@ static void render_peak(const struct view_context *context, struct report *repor
 	ARRAY_FOR_EACH(holder, &holders)
 		total += holder->real_bytes;
 	ARRAY_FOR_EACH(holder, &holders)
-		TABLE_ROW(table, cell_uint(holder->real_bytes), cell_ratio(holder->real_bytes, total),
-			  cell_uint(holder->resident_bytes), cell_uint(holder->mapped_bytes),
-			  cell_if(holder->pid, cell_uint(holder->pid)), cell_uint(holder->processes),
-			  cell_text(agent_name(holder->agent)), cell_text(holder->name), SCALED_CELLS(holder->estimated),
+		TABLE_ROW(table, cell_uint(holder->real_bytes),
+			  cell_ratio(holder->real_bytes, total), cell_uint(holder->resident_bytes),
+			  cell_uint(holder->mapped_bytes),
+			  cell_if(holder->pid, cell_uint(holder->pid)),
+			  cell_uint(holder->processes), cell_text(agent_name(holder->agent)),
+			  cell_text(holder->name), SCALED_CELLS(holder->estimated),
 			  STACK_CELLS(&scene, holder->stack, holder->agent < MAP_CALLS));
 	if (scene.has_pages)
 		note_peak(&scene, table);
 	else
-		table_add_note(table, "The peak is unavailable: %s", trace_unavailable(scene.trace, SOURCE_MAPPINGS) ?: "this is not a trace");
+		table_add_note(table, "The peak is unavailable: %s",
+			       trace_unavailable(scene.trace, SOURCE_MAPPINGS)
+				       ?: "this is not a trace");
 	ARRAY_FREE(&holders);
 }
 

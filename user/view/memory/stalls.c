@@ -120,7 +120,8 @@ static void add_faults(const struct scene *scene, struct table *table)
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
 		kinds[kind] = (struct kind){ fault_kind_name(kind),
 					     tally_total(&activity->faulted, kind, FAULTED_COUNT),
-activity->stalls.recent[kind].measured, &activity->stalls.faults[kind] };
+					     activity->stalls.recent[kind].measured,
+					     &activity->stalls.faults[kind] };
 		count += kinds[kind].count;
 		timed += kinds[kind].measured;
 	}
@@ -146,7 +147,8 @@ static void add_calls(const struct scene *scene, struct table *lead)
 	uint64_t count = 0;
 
 	for (enum map_call call = 0; call < MAP_CALLS; call++) {
-		kinds[call] = (struct kind){ map_call_name(call), calls[call].count, calls[call].count, &calls[call] };
+		kinds[call] = (struct kind){ map_call_name(call), calls[call].count,
+					     calls[call].count, &calls[call] };
 		count += calls[call].count;
 	}
 

@@ -1,26 +1,26 @@
 /* The summary view: a line for each process, with rates in an interval and totals at the end. */
 #include "view/common/damage.h"
+#include "view/common/totals.h"
 #include "view/common/vma_sizes.h"
 #include "view/process/containers.h"
-#include "view/common/totals.h"
 
 /* A column's key, its headings in an interval and at the end, and its type. */
 #define SUMMARY_COLUMNS(X)                                                                         \
 	X("pid", "PID", "PID", ID)                                                                 \
 	X("inner_pid", NULL, NULL, ID)                                                             \
-	X("comm", NULL, NULL, TEXT) \
-	X("title", NULL, NULL, TEXT) \
-	X(NULL, "COMM", "COMM", TEXT)                                                            \
+	X("comm", NULL, NULL, TEXT)                                                                \
+	X("title", NULL, NULL, TEXT)                                                               \
+	X(NULL, "COMM", "COMM", TEXT)                                                              \
 	X("processes", NULL, NULL, COUNT)                                                          \
 	X("exited", NULL, NULL, BOOL)                                                              \
-	X("exit_ns", NULL, NULL, TIME) \
+	X("exit_ns", NULL, NULL, TIME)                                                             \
 	X("vmas", "VMAS", "VMAS", COUNT)                                                           \
 	X("vm_bytes", "VIRT", "VIRT", BYTES)                                                       \
 	X("rss_bytes", "RSS", "RSS", BYTES)                                                        \
 	X("rss_change_bytes", "CHANGE", NULL, BYTE_CHANGE)                                         \
 	X("peak_rss_bytes", NULL, "PEAK", BYTES)                                                   \
-	X("real_bytes", NULL, NULL, BYTES) \
-	X("peak_real_bytes", NULL, NULL, BYTES) \
+	X("real_bytes", NULL, NULL, BYTES)                                                         \
+	X("peak_real_bytes", NULL, NULL, BYTES)                                                    \
 	X("hugetlb_bytes", NULL, NULL, BYTES)                                                      \
 	X("cgroup", NULL, NULL, TEXT)                                                              \
 	X("cgroup_bytes", NULL, NULL, BYTES)                                                       \
@@ -29,8 +29,8 @@
 	X("major_faults", NULL, "MAJOR", COUNT)                                                    \
 	X("minor_faults_per_second", "FLT/s", NULL, COUNT)                                         \
 	X("major_faults_per_second", "MAJ/s", NULL, COUNT)                                         \
-	X("translation_entries", NULL, NULL, COUNT)                                      \
-	X("waste_bytes", NULL, NULL, BYTES)                                                  \
+	X("translation_entries", NULL, NULL, COUNT)                                                \
+	X("waste_bytes", NULL, NULL, BYTES)                                                        \
 	X("counted_translation_entries", NULL, NULL, COUNT)                                        \
 	X("counted_waste_bytes", NULL, NULL, BYTES)                                                \
 	X("entries_in_use", NULL, NULL, COUNT)                                                     \
@@ -41,8 +41,8 @@
 	X("block_latency_ns", "LAT", "LAT", DURATION)                                              \
 	X("file_read_bytes", NULL, NULL, BYTES)                                                    \
 	X("file_write_bytes", NULL, NULL, BYTES)                                                   \
-	X("call_read_bytes", NULL, NULL, BYTES) \
-	X("call_write_bytes", NULL, NULL, BYTES) \
+	X("call_read_bytes", NULL, NULL, BYTES)                                                    \
+	X("call_write_bytes", NULL, NULL, BYTES)                                                   \
 	X("file_bytes_per_second", "FILE/s", NULL, BYTES)                                          \
 	X("net_read_bytes", NULL, NULL, BYTES)                                                     \
 	X("net_write_bytes", NULL, NULL, BYTES)                                                    \
@@ -203,9 +203,12 @@ static const struct damage *damage_of(const struct scene *scene)
 	return scene->context->final ? &scene->trace->damage : &scene->trace->interval_damage;
 }
 
-static struct cell counter_cell(const struct scene *scene, const struct line *line, enum counter counter)
+static struct cell counter_cell(const struct scene *scene, const struct line *line,
+				enum counter counter)
 {
-	return line->kernel_counters && scene->trace->known_counters & 1U << counter ? cell_uint(line->kernel_counters[counter]) : cell_null();
+	return line->kernel_counters && scene->trace->known_counters & 1U << counter
+		       ? cell_uint(line->kernel_counters[counter])
+		       : cell_null();
 }
 
 static void add_line(const struct scene *scene, struct table *table, const struct line *line)
@@ -218,7 +221,8 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 	const struct cgroup *cgroup = containers_cgroup_of(scene, process);
 	struct cgroup_event usage = cgroup ? cgroup->usage : (struct cgroup_event){ 0 };
 	uint64_t period_ns = period_of(scene, line);
-	const char *title = process && *process->title && !scene->context->no_cmdline ? process->title : NULL;
+	const char *title =
+		process && *process->title && !scene->context->no_cmdline ? process->title : NULL;
 	bool map = scene->has_map && line->has_sizes;
 	bool pages = scene->has_pages && line->has_sizes;
 	bool block = !trace_unavailable(scene->trace, SOURCE_BLOCK);
@@ -227,8 +231,8 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 	TABLE_ROW(table, process ? pid_cell(process) : cell_null(),
 		  process && process->inner_pid ? cell_uint(process->inner_pid) : cell_null(),
 		  cell_text(line->label), cell_text(title),
-		  cell_text(title && line->has_namesake ? title : line->label), cell_uint(line->processes),
-		  process ? cell_uint(process->exited) : cell_null(),
+		  cell_text(title && line->has_namesake ? title : line->label),
+		  cell_uint(line->processes), process ? cell_uint(process->exited) : cell_null(),
 		  process && process->exited ? cell_uint(process->exit_ns) : cell_null(),
 		  cell_if(map, cell_uint(sizes->sizes.vmas)),
 		  cell_if(map, cell_uint(sizes->sizes.vm_bytes)),
@@ -236,9 +240,10 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 		  cell_if(pages, cell_int((int64_t)line->rss_change_bytes)),
 		  cell_if(pages, cell_uint(line->peak_rss_bytes)),
 		  cell_if(pages && line->is_total, cell_uint(totals_real_bytes(scene))),
-		  cell_if(pages && line->is_total, cell_uint(series_peak_real(model_series(scene->context->model)))),
-		  cell_if(pages || sizes->hugetlb_bytes, cell_uint(sizes->hugetlb_bytes)), cell_text(usage.path),
-		  cell_if(cgroup, cell_uint(usage.charge_bytes)),
+		  cell_if(pages && line->is_total,
+			  cell_uint(series_peak_real(model_series(scene->context->model)))),
+		  cell_if(pages || sizes->hugetlb_bytes, cell_uint(sizes->hugetlb_bytes)),
+		  cell_text(usage.path), cell_if(cgroup, cell_uint(usage.charge_bytes)),
 		  cell_if(usage.limit_bytes, cell_uint(usage.limit_bytes)),
 		  fault_cell(scene, faults->minor), fault_cell(scene, faults->major),
 		  rate_cell(scene->has_faults, faults->minor, line->before.faults.minor, period_ns),
@@ -254,7 +259,9 @@ static void add_line(const struct scene *scene, struct table *table, const struc
 		  rate_cell(block, io->block_read_bytes + io->block_write_bytes,
 			    was->block_read_bytes + was->block_write_bytes, period_ns),
 		  latency_cell(io, was), cell_if(files, cell_uint(io->file_read_bytes)),
-		  cell_if(files, cell_uint(io->file_write_bytes)), counter_cell(scene, line, COUNTER_CALL_READ), counter_cell(scene, line, COUNTER_CALL_WRITE),
+		  cell_if(files, cell_uint(io->file_write_bytes)),
+		  counter_cell(scene, line, COUNTER_CALL_READ),
+		  counter_cell(scene, line, COUNTER_CALL_WRITE),
 		  rate_cell(files, io->file_read_bytes + io->file_write_bytes,
 			    was->file_read_bytes + was->file_write_bytes, period_ns),
 		  cell_if(files, cell_uint(io->net_read_bytes)),
@@ -271,7 +278,8 @@ static void add_total(const struct scene *scene, struct table *summary, struct l
 	if (total->processes < 2 || !scene->has_pages || !scene->has_faults)
 		return;
 	table_add_note(summary,
-		       "%s processes had at most %s at once, with each page counted once, and took %s faults (%s major).",
+		       "%s processes had at most %s at once, with each page counted once, and took "
+		       "%s faults (%s major).",
 		       units_count(total->processes).text,
 		       units_bytes(series_peak_real(model_series(scene->context->model))).text,
 		       units_count(total->now.faults.minor + total->now.faults.major).text,
@@ -297,9 +305,10 @@ static uint64_t activity_of(const struct line *line)
 	struct counters done = line->now;
 
 	add_counters(&done, &line->before, -1);
-	return (done.faults.minor + done.faults.major) * 4 * KIB + absolute((int64_t)line->rss_change_bytes) +
-	       done.io.block_read_bytes + done.io.block_write_bytes + done.io.file_read_bytes +
-	       done.io.file_write_bytes + done.io.net_read_bytes + done.io.net_write_bytes;
+	return (done.faults.minor + done.faults.major) * 4 * KIB +
+	       absolute((int64_t)line->rss_change_bytes) + done.io.block_read_bytes +
+	       done.io.block_write_bytes + done.io.file_read_bytes + done.io.file_write_bytes +
+	       done.io.net_read_bytes + done.io.net_write_bytes;
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -328,7 +337,10 @@ static void render_summary(const struct view_context *context, struct report *re
 	const struct others *others = &scene.processes->others;
 	struct table *table =
 		report_add_table(report, context->final ? &summary_table : &interval_schema);
-	struct line total = { .label = "(total)", .has_sizes = true, .is_total = true, .kernel_counters = scene.activity->counters };
+	struct line total = { .label = "(total)",
+			      .has_sizes = true,
+			      .is_total = true,
+			      .kernel_counters = scene.activity->counters };
 	line_list lines = { 0 };
 
 	SCENE_FOR_EACH_PROCESS(process, &scene)

@@ -158,7 +158,8 @@ static void add_peaks(const struct scene *scene, const struct series *series, st
 		bool known = peak == PEAK_RSS ? scene->has_pages : scene->has_map;
 
 		TABLE_ROW(table, cell_text(names[peak]),
-			  cell_if(known, cell_uint(peak == PEAK_RSS ? series_peak_rss(series) : peaks[peak].value)),
+			  cell_if(known, cell_uint(peak == PEAK_RSS ? series_peak_rss(series)
+								    : peaks[peak].value)),
 			  cell_if(known, cell_uint(peaks[peak].time_ns)));
 	}
 	if (scene->has_pages)

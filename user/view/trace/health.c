@@ -1,21 +1,32 @@
 /* The health view: how far the other views can be trusted. */
 #include "event/names.h"
 #include "view/common/damage.h"
-#include "view/trace/checks.h"
 #include "view/common/totals.h"
+#include "view/trace/checks.h"
 
 static const struct column columns[] = {
-	{ "events", NULL, COLUMN_COUNT },         { "lost_events", NULL, COLUMN_COUNT },
-	{ "resyncs", NULL, COLUMN_COUNT },        { "unexplained_rss_bytes", NULL, COLUMN_BYTES },
-	{ "lost_tasks", NULL, COLUMN_COUNT },     { "lost_mappings", NULL, COLUMN_COUNT },
-	{ "lost_faults", NULL, COLUMN_COUNT },    { "lost_files", NULL, COLUMN_COUNT },
-	{ "lost_block", NULL, COLUMN_COUNT },     { "lost_calls", NULL, COLUMN_COUNT },
-	{ "lost_ring_full", NULL, COLUMN_COUNT }, { "lost_log_damaged", NULL, COLUMN_COUNT },
-	{ "first_loss_ns", NULL, COLUMN_TIME },   { "last_loss_ns", NULL, COLUMN_TIME },
-	{ "counted_from_ns", NULL, COLUMN_TIME }, { "end", NULL, COLUMN_TEXT },
-	{ "unavailable", NULL, COLUMN_LIST }, { "failed_checks", NULL, COLUMN_COUNT },
-	{ "peak_is_lower_bound", NULL, COLUMN_BOOL }, { "untraced_descendants", NULL, COLUMN_COUNT },
-	{ "full_tables", NULL, COLUMN_LIST }, { "oom_kills", NULL, COLUMN_COUNT },
+	{ "events", NULL, COLUMN_COUNT },
+	{ "lost_events", NULL, COLUMN_COUNT },
+	{ "resyncs", NULL, COLUMN_COUNT },
+	{ "unexplained_rss_bytes", NULL, COLUMN_BYTES },
+	{ "lost_tasks", NULL, COLUMN_COUNT },
+	{ "lost_mappings", NULL, COLUMN_COUNT },
+	{ "lost_faults", NULL, COLUMN_COUNT },
+	{ "lost_files", NULL, COLUMN_COUNT },
+	{ "lost_block", NULL, COLUMN_COUNT },
+	{ "lost_calls", NULL, COLUMN_COUNT },
+	{ "lost_ring_full", NULL, COLUMN_COUNT },
+	{ "lost_log_damaged", NULL, COLUMN_COUNT },
+	{ "first_loss_ns", NULL, COLUMN_TIME },
+	{ "last_loss_ns", NULL, COLUMN_TIME },
+	{ "counted_from_ns", NULL, COLUMN_TIME },
+	{ "end", NULL, COLUMN_TEXT },
+	{ "unavailable", NULL, COLUMN_LIST },
+	{ "failed_checks", NULL, COLUMN_COUNT },
+	{ "peak_is_lower_bound", NULL, COLUMN_BOOL },
+	{ "untraced_descendants", NULL, COLUMN_COUNT },
+	{ "full_tables", NULL, COLUMN_LIST },
+	{ "oom_kills", NULL, COLUMN_COUNT },
 };
 
 const struct table_schema health_table = { "health", "Health", TABLE_COLUMNS(columns),
@@ -45,7 +56,8 @@ static void add_notes(const struct scene *scene, struct table *table, uint64_t u
 
 	table_add_note(table, "%s event%s%s%s%s.", units_count(trace->events).text,
 		       plural(trace->events), period_ns ? " in " : "",
-		       period_ns ? units_duration(period_ns).text : "", lost || is_partial(trace) ? "" : ", none lost");
+		       period_ns ? units_duration(period_ns).text : "",
+		       lost || is_partial(trace) ? "" : ", none lost");
 	damage_note(table, trace, &trace->damage, "in all");
 	if (lost && !trace->damage.unreadable && !damage_is_imported(trace))
 		table_add_note(
@@ -66,31 +78,41 @@ static void note_left_out(const struct scene *scene, struct table *table)
 
 	if (scene->processes->oom_kills)
 		table_add_note(table, "The OOM killer ended %s target%s; see --view oom.",
-			       units_count(scene->processes->oom_kills).text, plural(scene->processes->oom_kills));
+			       units_count(scene->processes->oom_kills).text,
+			       plural(scene->processes->oom_kills));
 	if (untraced)
-		table_add_note(table, "Not traced: %s descendant%s that existed already; --tree takes them in.",
-			       units_count(untraced).text, plural(untraced));
+		table_add_note(
+			table,
+			"Not traced: %s descendant%s that existed already; --tree takes them in.",
+			units_count(untraced).text, plural(untraced));
 	for (unsigned bit = 0; scene->trace->start.tick_ns && bit < SOURCE_COUNT; bit++)
-		if (1U << bit & SOURCES_DEFAULT & ~scene->trace->start.sources && !scene->trace->unavailable[bit])
-			table_add_note(table, "Not captured: %s, which is not in --events.", source_name(1U << bit));
+		if (1U << bit & SOURCES_DEFAULT & ~scene->trace->start.sources &&
+		    !scene->trace->unavailable[bit])
+			table_add_note(table, "Not captured: %s, which is not in --events.",
+				       source_name(1U << bit));
 }
 
 /* Returns how many it has put in @names. */
 static uint32_t note_full_tables(const struct scene *scene, struct table *table, const char **names)
 {
-	static const char *const tallies[ACTIVITY_TALLIES] = { "fault_stacks", "release_stacks", "refault_stacks",
-							       "vma_stacks", "failed_calls" };
+	static const char *const tallies[ACTIVITY_TALLIES] = { "fault_stacks", "release_stacks",
+							       "refault_stacks", "vma_stacks",
+							       "failed_calls" };
 	uint32_t count = 0;
 
 	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
 		if (scene->activity->tallies[i].was_full)
 			names[count++] = tallies[i];
 	if (count)
-		table_add_note(table, "There were too many stacks for %s%s: the lightest are in the row without one.",
+		table_add_note(table,
+			       "There were too many stacks for %s%s: the lightest are in the row "
+			       "without one.",
 			       names[0], count > 1 ? " and other tables" : "");
 	if (model_stacks(scene->context->model)->was_full) {
 		names[count++] = "stacks";
-		table_add_note(table, "The table of stacks was full: %d held memory at once, and later ones have no names.",
+		table_add_note(table,
+			       "The table of stacks was full: %d held memory at once, and later "
+			       "ones have no names.",
 			       STACK_MAX_ID);
 	}
 	return count;
@@ -138,7 +160,8 @@ static void render_health(const struct view_context *context, struct report *rep
 		  cell_text(trace->ended ? endings[trace->end_reason] : NULL),
 		  cell_list((const char *const *)missing, missing_count), cell_uint(failed_checks),
 		  cell_uint(totals_peak_is_lower_bound(&scene)),
-		  cell_uint(scene.activity->counters[COUNTER_UNTRACED]), cell_list(full, full_count), cell_uint(scene.processes->oom_kills));
+		  cell_uint(scene.activity->counters[COUNTER_UNTRACED]),
+		  cell_list(full, full_count), cell_uint(scene.processes->oom_kills));
 	while (missing_count)
 		free(missing[--missing_count]);
 }

@@ -3,11 +3,13 @@
 #include "base/macros.h"
 
 /* From @start up to the next change of creator, or to @end. */
-static struct piece piece_from(struct space *space, const struct vma *vma, uint64_t start, uint64_t end)
+static struct piece piece_from(struct space *space, const struct vma *vma, uint64_t start,
+			       uint64_t end)
 {
 	static const struct creation before_trace = { .agent = AGENT_BEFORE_TRACE };
 	const struct creator *next = range_tree_first(&space->creators, start, end);
-	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE, vma->name };
+	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE,
+				       vma->name };
 	bool created = next && next->range.start <= start;
 
 	if (next)
@@ -17,7 +19,8 @@ static struct piece piece_from(struct space *space, const struct vma *vma, uint6
 					    created ? &next->creation : &before_trace) };
 }
 
-void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end, int sign)
+void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end,
+		   int sign)
 {
 	space->piece = (struct piece){ 0 };
 	while (start < end) {
@@ -33,13 +36,15 @@ void booking_count(struct space *space, const struct vma *vma, uint64_t start, u
 void booking_count_all(struct space *space, uint64_t start, uint64_t end, int sign)
 {
 	SPACE_FOR_EACH_VMA_IN(vma, space, start, end)
-		booking_count(space, vma, MAX(start, vma->range.start), MIN(end, vma->range.end), sign);
+		booking_count(space, vma, MAX(start, vma->range.start), MIN(end, vma->range.end),
+			      sign);
 }
 
 void booking_find_piece(struct space *space, const struct vma *vma, uint64_t address)
 {
 	const struct creator *creator = range_tree_first(&space->creators, address, address + 1);
 
-	space->piece = piece_from(space, vma, creator ? MAX(creator->range.start, vma->range.start) : address,
+	space->piece = piece_from(space, vma,
+				  creator ? MAX(creator->range.start, vma->range.start) : address,
 				  vma->range.end);
 }

@@ -4,7 +4,8 @@
 #include "model/memory/map/space.h"
 
 /* Puts [@start, @end) of @vma into the holdings, or with a @sign of -1 takes it out. */
-void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end, int sign);
+void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end,
+		   int sign);
 /* The same for all that is mapped there: before and after a change of its creators. */
 void booking_count_all(struct space *space, uint64_t start, uint64_t end, int sign);
 

@@ -11,7 +11,8 @@ static void claim_for_file(struct space *space, const struct vma *vma, uint64_t 
 			   const struct page_bits *pages)
 {
 	unsigned shift = space->pages.page_shift;
-	uint64_t index = window * WINDOW_PAGES - (vma->range.start >> shift) + (vma->offset >> shift);
+	uint64_t index =
+		window * WINDOW_PAGES - (vma->range.start >> shift) + (vma->offset >> shift);
 
 	/* The bias keeps the index of a window that starts before the file from wrapping around. */
 	if (vma->flags & VMA_FILE && !(vma->flags & VMA_HUGETLB) && !page_bits_empty(pages))
@@ -50,7 +51,8 @@ void claiming_follow_run(struct space *space, const struct vma *vma, const struc
 
 	if (run->state == PAGES_ABSENT) {
 		while (claiming_next_window(space, run->end, &part))
-			claims_drop(&space->claims, window_number(space, part.start), &part.resident);
+			claims_drop(&space->claims, window_number(space, part.start),
+				    &part.resident);
 		return;
 	}
 	while (part.end < run->end && run->end - run->start <= LONGEST_RUN) {
@@ -88,10 +90,11 @@ void claiming_follow_transfer(struct space *space, const struct vma *vma, struct
 	for (struct page_run part = { .end = vma->range.start };
 	     claiming_next_window(space, vma->range.end, &part);)
 		if (parent)
-			claims_inherit(&space->claims, &parent->claims, window_number(space, part.start),
-				       &part.resident);
+			claims_inherit(&space->claims, &parent->claims,
+				       window_number(space, part.start), &part.resident);
 		else
-			claim_for_file(space, vma, window_number(space, part.start), &part.resident);
+			claim_for_file(space, vma, window_number(space, part.start),
+				       &part.resident);
 }
 
 void claiming_apply(struct space *space, const struct shared_pages_event *event)
@@ -106,7 +109,8 @@ void claiming_apply(struct space *space, const struct shared_pages_event *event)
 	page_bits_keep(&pages, &known.resident);
 	if (event->version)
 		claims_add(&space->claims, window, pages,
-			   (struct page_identity){ hash_u64(event->version), window * WINDOW_PAGES, false });
+			   (struct page_identity){ hash_u64(event->version), window * WINDOW_PAGES,
+						   false });
 	else
 		claims_drop(&space->claims, window, &pages);
 }

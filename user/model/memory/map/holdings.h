@@ -20,8 +20,8 @@ struct holding {
 	bool is_file;
 	const char *name; /* of its VMAs */
 	struct held now, saved;
-	uint64_t saved_at;    /* the number of the peak that it was saved for */
-	uint64_t start_bytes; /* resident when counting started */
+	uint64_t saved_at;        /* the number of the peak that it was saved for */
+	uint64_t start_bytes;     /* resident when counting started */
 	uint64_t marked_bytes[2]; /* resident at the older and at the newer mark */
 };
 
@@ -49,7 +49,8 @@ struct holding *holdings_row(struct holdings *holdings, const struct holder *hol
 			     const struct creation *creation);
 
 /* The amounts wrap around for a decrease. */
-static inline void holdings_add(const struct holdings *holdings, struct holding *row, struct held more)
+static inline void holdings_add(const struct holdings *holdings, struct holding *row,
+				struct held more)
 {
 	if (row->saved_at != holdings->peaks) {
 		row->saved = row->now;
@@ -64,14 +65,17 @@ static inline void holdings_mark_peak(struct holdings *holdings)
 	holdings->peaks++;
 }
 
-static inline struct held holding_at_peak(const struct holdings *holdings, const struct holding *row)
+static inline struct held holding_at_peak(const struct holdings *holdings,
+					  const struct holding *row)
 {
 	return row->saved_at == holdings->peaks ? row->saved : row->now;
 }
 
 /* Makes the present both the start and the peak. */
 void holdings_restart(struct holdings *holdings, uint64_t time_ns);
-/* Marks the present each time that the trace has doubled, so the older mark is past its start-up. */
+/* Marks the present each time that the trace has doubled, so the older mark is past its start-up.
+ */
 void holdings_tick(struct holdings *holdings, uint64_t time_ns);
 
-#define HOLDINGS_FOR_EACH(row, holdings) ID_MAP_FOR_EACH(const struct holding, row, &(holdings)->rows)
+#define HOLDINGS_FOR_EACH(row, holdings)                                                           \
+	ID_MAP_FOR_EACH(const struct holding, row, &(holdings)->rows)

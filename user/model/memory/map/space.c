@@ -1,8 +1,8 @@
 #include "model/memory/map/space.h"
 
-#include "model/memory/map/vma_share.h"
 #include "model/memory/map/booking.h"
 #include "model/memory/map/claiming.h"
+#include "model/memory/map/vma_share.h"
 
 static void add_to_usage(struct usage *usage, const struct vma *vma, struct sizes change)
 {

@@ -5,15 +5,15 @@
  */
 #pragma once
 
+#include "base/macros.h"
 #include "model/memory/map/creators.h"
+#include "model/memory/map/holdings.h"
 #include "model/memory/map/vma.h"
 #include "model/memory/map/vma_stats.h"
 #include "model/memory/pages/page_tree.h"
 #include "model/memory/pages/releases.h"
-#include "model/stack/name_pool.h"
-#include "model/memory/map/holdings.h"
 #include "model/memory/pages/sharing.h"
-#include "base/macros.h"
+#include "model/stack/name_pool.h"
 
 struct sizes {
 	uint64_t vmas, vm_bytes, rss_bytes;
@@ -47,7 +47,8 @@ struct space_commons {
 /* What is resident in all of them, with each page counted once. */
 static inline uint64_t commons_real_bytes(const struct space_commons *commons)
 {
-	return saturating_subtract(commons->usage.all.rss_bytes, commons->sharing.repeats << commons->page_shift);
+	return saturating_subtract(commons->usage.all.rss_bytes,
+				   commons->sharing.repeats << commons->page_shift);
 }
 
 struct piece {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "event/trace.h"
 #include "model/memory/pages/page_run.h"
 #include "model/stack/tally.h"
-#include "event/trace.h"
 
 /* Each record covers one releaser's pages in one window. The oldest are forgotten. */
 #define RELEASE_RECORDS_MAX 32768

@@ -22,8 +22,9 @@ struct claim {
 	struct page_bits pages;
 };
 
-#define FOR_EACH_PAGE(page, bits) \
-	for (unsigned page = 0; ((page) = page_bits_find(bits, page, true)) < WINDOW_PAGES; (page)++)
+#define FOR_EACH_PAGE(page, bits)                                                                  \
+	for (unsigned page = 0; ((page) = page_bits_find(bits, page, true)) < WINDOW_PAGES;        \
+	     (page)++)
 
 void sharing_deinit(struct sharing *sharing)
 {
@@ -52,7 +53,8 @@ static struct cohort *named_cohort(struct sharing *sharing, struct page_identity
 	return cohort;
 }
 
-static void count_mapped(struct sharing *sharing, const struct claim *claim, const struct page_bits *pages)
+static void count_mapped(struct sharing *sharing, const struct claim *claim,
+			 const struct page_bits *pages)
 {
 	struct cohort *cohort = claim->cohort;
 	struct page_bits all = page_bits_rotate(pages, claim->shift);
@@ -60,25 +62,28 @@ static void count_mapped(struct sharing *sharing, const struct claim *claim, con
 
 	page_bits_keep(&again, &cohort->mapped);
 	page_bits_add(&cohort->mapped, &all);
-	FOR_EACH_PAGE(page, &again) {
-		cohort->repeats = cohort->repeats ?: xcalloc(WINDOW_PAGES, sizeof(*cohort->repeats));
+	FOR_EACH_PAGE(page, &again)
+	{
+		cohort->repeats =
+			cohort->repeats ?: xcalloc(WINDOW_PAGES, sizeof(*cohort->repeats));
 		sharing->repeats++;
 		cohort->repeats[page]++;
 	}
 }
 
-static void count_unmapped(struct sharing *sharing, const struct claim *claim, const struct page_bits *pages)
+static void count_unmapped(struct sharing *sharing, const struct claim *claim,
+			   const struct page_bits *pages)
 {
 	struct cohort *cohort = claim->cohort;
 	struct page_bits gone = page_bits_rotate(pages, claim->shift);
 
 	if (cohort->repeats)
 		FOR_EACH_PAGE(page, &gone)
-			if (cohort->repeats[page]) {
-				cohort->repeats[page]--;
-				sharing->repeats--;
-				page_bits_clear(&gone, page);
-			}
+	if (cohort->repeats[page]) {
+		cohort->repeats[page]--;
+		sharing->repeats--;
+		page_bits_clear(&gone, page);
+	}
 	page_bits_remove(&cohort->mapped, &gone);
 }
 
@@ -116,12 +121,12 @@ static void free_claim(struct sharing *sharing, struct claim *claim)
 	free(cohort);
 }
 
-void claims_add(struct claims *claims, uint64_t window, struct page_bits pages, struct page_identity first)
+void claims_add(struct claims *claims, uint64_t window, struct page_bits pages,
+		struct page_identity first)
 {
 	unsigned shift = first.index % WINDOW_PAGES;
 	struct page_bits beyond = pages; /* the end of the first cohort */
-	struct page_bits within =
-		page_run_span(&(struct page_run){ .end = WINDOW_PAGES - shift });
+	struct page_bits within = page_run_span(&(struct page_run){ .end = WINDOW_PAGES - shift });
 
 	if (claims->sharing->claims >= SHARING_MAX_CLAIMS)
 		return;
@@ -164,18 +169,20 @@ void claims_drop(struct claims *claims, uint64_t window, const struct page_bits 
 void claims_clear(struct claims *claims)
 {
 	ID_MAP_FOR_EACH(struct claim, first, &claims->by_window)
-		for (struct claim *claim = first, *next; claim; claim = next) {
-			next = claim->next;
-			count_unmapped(claims->sharing, claim, &claim->pages);
-			free_claim(claims->sharing, claim);
-		}
+	for (struct claim *claim = first, *next; claim; claim = next) {
+		next = claim->next;
+		count_unmapped(claims->sharing, claim, &claim->pages);
+		free_claim(claims->sharing, claim);
+	}
 	id_map_clear(&claims->by_window, NULL);
 }
 
 /* One of the window's that has no other pages in the places of these, or else a new one. */
-static struct cohort *cohort_with_room(struct claims *claims, uint64_t window, const struct page_bits *pages)
+static struct cohort *cohort_with_room(struct claims *claims, uint64_t window,
+				       const struct page_bits *pages)
 {
-	for (const struct claim *claim = id_map_get(&claims->by_window, window); claim; claim = claim->next) {
+	for (const struct claim *claim = id_map_get(&claims->by_window, window); claim;
+	     claim = claim->next) {
 		struct page_bits taken = claim->cohort->mapped;
 
 		page_bits_keep(&taken, pages);
@@ -185,7 +192,8 @@ static struct cohort *cohort_with_room(struct claims *claims, uint64_t window, c
 	return new_cohort(claims->sharing);
 }
 
-void claims_inherit(struct claims *child, struct claims *parent, uint64_t window, const struct page_bits *pages)
+void claims_inherit(struct claims *child, struct claims *parent, uint64_t window,
+		    const struct page_bits *pages)
 {
 	struct page_bits own = *pages;
 	const struct claim *claim;
@@ -193,10 +201,11 @@ void claims_inherit(struct claims *child, struct claims *parent, uint64_t window
 	if (child->sharing->claims >= SHARING_MAX_CLAIMS)
 		return;
 	LL_FOREACH(id_map_get(&parent->by_window, window), claim)
-		page_bits_remove(&own, &claim->pages);
+	page_bits_remove(&own, &claim->pages);
 	if (!page_bits_empty(&own))
 		lay_claim(parent, window, &own, cohort_with_room(parent, window, &own), 0);
-	LL_FOREACH(id_map_get(&parent->by_window, window), claim) {
+	LL_FOREACH(id_map_get(&parent->by_window, window), claim)
+	{
 		struct page_bits common = claim->pages;
 
 		page_bits_keep(&common, pages);
@@ -211,16 +220,17 @@ struct page_bits claims_in(const struct claims *claims, uint64_t window, bool of
 	const struct claim *claim;
 
 	LL_FOREACH(id_map_get(&claims->by_window, window), claim)
-		if (claim->cohort->is_file == of_files)
-			page_bits_add(&pages, &claim->pages);
+	if (claim->cohort->is_file == of_files)
+		page_bits_add(&pages, &claim->pages);
 	return pages;
 }
 
-void claims_visit_anonymous(const struct claims *claims, uint64_t window, claim_visitor *visit, void *context)
+void claims_visit_anonymous(const struct claims *claims, uint64_t window, claim_visitor *visit,
+			    void *context)
 {
 	const struct claim *claim;
 
 	LL_FOREACH(id_map_get(&claims->by_window, window), claim)
-		if (!claim->cohort->is_file)
-			visit(context, window, claim->cohort->number, &claim->pages);
+	if (!claim->cohort->is_file)
+		visit(context, window, claim->cohort->number, &claim->pages);
 }

@@ -44,6 +44,8 @@ void claims_inherit(struct claims *child, struct claims *parent, uint64_t window
 /* Those that are claimed as a file's, or else as anonymous. */
 struct page_bits claims_in(const struct claims *claims, uint64_t window, bool of_files);
 
-typedef void claim_visitor(void *context, uint64_t window, uint64_t cohort, const struct page_bits *pages);
+typedef void claim_visitor(void *context, uint64_t window, uint64_t cohort,
+			   const struct page_bits *pages);
 /* Visits the claims on anonymous pages. Cohorts count from 1. */
-void claims_visit_anonymous(const struct claims *claims, uint64_t window, claim_visitor *visit, void *context);
+void claims_visit_anonymous(const struct claims *claims, uint64_t window, claim_visitor *visit,
+			    void *context);

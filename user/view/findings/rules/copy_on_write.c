@@ -16,11 +16,15 @@ void copy_on_write_rule(struct inquiry *inquiry)
 	if (bytes < LEAST_COPIED || !writer || bytes / scene->processes->joined < MIB)
 		return;
 
-	struct culprit culprit = culprit_in_tally(scene, &scene->activity->faulted, 1U << FAULT_KIND_COPY_ON_WRITE, FAULTED_COUNT);
+	struct culprit culprit = culprit_in_tally(scene, &scene->activity->faulted,
+						  1U << FAULT_KIND_COPY_ON_WRITE, FAULTED_COUNT);
 
 	finding_add(inquiry,
-		    (struct finding){ "copy_on_write", URGENCY_COSTLY, writer->pid, culprit.stack, bytes, "growth", "fault_stacks", NULL },
-		    "Writes after a fork copied %s of shared pages, which takes memory but shows in no RSS. Most were by "
+		    (struct finding){ "copy_on_write", URGENCY_COSTLY, writer->pid, culprit.stack,
+				      bytes, "growth", "fault_stacks", NULL },
+		    "Writes after a fork copied %s of shared pages, which takes memory but shows "
+		    "in no RSS. Most were by "
 		    "%s, and %s copied the most.",
-		    units_bytes(bytes).text, culprit_name(scene, culprit.stack).text, culprit_process(scene, writer->pid).text);
+		    units_bytes(bytes).text, culprit_name(scene, culprit.stack).text,
+		    culprit_process(scene, writer->pid).text);
 }

@@ -18,7 +18,10 @@ static void measure(const struct scene *scene, uint64_t highs[FIFTHS])
 	uint64_t fifth_ns = totals_period_ns(scene) / FIFTHS + 1;
 
 	ARRAY_FOR_EACH(point, &points)
-		for (uint64_t i = saturating_subtract(point->time_ns, scene->trace->counting_since_ns) / fifth_ns; i < FIFTHS; i++)
+		for (uint64_t i =
+			     saturating_subtract(point->time_ns, scene->trace->counting_since_ns) /
+			     fifth_ns;
+		     i < FIFTHS; i++)
 			highs[i] = MAX(highs[i], point->max_real_bytes);
 	ARRAY_FREE(&points);
 }
@@ -44,22 +47,31 @@ static void consider(struct limit *nearest, struct limit limit)
 		*nearest = limit;
 }
 
-static struct limit nearest_limit(const struct scene *scene, const struct process *process, uint64_t grown)
+static struct limit nearest_limit(const struct scene *scene, const struct process *process,
+				  uint64_t grown)
 {
-	const struct cgroup *cgroup = cgroup_table_find(model_cgroups(scene->context->model), process->cgroup_key);
+	const struct cgroup *cgroup =
+		cgroup_table_find(model_cgroups(scene->context->model), process->cgroup_key);
 	uint64_t available = scene->trace->start.available_bytes;
 	uint64_t addresses = process->address_limit_bytes;
 	struct limit nearest = { 0 };
 
-	consider(&nearest, (struct limit){ "the machine's available", available, saturating_subtract(available, grown) });
-	consider(&nearest, (struct limit){ "its address-space limit of", addresses,
-					   saturating_subtract(addresses, process_footprint(process).sizes.vm_bytes) });
+	consider(&nearest, (struct limit){ "the machine's available", available,
+					   saturating_subtract(available, grown) });
+	consider(&nearest,
+		 (struct limit){ "its address-space limit of", addresses,
+				 saturating_subtract(addresses,
+						     process_footprint(process).sizes.vm_bytes) });
 	if (cgroup) {
 		const struct cgroup_event *usage = &cgroup->usage;
 
 		/* The cache makes way. */
-		consider(&nearest, (struct limit){ "its cgroup's limit of", usage->limit_bytes,
-						   saturating_subtract(usage->limit_bytes, saturating_subtract(usage->charge_bytes, usage->cache_bytes)) });
+		consider(&nearest,
+			 (struct limit){
+				 "its cgroup's limit of", usage->limit_bytes,
+				 saturating_subtract(usage->limit_bytes,
+						     saturating_subtract(usage->charge_bytes,
+									 usage->cache_bytes)) });
 	}
 	return nearest;
 }
@@ -74,7 +86,8 @@ void growth_rule(struct inquiry *inquiry)
 		return;
 	measure(scene, highs);
 
-	struct culprit culprit = culprit_among_holders(inquiry, offsetof(struct peak_holder, recent_bytes));
+	struct culprit culprit =
+		culprit_among_holders(inquiry, offsetof(struct peak_holder, recent_bytes));
 
 	if (!is_steady(highs) || !culprit.holder)
 		return;
@@ -83,15 +96,20 @@ void growth_rule(struct inquiry *inquiry)
 	double per_ns = (double)gain / ((double)period_ns * (FIFTHS - 1) / FIFTHS);
 	const struct process *process = culprit_find_process(scene, culprit.holder->pid);
 	struct limit limit = process ? nearest_limit(scene, process, gain) : (struct limit){ 0 };
-	struct finding *finding = finding_add(
-		inquiry, (struct finding){ "growth", URGENCY_GROWING, .bytes = gain, .view = "peak", .table = "peak_stacks" },
-		"Memory grew steadily, by %s a second, to %s", units_bytes((uint64_t)(per_ns * NS_PER_SECOND)).text,
-		units_bytes(highs[FIFTHS - 1]).text);
+	struct finding *finding =
+		finding_add(inquiry,
+			    (struct finding){ "growth", URGENCY_GROWING, .bytes = gain,
+					      .view = "peak", .table = "peak_stacks" },
+			    "Memory grew steadily, by %s a second, to %s",
+			    units_bytes((uint64_t)(per_ns * NS_PER_SECOND)).text,
+			    units_bytes(highs[FIFTHS - 1]).text);
 
 	if (limit.name && !culprit.holder->is_file && (double)limit.room / per_ns < 0x1p62)
-		finding_append(finding, "; at that rate it reaches %s %s in %s", limit.name, units_bytes(limit.bytes).text,
+		finding_append(finding, "; at that rate it reaches %s %s in %s", limit.name,
+			       units_bytes(limit.bytes).text,
 			       units_duration((uint64_t)((double)limit.room / per_ns)).text);
 	finding_append(finding, ". Growth is not yet a leak.");
-	culprit.amount = MAX(culprit.amount, MIN(culprit.holder->grown_bytes, culprit.holder->real_bytes));
+	culprit.amount =
+		MAX(culprit.amount, MIN(culprit.holder->grown_bytes, culprit.holder->real_bytes));
 	culprit_explain_memory(inquiry, finding, culprit);
 }

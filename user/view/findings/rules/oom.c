@@ -13,15 +13,20 @@ void oom_rule(struct inquiry *inquiry)
 		return;
 
 	uint64_t resident = victim->last.sizes.rss_bytes;
-	struct culprit culprit = culprit_among_holders(inquiry, offsetof(struct peak_holder, real_bytes));
+	struct culprit culprit =
+		culprit_among_holders(inquiry, offsetof(struct peak_holder, real_bytes));
 	struct finding *finding = finding_add(
-		inquiry, (struct finding){ "oom", URGENCY_FATAL, victim->pid, .bytes = resident, .view = "oom", .table = "oom_growth" },
-		"The OOM killer ended %s after %s", culprit_process(scene, victim->pid).text, units_duration(victim->exit_ns).text);
+		inquiry,
+		(struct finding){ "oom", URGENCY_FATAL, victim->pid, .bytes = resident,
+				  .view = "oom", .table = "oom_growth" },
+		"The OOM killer ended %s after %s", culprit_process(scene, victim->pid).text,
+		units_duration(victim->exit_ns).text);
 
 	if (scene->has_pages)
 		finding_append(finding, ", with %s resident", units_bytes(resident).text);
 	if (scene->processes->oom_kills > 1)
-		finding_append(finding, "; it ended %s targets in all", units_count(scene->processes->oom_kills).text);
+		finding_append(finding, "; it ended %s targets in all",
+			       units_count(scene->processes->oom_kills).text);
 	finding_append(finding, ".");
 	if (culprit.holder && culprit.holder->pid == victim->pid) {
 		culprit.amount = MIN(culprit.amount, resident);

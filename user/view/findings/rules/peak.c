@@ -16,23 +16,30 @@ void peak_rule(struct inquiry *inquiry)
 	if (!scene->has_pages || peak < start + LEAST_RISE)
 		return;
 
-	struct culprit culprit = culprit_among_holders(inquiry, offsetof(struct peak_holder, grown_bytes));
-	const struct finding *earlier = finding_of_kind(inquiry, "growth") ?: finding_of_kind(inquiry, "oom");
+	struct culprit culprit =
+		culprit_among_holders(inquiry, offsetof(struct peak_holder, grown_bytes));
+	const struct finding *earlier =
+		finding_of_kind(inquiry, "growth") ?: finding_of_kind(inquiry, "oom");
 	bool said = earlier && earlier->stack == culprit.stack;
-	struct finding *finding = finding_add(
-		inquiry, (struct finding){ "peak", URGENCY_ANSWER, .bytes = peak, .view = "peak", .table = "peak_stacks" },
-		"Memory peaked at %s%s after %s", totals_peak_is_lower_bound(scene) ? "no less than " : "",
-		units_bytes(peak).text, units_duration(series->real_peak.time_ns).text);
+	struct finding *finding =
+		finding_add(inquiry,
+			    (struct finding){ "peak", URGENCY_ANSWER, .bytes = peak, .view = "peak",
+					      .table = "peak_stacks" },
+			    "Memory peaked at %s%s after %s",
+			    totals_peak_is_lower_bound(scene) ? "no less than " : "",
+			    units_bytes(peak).text, units_duration(series->real_peak.time_ns).text);
 
 	if (start >= MIB)
 		finding_append(finding, ", up from %s", units_bytes(start).text);
 	if (series_peak_rss(series) > peak + peak / 4)
-		finding_append(finding, " (RSS adds up to %s, as the processes share pages)", units_bytes(series_peak_rss(series)).text);
+		finding_append(finding, " (RSS adds up to %s, as the processes share pages)",
+			       units_bytes(series_peak_rss(series)).text);
 	finding_append(finding, ".");
 	if (said && culprit.stack) {
 		finding->pid = culprit.holder->pid;
 		finding->stack = culprit.stack;
-		finding_append(finding, " %s of it is from %s.", units_bytes(culprit.amount).text, culprit_name(scene, culprit.stack).text);
+		finding_append(finding, " %s of it is from %s.", units_bytes(culprit.amount).text,
+			       culprit_name(scene, culprit.stack).text);
 	} else {
 		culprit_explain_memory(inquiry, finding, culprit);
 	}

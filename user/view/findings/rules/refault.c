@@ -12,18 +12,27 @@ void refault_rule(struct inquiry *inquiry)
 	if (bytes < MAX(LEAST_REFAULTED, series_peak_real(model_series(scene->context->model))))
 		return;
 
-	struct culprit releaser = culprit_in_tally(scene, &scene->activity->released, ANY_GROUP, RELEASED_REFAULTS);
-	struct culprit toucher = culprit_in_tally(scene, &scene->activity->refaulted, ANY_GROUP, REFAULTED_PAGES);
+	struct culprit releaser =
+		culprit_in_tally(scene, &scene->activity->released, ANY_GROUP, RELEASED_REFAULTS);
+	struct culprit toucher =
+		culprit_in_tally(scene, &scene->activity->refaulted, ANY_GROUP, REFAULTED_PAGES);
 	struct finding *finding = finding_add(
-		inquiry, (struct finding){ "refault", URGENCY_COSTLY, .stack = releaser.stack, .bytes = bytes, .view = "churn", .table = "release_stacks" },
-		"%s was given back to the kernel and then faulted in again", units_bytes(bytes).text);
+		inquiry,
+		(struct finding){ "refault", URGENCY_COSTLY, .stack = releaser.stack,
+				  .bytes = bytes, .view = "churn", .table = "release_stacks" },
+		"%s was given back to the kernel and then faulted in again",
+		units_bytes(bytes).text);
 
 	if (churn.timed_ns)
-		finding_append(finding, ", which cost about %s", units_duration(churn.timed_ns + churn.release_ns).text);
-	finding_append(finding, ". Most was released by %s", culprit_name(scene, releaser.stack).text);
+		finding_append(finding, ", which cost about %s",
+			       units_duration(churn.timed_ns + churn.release_ns).text);
+	finding_append(finding, ". Most was released by %s",
+		       culprit_name(scene, releaser.stack).text);
 	if (toucher.stack)
-		finding_append(finding, " and touched again by %s", culprit_name(scene, toucher.stack).text);
+		finding_append(finding, " and touched again by %s",
+			       culprit_name(scene, toucher.stack).text);
 	finding_append(finding, stack_has_frame(scene, releaser.stack, "free (libc.so")
-					? ". Keep the buffer, or raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_."
+					? ". Keep the buffer, or raise MALLOC_MMAP_THRESHOLD_ and "
+					  "MALLOC_TRIM_THRESHOLD_."
 					: ". Keep the memory for reuse.");
 }

@@ -1,8 +1,8 @@
 /* The sentences that lead the growth view. */
 #include <stdio.h>
 
-#include "view/memory/growth/tables.h"
 #include "view/common/totals.h"
+#include "view/memory/growth/tables.h"
 
 /* A finding is worth a line if it concerns this part of the resident memory. */
 #define NOTABLE_PART 20
@@ -41,11 +41,13 @@ static void note_change(const struct scene *scene, struct table *table,
 
 	spell_causes(causes, sizeof(causes), *total);
 	if (scene->processes->joined > 1)
-		table_add_note(table,
-			       "The processes had at most %s at once and %s at the end, with each page counted once. "
-			       "Their separate changes, at whatever times, add up to%s.",
-			       units_bytes(series_peak_real(model_series(scene->context->model))).text,
-			       units_bytes(totals_real_bytes(scene)).text, *causes ? causes : " nothing");
+		table_add_note(
+			table,
+			"The processes had at most %s at once and %s at the end, with each page "
+			"counted once. "
+			"Their separate changes, at whatever times, add up to%s.",
+			units_bytes(series_peak_real(model_series(scene->context->model))).text,
+			units_bytes(totals_real_bytes(scene)).text, *causes ? causes : " nothing");
 	else if (!change)
 		table_add_note(table, "Resident memory ended where it began, at %s%s.",
 			       units_bytes(total->start_rss_bytes).text, causes);
@@ -66,7 +68,8 @@ static void note_peak(const struct scene *scene, struct table *table,
 	const struct peak_record *peak = &model_series(scene->context->model)->peaks[PEAK_RSS];
 	uint64_t end = total->start_rss_bytes + memory_account_change(total);
 
-	if (scene->processes->joined == 1 && peak->value > end + MAX(end / 4, 4 * MIB) && peak->value > total->start_rss_bytes)
+	if (scene->processes->joined == 1 && peak->value > end + MAX(end / 4, 4 * MIB) &&
+	    peak->value > total->start_rss_bytes)
 		table_add_note(table,
 			       "It peaked at %s after %s; --view peak shows what held it then.",
 			       units_bytes(peak->value).text, units_duration(peak->time_ns).text);
@@ -151,8 +154,7 @@ static void note_regions(struct table *table, const struct guessed_totals *guess
 }
 
 void growth_add_notes(const struct scene *scene, struct table *table,
-			 const struct creator_totals *creators,
-			 const struct guessed_totals *guessed)
+		      const struct creator_totals *creators, const struct guessed_totals *guessed)
 {
 	struct memory_account total = scene_total_account(scene);
 	bool sampled = scene->trace->start.stacks == STACKS_SAMPLED &&

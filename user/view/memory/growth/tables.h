@@ -24,5 +24,4 @@ struct table *growth_add_creators(const struct scene *scene, struct creator_tota
 struct guessed_totals growth_add_regions(const struct scene *scene);
 
 void growth_add_notes(const struct scene *scene, struct table *table,
-			 const struct creator_totals *creators,
-			 const struct guessed_totals *guessed);
+		      const struct creator_totals *creators, const struct guessed_totals *guessed);
