@@ -5,6 +5,7 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 SHARE  := $(DESTDIR)$(PREFIX)/share
+UNIT   := $(DESTDIR)$(PREFIX)/lib/systemd/system/vmbpf@.service
 # Debian's zsh looks in zsh/vendor-completions under /usr.
 ZSH_FUNCTIONS ?= zsh/site-functions
 
@@ -25,12 +26,13 @@ install: $(BUILD)/vmbpf
 		install -D -m 644 /dev/null "$(SHARE)/$${each#*:}"; \
 		$< --generate $${each%%:*} >"$(SHARE)/$${each#*:}"; \
 	done
+	$(Q)sed "s|@BINDIR@|$(BINDIR)|" packaging/vmbpf@.service | install -D -m 644 /dev/stdin "$(UNIT)"
 	$(Q)set -e; for page in $(wildcard README.md) $$(find docs -type f); do \
 		install -D -m 644 $$page "$(SHARE)/doc/vmbpf/$$page"; \
 	done
 
 uninstall:
-	$(Q)rm -f "$(DESTDIR)$(BINDIR)/vmbpf"
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)/vmbpf" "$(UNIT)"
 	$(Q)for each in $(GENERATED); do rm -f "$(SHARE)/$${each#*:}"; done
 	$(Q)rm -rf "$(SHARE)/doc/vmbpf"
 

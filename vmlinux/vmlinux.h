@@ -25,6 +25,7 @@ struct perf_sample {
 };
 
 /* Macros in the kernel, so BTF does not have them. These values have held since before 6.1. */
+#define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 #define SIGKILL 9
@@ -120,6 +121,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct task_rss_stat rss_stat;
 	int exit_code;
+	unsigned in_execve : 1;
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
@@ -180,6 +182,10 @@ struct css_set {
 
 struct maple_tree {
 	void *ma_root;
+};
+
+struct vm_unmapped_area_info {
+	unsigned long length;
 };
 
 enum maple_type {

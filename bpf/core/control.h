@@ -69,15 +69,21 @@ enum trace_scope {
 	SCOPE_ALL,
 };
 
+/* A prime, so that it keeps step with no loop. */
+#define LIGHT_FAULT_PERIOD 127
+
 /* Fixed before loading, so that the verifier drops the code that a run does not need. */
 struct settings {
 	__u32 sources;
 	__u8 scope; /* enum trace_scope */
 	bool follow;
 	bool stacks;
-	bool has_direct_loads;  /* bpf_rdonly_cast(), from 6.2 */
-	bool has_understudies;  /* see understudy.h */
-	bool anonymous_batches; /* one anonymous fault can map several small pages */
+	bool by_syscalls; /* or else the map is followed by its lock; see memory/lock.bpf.c */
+	bool light;       /* only one minor fault in LIGHT_FAULT_PERIOD has a record */
+	__u8 lock_write_argument; /* which of the lock tracepoints' says that it is for writing */
+	bool has_direct_loads;    /* bpf_rdonly_cast(), from 6.2 */
+	bool has_understudies;    /* see understudy.h */
+	bool anonymous_batches;   /* one anonymous fault can map several small pages */
 	__u32 page_shift;
 	__u64 wake_bytes;      /* the backlog at which the reader is woken */
 	__u32 activity_credit; /* records that a thread may send between looks at the backlog */

@@ -3,10 +3,10 @@
  * The entry and exit of every system call on the machine pass through here, so the first lines of
  * each program are what all other processes pay.
  */
-#include "bpf/dispatch/compat.h"
 #include "bpf/io/file.h"
 #include "bpf/memory/mapping.h"
 #include "bpf/memory/tables/readback.h"
+#include "bpf/task/call.h"
 #include "event/io.h"
 
 #define F_DUPFD 0
@@ -18,16 +18,6 @@ static __always_inline bool may_matter(__u64 number)
 	return settings.syscalls[at_most(number, SYSCALL_LIMIT)].any;
 }
 
-static __always_inline struct syscall_rule rule_for(const struct task_struct *task, __u64 number)
-{
-	const volatile struct syscall_rules *rules =
-		&settings.syscalls[at_most(number, SYSCALL_LIMIT)];
-	const volatile struct syscall_rule *rule =
-		IN_COMPAT_SYSCALL(task) ? &rules->compat : &rules->native;
-
-	return (struct syscall_rule){ rule->family, rule->call };
-}
-
 /* Some calls do many jobs, of which only a few are traced. */
 static __always_inline bool matters(enum syscall_family family, const struct call *call)
 {
@@ -37,32 +27,14 @@ static __always_inline bool matters(enum syscall_family family, const struct cal
 	       call->arguments[1] == F_DUPFD_CLOEXEC;
 }
 
-/* Fills in @call from the registers, and returns its family. */
-static __always_inline enum syscall_family read_call(struct call *call, struct syscall_rule rule,
-						     const struct task_struct *task,
-						     const struct registers *registers)
+static __always_inline enum syscall_family read_traced_call(struct call *call,
+							    struct syscall_rule rule,
+							    const struct task_struct *task,
+							    const struct registers *registers)
 {
-	enum syscall_family family = rule.family;
+	enum syscall_family family = read_call(call, rule, task, registers);
 
-	if (IN_COMPAT_SYSCALL(task))
-		*call = (struct call){ .arguments = REGISTERS_COMPAT_ARGUMENTS(registers),
-				       .compat = true };
-	else
-		*call = (struct call){ .arguments = REGISTERS_ARGUMENTS(registers) };
-	call->number = REGISTERS_SYSCALL(registers);
-	call->which = rule.call;
-	if (family == FAMILY_PACKED)
-		family = unpack_call(call);
 	return matters(family, call) ? family : FAMILY_IGNORED;
-}
-
-/* Whether it falls to this program to handle the event; see understudy.h. */
-static __always_inline bool takes_turn(struct thread *thread, enum call_cue event, const bool leads)
-{
-	bool handled = !leads && thread->cue == event;
-
-	thread->cue = leads ? event : CUE_NONE;
-	return !handled;
 }
 
 static __always_inline int enter_call(const __u64 *context, const bool leads)
@@ -82,7 +54,8 @@ static __always_inline int enter_call(const __u64 *context, const bool leads)
 		return 0;
 	thread_abandon_call(thread);
 
-	enum syscall_family family = read_call(&thread->call, rule, task, (const void *)context[0]);
+	enum syscall_family family =
+		read_traced_call(&thread->call, rule, task, (const void *)context[0]);
 
 	if (family == FAMILY_IGNORED)
 		return 0;
@@ -121,7 +94,7 @@ static __always_inline int exit_call(const __u64 *context, const bool leads)
 	struct call *call = &thread->call;
 	bool saw_entry = thread->call_family != FAMILY_IGNORED && call->number == number;
 	enum syscall_family family =
-		saw_entry ? thread->call_family : read_call(call, rule, task, registers);
+		saw_entry ? thread->call_family : read_traced_call(call, rule, task, registers);
 
 	if (family == FAMILY_IGNORED)
 		return 0;
@@ -129,6 +102,7 @@ static __always_inline int exit_call(const __u64 *context, const bool leads)
 	call->instruction = REGISTERS_IP(registers);
 	call->cpu = task->thread_info.cpu;
 	call->now_ns = bpf_ktime_get_ns();
+	call->saw_entry = saw_entry;
 	call->latency_ns = saw_entry ? MAX(call->now_ns - thread->call_began_ns, 1) : 0;
 	if (family == FAMILY_MAPPING)
 		mapping_call_exit(thread);

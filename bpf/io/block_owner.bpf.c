@@ -163,6 +163,7 @@ int on_cache_add(struct bpf_raw_tracepoint_args *context)
 
 	__u64 fault_number = note_fault(thread, task);
 
+	io_notice_call(thread);
 	thread->filled_folio = (__u64)folio;
 	*wanted_slot(folio) = (struct wanted_folio){
 		.folio = (__u64)folio,
@@ -200,6 +201,7 @@ static __always_inline bool charge_submitter(struct tracked_bio *tracked, const 
 	if (!thread)
 		return false;
 	tracked->shares[0] = (struct share){ thread->id, PEEK(bio, bi_iter.bi_size) };
+	io_notice_call(thread);
 
 	const struct file *file =
 		(const void *)file_of_call(thread, tracked->operation == BLOCK_WRITE);

@@ -2,6 +2,7 @@
 /* System calls that open, read, write, sync and close descriptors. */
 #include "bpf/io/file.h"
 #include "bpf/io/descriptor.h"
+#include "bpf/task/call.h"
 
 #include <linux/close_range.h>
 
@@ -53,6 +54,22 @@ GLOBAL int io_call_enter(struct thread *thread)
 	if (call->which == IO_CALL_VMSPLICE &&
 	    !(PEEK((const struct file *)thread->call_memo, f_mode) & FMODE_WRITE))
 		call->which = IO_CALL_VMSPLICE_READ;
+	return 0;
+}
+
+GLOBAL int io_notice_call(struct thread *thread)
+{
+	if (!thread || (settings.by_syscalls && captures(SOURCE_FILES)) || thread->counted_in_call)
+		return 0;
+	thread->call_family = peek_call(thread);
+	if (thread->call_family != FAMILY_IO)
+		return 0;
+
+	const struct file *file = file_at(bpf_get_current_task_btf(), subject_of(&thread->call));
+
+	thread->call_memo = (__u64)file;
+	if (file && kind_of(file) == DESCRIPTOR_DISK)
+		announce_file(file, PRIORITY_ACTIVITY);
 	return 0;
 }
 

@@ -83,7 +83,7 @@ int on_dirty(struct bpf_raw_tracepoint_args *context)
 	if (task->flags & PF_KTHREAD)
 		return 0;
 
-	const struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
+	struct thread *thread = is_target(task->tgid) ? thread_of(task, LOSS_BLOCK_IO) : NULL;
 	struct sender dirtier = thread ? thread->id : (struct sender){ UNATTRIBUTED, 0 };
 	struct file_place place = place_of(folio);
 	struct chunk *chunk = chunk_of(place);
@@ -98,6 +98,7 @@ int on_dirty(struct bpf_raw_tracepoint_args *context)
 	*dirtier_in(chunk, place) = dirtier;
 	if (!thread)
 		return 0;
+	io_notice_call(thread);
 
 	const struct file *file = (const void *)file_of_call(thread, true);
 

@@ -103,6 +103,25 @@ GLOBAL int send_neighbours(struct thread *thread, __u64 address, __u64 entry_add
 	return 0;
 }
 
+/* The faults that had no record were most likely near this one, each mapping as much as it did. */
+GLOBAL int send_surroundings(struct thread *thread, __u64 address, __u32 entry_shift)
+{
+	if (!thread)
+		return 0;
+
+	const struct recent_vma *vma = &thread->recent_vma;
+	__u64 each = entry_shift > settings.page_shift         ? 1ULL << entry_shift
+		     : vma->file || settings.anonymous_batches ? FAULT_AROUND_PAGES * PAGE_BYTES
+							       : PAGE_BYTES;
+	__u64 reach = (LIGHT_FAULT_PERIOD + 1) * each;
+
+	if (address >= vma->start && address < vma->end)
+		send_pages(thread_readback(thread, CAUSE_FAULT),
+			   address - MIN(reach, address - vma->start),
+			   MIN(address + reach, vma->end));
+	return 0;
+}
+
 static __always_inline bool may_map_neighbours(const struct recent_vma *vma,
 					       const struct table_entry *entry)
 {
@@ -172,12 +191,15 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 		flags |
 		(entry_is_mapped(entry.value) && entry_is_written(entry.value) ? FAULT_WRITTEN : 0);
 	record->entry_shift = entry_is_resident(&entry) ? entry.shift : 0;
-	record->resident_pages = thread->recent_vma.file || entry.shift > settings.page_shift ||
+	record->resident_pages = settings.light || thread->recent_vma.file ||
+						 entry.shift > settings.page_shift ||
 						 faults_of(task) % FAULTS_PER_RESIDENT_COUNT == 0
 					 ? count_resident(thread)
 					 : 0;
 	ring_submit(record);
-	if (may_map_neighbours(&thread->recent_vma, &entry))
+	if (settings.light && !(flags & FAULT_MAJOR))
+		send_surroundings(thread, address, entry_is_resident(&entry) ? entry.shift : 0);
+	else if (may_map_neighbours(&thread->recent_vma, &entry))
 		send_neighbours(thread, address, entry.address);
 }
 
@@ -200,7 +222,8 @@ int on_fault(struct perf_sample *sample)
 
 	shared.cpus[task->thread_info.cpu % CPU_SLOTS].fault_runs++;
 	/* Until an exec is announced, its faults are in an address space that nobody knows. */
-	if (!thread || thread->mm != (__u64)task->mm)
+	if (!thread || thread->mm != (__u64)task->mm ||
+	    (!settings.by_syscalls && task_is_in_exec(task)))
 		return 0;
 
 	struct fault_counts seen = thread->faults_seen;
@@ -214,7 +237,7 @@ int on_fault(struct perf_sample *sample)
 	thread->faults_seen = (struct fault_counts){ task->min_flt, task->maj_flt };
 	if (task->maj_flt != seen.major && is_major(sample))
 		flags |= FAULT_MAJOR;
-	if (thread->numa_hint_stamp != numa_hint_stamp(task))
+	if (!settings.light && thread->numa_hint_stamp != numa_hint_stamp(task))
 		flags |= FAULT_NUMA_HINT;
 	thread->numa_hint_stamp = numa_hint_stamp(task);
 	if (address < recent->start || address >= recent->end ||

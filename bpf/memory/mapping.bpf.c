@@ -13,7 +13,6 @@
 #include <linux/userfaultfd.h>
 
 /* Newer than the headers of the oldest supported build system. */
-#define ADVICE_GUARD_INSTALL 102
 #define OPTION_SET_MEMORY_MERGE 67
 #define OPTION_MAP_VDSO_FIRST 0x2001
 #define OPTION_MAP_VDSO_LAST 0x2003
@@ -85,7 +84,7 @@ static __always_inline void set_range(struct map_call_record *record, __u64 addr
 static __always_inline void describe_brk(struct map_call_record *record, const struct call *call,
 					 __u64 old_break)
 {
-	__u64 from = page_up(call->latency_ns ? old_break : call->arguments[0]);
+	__u64 from = page_up(call->saw_entry ? old_break : call->arguments[0]);
 	__u64 to = page_up(call->arguments[0]);
 
 	record->error = (__u64)call->result == call->arguments[0] ? 0 : ENOMEM;
@@ -148,7 +147,7 @@ GLOBAL int describe_call(struct map_call_record *record, const struct thread *th
 		length = record->error ? 0 : segment_size(thread->mm, address);
 		break;
 	case MAP_CALL_SHMDT:
-		length = call->latency_ns ? thread->call_memo : 0;
+		length = call->saw_entry ? thread->call_memo : 0;
 		break;
 	case MAP_CALL_PRCTL:
 		address = arguments[0] == PR_SET_VMA ? arguments[2] : 0;
@@ -177,14 +176,6 @@ GLOBAL int describe_call(struct map_call_record *record, const struct thread *th
 	return 0;
 }
 
-/* Advice that acts on pages never splits a VMA. */
-static __always_inline bool advice_moves_pages(__u32 advice)
-{
-	return advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE ||
-	       (advice >= MADV_COLD && advice <= MADV_COLLAPSE) || advice == MADV_HWPOISON ||
-	       advice == ADVICE_GUARD_INSTALL;
-}
-
 /* What to read back after a call. */
 struct aftermath {
 	__u64 start, end;         /* both 0 for nothing */
@@ -192,12 +183,13 @@ struct aftermath {
 	bool vmas, pages;
 };
 
-static __always_inline bool may_change_anything(const struct map_call_record *record)
+static __always_inline bool may_change_anything(const struct map_call_record *record,
+						bool saw_entry)
 {
 	__u32 call = record->call;
 
 	if (call == MAP_CALL_BRK)
-		return !record->latency_ns;
+		return !saw_entry;
 	return !record->length &&
 	       (call == MAP_CALL_MLOCKALL ||
 		(!record->error &&
@@ -206,7 +198,8 @@ static __always_inline bool may_change_anything(const struct map_call_record *re
 		  call == MAP_CALL_IO_DESTROY || call == MAP_CALL_PROCESS_MADVISE)));
 }
 
-GLOBAL int plan_aftermath(struct aftermath *plan, const struct map_call_record *record)
+GLOBAL int plan_aftermath(struct aftermath *plan, const struct map_call_record *record,
+			  bool saw_entry)
 {
 	if (!plan || !record)
 		return 0;
@@ -218,8 +211,8 @@ GLOBAL int plan_aftermath(struct aftermath *plan, const struct map_call_record *
 				    !moves_pages,
 				    /* Populating takes faults, which the thread's counters show. */
 				    moves_pages || record->minor_faults || record->major_faults ||
-					    !record->latency_ns };
-	if (may_change_anything(record)) {
+					    !saw_entry };
+	if (may_change_anything(record, saw_entry)) {
 		plan->start = 0;
 		plan->end = ADDRESS_LIMIT;
 	} else if (record->call == MAP_CALL_MREMAP && record->new_address == record->address) {
@@ -276,7 +269,7 @@ GLOBAL int send_call(struct aftermath *plan, struct thread *thread)
 	record->header.cpu = call->cpu;
 	record->header.stack_weight = stack_weight;
 	describe_call(record, thread);
-	plan_aftermath(plan, record);
+	plan_aftermath(plan, record, call->saw_entry);
 	ring_submit(record);
 	return true;
 }
@@ -300,14 +293,22 @@ GLOBAL int mapping_call_exit(struct thread *thread)
 
 	/* Another thread may have moved the break between this call's entry and its work. */
 	readback->whole_holes = call->which == MAP_CALL_BRK;
+	/* The reader must hear of an interpreter or an allocator before that runs. */
+	if (settings.stacks && call->which == MAP_CALL_MMAP && call->arguments[2] & PROT_EXEC &&
+	    !(call->arguments[3] & MAP_ANONYMOUS))
+		ring_wake_reader();
 	read_back_range(readback, &plan, plan.start, plan.end);
 	read_back_range(readback, &plan, plan.new_start, plan.new_end);
+	thread->settling.start = plan.new_end ? plan.new_start : plan.start;
+	thread->settling.end = plan.new_end ?: plan.end;
 	return 0;
 }
 
 GLOBAL int audit_before_exit(struct thread *thread)
 {
-	if (thread)
-		send_pages(thread_readback(thread, CAUSE_AUDIT), 0, ADDRESS_LIMIT);
+	if (!thread || thread->was_audited)
+		return 0;
+	thread->was_audited = true;
+	send_pages(thread_readback(thread, CAUSE_AUDIT), 0, ADDRESS_LIMIT);
 	return 0;
 }

@@ -75,7 +75,7 @@ static __always_inline void forget_current_thread(void)
 
 	if (thread) {
 		thread_leave_call(thread);
-		thread->ready = false;
+		thread->ready = thread->was_audited = false;
 		thread->recent_vma = (struct recent_vma){ 0 };
 	}
 }
@@ -153,7 +153,7 @@ static __always_inline int end_process(const struct task_struct *task, struct th
 {
 	if (thread && !thread->hidden && captures(SOURCE_MAPPINGS) &&
 	    thread->mm == (__u64)PEEK(task, mm) &&
-	    PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK)
+	    (!settings.by_syscalls || PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK))
 		audit_before_exit(thread);
 	return send_exit((__u64)task, false);
 }

@@ -18,10 +18,11 @@ struct call {
 	__u64 arguments[CALL_ARGUMENTS];
 	long result;
 	__u64 instruction;
-	__u64 now_ns, latency_ns; /* the latency is 0 if the entry was not seen */
+	__u64 now_ns, latency_ns; /* the latency is 0 if it is unknown */
 	__u16 cpu, number;
 	bool compat, result_in_memory;
-	__u8 which; /* enum map_call or enum io_call */
+	bool saw_entry; /* or else the state before the call is unknown */
+	__u8 which;     /* enum map_call or enum io_call */
 };
 
 /* What the latest system call program to run for a thread has handled; see understudy.h. */
@@ -29,6 +30,21 @@ enum call_cue {
 	CUE_NONE,
 	CUE_ENTRY,
 	CUE_EXIT,
+};
+
+/* While a thread has the mmap lock for writing: how things stood, and where it found room. */
+struct map_change {
+	bool is_open;
+	int vmas;
+	__u64 total_pages, stack_start;
+	__u64 gap, gap_bytes;
+};
+
+/* The range of the latest call, in which pages may yet come or go. */
+struct settling {
+	__u64 start, end;
+	__u64 faults; /* of the thread, when the range was last read */
+	__u64 rest_until_ns;
 };
 
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
@@ -50,6 +66,9 @@ struct thread {
 	__u64 numa_hint_stamp;
 	__u64 filled_folio; /* the latest that it put in the page cache */
 	struct recent_vma recent_vma;
+	struct map_change change;
+	struct settling settling;
+	bool was_audited; /* at its exit */
 	__u32 activity_credit;
 	__u32 without_stack[STACK_KINDS]; /* events since the last sample */
 	struct call call;
@@ -147,7 +166,7 @@ static __always_inline void thread_leave_call(struct thread *thread)
 {
 	if (thread->counted_in_call)
 		__sync_fetch_and_add(&space_of(thread->mm)->calls_under_way, -1);
-	thread->counted_in_call = thread->awaits_exit = false;
+	thread->counted_in_call = thread->awaits_exit = thread->change.is_open = false;
 	thread->call_family = FAMILY_IGNORED;
 }
 

@@ -49,9 +49,17 @@ def module_lab(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
     yield from open_lab(tmp_path_factory.mktemp("module"))
 
 
+@pytest.fixture(scope="module", params=[(), ("--light",)], ids=["full", "light"])
+def mode(request: pytest.FixtureRequest) -> tuple[str, ...]:
+    """The options for each of the two ways of following a map."""
+    return tuple(request.param)
+
+
 @pytest.fixture(scope="module")
-def nursery(module_lab: Lab) -> Nursery:
-    return Nursery(module_lab)
+def nursery(module_lab: Lab, mode: tuple[str, ...]) -> Iterator[Nursery]:
+    opened = Nursery(module_lab, *mode)
+    yield opened
+    opened.tracer.stop()
 
 
 @pytest.fixture

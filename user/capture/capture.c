@@ -10,6 +10,7 @@
 #include "capture/load/hooks.h"
 #include "capture/memory/fault_events.h"
 #include "capture/memory/memory.h"
+#include "capture/ring/cost.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
 #include "capture/task/accounts.h"
@@ -193,6 +194,8 @@ void capture_start(struct capture *capture, struct start_event start)
 	start.max_map_count = host_max_map_count();
 	start.available_bytes = host_available_bytes();
 	start.sources = capture->probes.sources;
+	start.without_syscalls = !capture->probes.by_syscalls;
+	start.light = capture->options.light;
 	start.stacks = capture->options.stacks;
 	start.stacks_per_second = start.stacks == STACKS_SAMPLED ? STACKS_PER_SECOND : 0;
 	start.residency_unknown = !(start.sources & SOURCE_MAPPINGS);
@@ -254,6 +257,7 @@ void capture_poll_counters(struct capture *capture)
 void capture_send_sums(struct capture *capture)
 {
 	accounts_poll(capture);
+	cost_send(capture);
 }
 
 bool capture_has_process(const struct capture *capture, uint32_t pid)

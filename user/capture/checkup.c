@@ -54,6 +54,18 @@ static bool check_sources(findings *list)
 	return capture;
 }
 
+static void check_light(findings *list, bool traces)
+{
+	struct capture_options options = { .sources = SOURCE_MAPPINGS, .light = true };
+	struct error error;
+	struct capture *capture = traces ? capture_open(&options, &error) : NULL;
+
+	add(list, "light", capture ? capture->probes.lock_hooks : "--light",
+	    capture || !traces ? NULL : error.message);
+	if (capture)
+		capture_close(capture);
+}
+
 static bool has_event_source(const char *name)
 {
 	char type[16];
@@ -141,6 +153,7 @@ findings checkup_run(void)
 	struct error error;
 	bool traces = check_sources(&list);
 
+	check_light(&list, traces);
 	add(&list, "cgroups", "--cgroup", traces ? cgroup_fault() : NULL);
 	add(&list, "user_probes", "--probe on a program's functions",
 	    traces ? user_probe_fault(&error) : NULL);

@@ -36,6 +36,9 @@ static int check_trace(struct command_line *line, struct error *error)
 	if (options->functions.hold_everybody && options->all)
 		return error_set(error, "--probe-wait would stop every new process on the machine; "
 					"give -p, --cgroup or a command in place of --all");
+	if (options->light && options->sources & SOURCE_FILES)
+		return error_set(error,
+				 "--events files needs the full mode; leave out it or --light");
 	if (targets > 1)
 		return error_set(error,
 				 "-p, --cgroup, --all and -- COMMAND conflict; give one of them");

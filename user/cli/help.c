@@ -62,7 +62,7 @@ static void print_brief(FILE *out)
 	fputs("Also:   vmbpf ", out);
 	for (const struct command *command = commands + 1; command->run; command++)
 		fprintf(out, "%s%s", command->name, command[1].run ? ", " : "");
-	fputs(", each with --help; or --help-all\n", out);
+	fputs("; each has --help; --help-all\n", out);
 }
 
 static void print_all(FILE *out)

@@ -183,6 +183,20 @@ struct counter_event {
 };
 #define COUNTER_CODING CHOICE(counter, COUNTERS - 1) FIELD(value, amount)
 
+/* What the trace has cost since the last such event. */
+struct cost_event {
+	uint64_t cpu_ns;       /* of vmbpf's own threads */
+	uint64_t added_ns;     /* to the targets' threads; an estimate */
+	uint64_t memory_bytes; /* the most that vmbpf has had resident so far */
+};
+#define COST_CODING FIELD(timing, cpu_ns) FIELD(timing, added_ns) FIELD(address, memory_bytes)
+
+/* A sentence for the health view, such as why a runtime's frames have no names. */
+struct notice_event {
+	const char *text;
+};
+#define NOTICE_CODING FIELD(text, text)
+
 #define STACK_MAX_DEPTH 128
 #define STACK_MAX_ID 65535
 /* The only frame of the stack that stands in for new ones while every id is in use. */
@@ -214,4 +228,6 @@ static inline void stack_set_add(struct stack_set *set, uint32_t id)
 	EVENT(7, STACK, stack_event, stack_definition) \
 	EVENT(48, MODULE, module_event, module) \
 	EVENT(50, STACKS_DROPPED, stacks_dropped_event, stacks_dropped) \
-	EVENT(51, COUNTER, counter_event, counter)
+	EVENT(51, COUNTER, counter_event, counter) \
+	EVENT(54, COST, cost_event, cost) \
+	EVENT(55, NOTICE, notice_event, notice)

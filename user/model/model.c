@@ -86,7 +86,9 @@ static inline bool begin_change(struct change *change, struct model *model,
 static inline void end_change(struct model *model, const struct change *change)
 {
 	struct space *space = change->space;
-	uint64_t counted = change->cause == CAUSE_FAULT ? change->thread->fault.counted_bytes : 0;
+	uint64_t counted = change->cause == CAUSE_FAULT && change->event->type != EVENT_VMAS
+				   ? change->thread->fault.counted_bytes
+				   : 0;
 
 	if (counted || space->overdue_bytes)
 		counters_follow(&model->books, &model->series, space, counted);
@@ -303,6 +305,8 @@ void model_apply(struct model *model, const struct event *event)
 	case EVENT_LOSS:
 	case EVENT_RESYNC:
 	case EVENT_UNAVAILABLE:
+	case EVENT_COST:
+	case EVENT_NOTICE:
 		return trace_info_apply(&books->trace, event);
 		CASES_OF(MEMORY)
 		return apply_to_space(model, event);

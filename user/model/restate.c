@@ -34,6 +34,8 @@ static void say_trace(const struct restating *restating)
 		if (trace->unavailable[bit])
 			SAY(restating, EVENT_UNAVAILABLE,
 			    .unavailable = { 1U << bit, trace->unavailable[bit] });
+	for (size_t i = 0; i < NOTICES_MAX && trace->notices[i]; i++)
+		SAY(restating, EVENT_NOTICE, .notice = { trace->notices[i] });
 }
 
 static void say_devices(const struct restating *restating)
@@ -264,6 +266,7 @@ bool model_restates(enum event_type type)
 	case EVENT_START:
 	case EVENT_READY:
 	case EVENT_UNAVAILABLE:
+	case EVENT_NOTICE:
 	case EVENT_MODULE:
 	case EVENT_PROCESS:
 	case EVENT_PLACEMENT:
@@ -284,6 +287,7 @@ bool model_restates(enum event_type type)
 	case EVENT_STACK: /* on demand, by the function below */
 	case EVENT_STACKS_DROPPED:
 	case EVENT_COUNTER:
+	case EVENT_COST:
 	case EVENT_HIGH_WATER:
 	case EVENT_TICK:
 	case EVENT_END:

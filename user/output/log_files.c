@@ -30,15 +30,39 @@ static uint64_t number_of(const struct log_files *files, const char *name)
 	return strcmp(end, files->extension) == 0 && number < UINT32_MAX ? number : 0;
 }
 
-static uint64_t highest_number(const struct log_files *files)
+/* Only an ordinary file of this user's, under the very name that it would get, is ours to delete.
+ */
+static bool is_earlier_log(const struct log_files *files, const char *name, uint64_t number)
+{
+	AUTO_FREE char *path = log_files_path(files, number);
+	struct stat status;
+
+	return strcmp(safe_path_leaf(path), name) == 0 &&
+	       fstatat(files->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISREG(status.st_mode) && status.st_uid == geteuid();
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void continue_series(struct log_files *files)
 {
 	AUTO_CLOSEDIR DIR *entries =
 		fdopendir(openat(files->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	uint64_t highest = 0;
 
-	for (const struct dirent *entry; entries && (entry = readdir(entries));)
-		highest = MAX(highest, number_of(files, entry->d_name));
-	return highest;
+	for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+		uint64_t number = number_of(files, entry->d_name);
+
+		highest = MAX(highest, number);
+		if (files->most && number && is_earlier_log(files, entry->d_name, number))
+			ARRAY_PUSH(&files->numbers, number);
+	}
+	ARRAY_SORT(&files->numbers, compare_numbers);
+	files->earlier = files->numbers.count;
+	files->next_number = highest + 1;
 }
 
 /* A flight recorder may write its first file weeks later, which is too late to find out. */
@@ -74,7 +98,7 @@ int log_files_open(struct log_files *files, const char *path, uint64_t most, str
 				     .file = -1 };
 	if (files->directory < 0)
 		return -1;
-	files->next_number = highest_number(files) + 1;
+	continue_series(files);
 	return check_place(files, path, error);
 }
 
@@ -94,6 +118,7 @@ static void remove_oldest(struct log_files *files)
 	AUTO_FREE char *path = log_files_path(files, numbers[0]);
 
 	unlinkat(files->directory, safe_path_leaf(path), 0);
+	files->earlier -= files->earlier > 0;
 	memmove(numbers, numbers + 1, --files->numbers.count * sizeof(*numbers));
 }
 
@@ -109,7 +134,7 @@ static int begin_file(struct log_files *files)
 			return errno;
 	}
 	ARRAY_PUSH(&files->numbers, files->next_number - 1);
-	if (files->most && files->numbers.count > files->most)
+	while (files->most && files->numbers.count > files->most)
 		remove_oldest(files);
 	return 0;
 }

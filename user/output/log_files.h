@@ -10,12 +10,13 @@ struct log_files {
 	char *stem; /* the path up to the number */
 	const char *extension;
 	uint64_t next_number;
-	uint64_t most;           /* how many of its own files it keeps; 0 for all */
+	uint64_t most;           /* how many files it keeps; 0 for all */
 	ARRAY(uint64_t) numbers; /* of those, oldest first */
+	size_t earlier;          /* how many of them earlier runs wrote */
 	int file;                /* the one being written, or -1 */
 };
 
-/* Creates nothing yet. Numbers go on from the files that are there, none of which is touched. */
+/* Creates and deletes nothing yet. Numbers go on from the files that are there. */
 int log_files_open(struct log_files *files, const char *path, uint64_t most, struct error *error);
 void log_files_close(struct log_files *files);
 

@@ -18,7 +18,7 @@ import { floorIndex, greatest, groupBy, sum } from "./data.js";
  * @property {string} name
  */
 /** @typedef {{time_ns: number | null, rss_bytes: number | null, regions: Region[]}} Picture */
-/** @typedef {{label: string, pictures: Picture[]}} Space */
+/** @typedef {{pid: number, label: string, pictures: Picture[]}} Space */
 
 export const FULL_SHADE = 9;
 
@@ -48,6 +48,7 @@ function spaceFromHistory(rows, regionRows) {
 	}
 	for (const picture of pictures) picture.regions.sort((a, b) => a.start - b.start);
 	return {
+		pid: rows[0].pid,
 		label: `${rows[0].comm} (${rows[0].pid})`,
 		// One whose regions did not all fit into the page would mislead.
 		pictures: pictures.filter((picture, at) => picture.regions.length === ordered[at].regions),
@@ -85,8 +86,39 @@ function spacesFromMaps(report) {
 		}));
 		const rss_bytes = regions[0].shades ? sum(regions, (region) => region.rss_bytes) : null;
 		const picture = { time_ns: null, rss_bytes, regions };
-		return { label: processLabel(report, pid), pictures: [picture] };
+		return { pid, label: processLabel(report, pid), pictures: [picture] };
 	});
+}
+
+/**
+ * The history is evenly spaced and can miss a short spike, so the peak has pictures of its own.
+ * @param {Report} report
+ * @param {Space[]} spaces
+ */
+function addPeak(report, spaces) {
+	for (const [pid, rows] of groupBy(report.rows("moment_regions"), (row) => row.pid)) {
+		const { time_ns, comm } = rows[0];
+		const rss_bytes = sum(rows, (row) => row.rss_bytes);
+		const space = spaces.find((each) => each.pid === pid) ?? {
+			pid,
+			label: `${comm} (${pid})`,
+			pictures: [],
+		};
+		space.pictures = space.pictures.filter((picture) => picture.time_ns !== time_ns);
+		space.pictures.push({ time_ns, rss_bytes, regions: rows.map(regionOf) });
+		space.pictures.sort((a, b) => Number(a.time_ns) - Number(b.time_ns));
+		if (!spaces.includes(space)) spaces.push(space);
+	}
+}
+
+/**
+ * The index of the picture that is nearest in time.
+ * @param {Picture[]} pictures
+ * @param {number} at
+ */
+export function pictureNear(pictures, at) {
+	const distances = pictures.map(({ time_ns }) => Math.abs(Number(time_ns) - at));
+	return distances.indexOf(Math.min(...distances));
 }
 
 /**
@@ -98,6 +130,7 @@ export function addressSpaces(report) {
 	const recorded = [...groupBy(report.rows("pictures"), (row) => row.process)]
 		.map(([process, rows]) => spaceFromHistory(rows, regions.get(process) ?? []))
 		.filter((space) => space.pictures.length);
+	if (recorded.length) addPeak(report, recorded);
 	/** @param {Space} space */
 	const peak = (space) => greatest(space.pictures, (picture) => picture.rss_bytes);
 	return (recorded.length ? recorded : spacesFromMaps(report)).sort((a, b) => peak(b) - peak(a));

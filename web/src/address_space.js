@@ -1,7 +1,7 @@
 // The address space of one process at a time, with a slider through its history.
 
 import { AddressCanvas, opacityOf } from "./address_canvas.js";
-import { addressSpaces, FULL_SHADE, mappingLabel } from "./address_data.js";
+import { addressSpaces, FULL_SHADE, mappingLabel, pictureNear } from "./address_data.js";
 import { clamp, greatest, groupBy, sum } from "./data.js";
 import { button, el, fill, hint, keys, onWidth, swatch, toolbar } from "./dom.js";
 import { CATEGORY_TONES, onThemeChange } from "./theme.js";
@@ -115,6 +115,12 @@ class SpaceView {
 		);
 	}
 
+	/** @param {number} at a time */
+	goTo(at) {
+		this.picture = this.pictures[pictureNear(this.pictures, at)];
+		if (this.element.isConnected) this.moveTo(this.pictures.indexOf(this.picture));
+	}
+
 	/** @param {number} index */
 	moveTo(index) {
 		this.picture = this.pictures[index];
@@ -153,8 +159,11 @@ class SpaceView {
 	}
 }
 
-/** @param {import("./data.js").Report} report */
-export function addressSpaceSection(report) {
+/**
+ * @param {import("./data.js").Report} report
+ * @param {import("./focus.js").Focus} focus
+ */
+export function addressSpaceSection(report, focus) {
 	const spaces = addressSpaces(report);
 	if (!spaces.length) return null;
 
@@ -164,10 +173,14 @@ export function addressSpaceSection(report) {
 	const picker = el("select", { "aria-label": "Process" }, options);
 	const isCut = report.table(report.table("pictures") ? "picture_regions" : "vmas")?.omitted;
 
+	const follow = () => focus.moments.length && view.goTo(focus.moment().time_ns);
+
 	picker.addEventListener("change", () => {
 		view = new SpaceView(spaces[picker.selectedIndex].pictures);
 		fill(card, view.element);
+		follow();
 	});
+	focus.follow(follow);
 	onThemeChange(() => view.draw());
 	return el(
 		"div",

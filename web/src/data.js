@@ -69,6 +69,11 @@ export class Report {
 		this.tables = encoded.map((table) => new Table(table));
 	}
 
+	/** Whether it is of a trace, and not of a snapshot, a comparison or a foreign file. */
+	isTrace() {
+		return this.rows("moments").length > 1 || this.rows("findings").length > 0;
+	}
+
 	/** @param {string} name */
 	table(name) {
 		return this.tables.find((table) => table.name === name);

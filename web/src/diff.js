@@ -3,6 +3,7 @@
 import { barChart, chartGrid } from "./bars.js";
 import { clamp, groupBy } from "./data.js";
 import { button, el, fill, hint } from "./dom.js";
+import { chain, framesOf } from "./stacks.js";
 import { humanise } from "./table_view.js";
 import { bytes, count, duration, orUnknown, percent, signed } from "./units.js";
 
@@ -10,7 +11,6 @@ import { bytes, count, duration, orUnknown, percent, signed } from "./units.js";
 /** @typedef {import("./data.js").Row} Row */
 
 const TOP_ROWS = 12;
-const FRAMES_SHOWN = 6;
 /** @type {Record<string, import("./units.js").Unit>} */
 const UNITS = { bytes, count, ns: duration };
 
@@ -73,10 +73,10 @@ function metricRow(metric, name) {
 
 /** @param {Row} cause */
 function causeRow(cause) {
-	const stack = cause.frames.slice(0, FRAMES_SHOWN).join(" ← ");
+	const stack = chain(cause.short_stack);
 	return el(
 		"tr",
-		{ title: [cause.name, ...cause.frames].join("\n") },
+		{ title: [cause.name, ...framesOf(cause)].join("\n") },
 		el("th", { scope: "row" }, cause.name, stack && el("small", {}, stack)),
 		amounts(cause),
 		el("td", {}, orUnknown(percent, cause.share)),
@@ -113,12 +113,15 @@ function metricCards(metrics, causes) {
 		);
 	});
 	const explained = metrics.filter((row) => causes.has(row.metric));
-	const first = explained.find((row) => row.notable) ?? explained[0];
+	const first =
+		explained.find((row) => row.notable && row.metric.startsWith("peak_r")) ??
+		explained.find((row) => row.notable) ??
+		explained[0];
 	const table = changeTable(["Metric", "Old", "New", "Change", "", "−100% to +100%"], rows);
 	const advice = first && hint("Pick a metric to see what accounts for its change.");
 
 	if (first) explain(first.metric);
-	return [el("div", { class: "card metrics" }, table, advice), first ? side : null];
+	return [el("div", { class: "card metrics scroller" }, table, advice), first ? side : null];
 }
 
 /**

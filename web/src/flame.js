@@ -1,7 +1,8 @@
 // Flame graphs, with callers above their callees.
 
-import { el, fill, hint, keys, onWidth, searchBox, switcher, toolbar } from "./dom.js";
-import { calleesOf, mergeStacks, moduleOf, weightMatching, weightsOf } from "./flame_data.js";
+import { sum } from "./data.js";
+import { button, el, fill, hint, keys, onWidth, searchBox, switcher, toolbar } from "./dom.js";
+import { calleesOf, findFrames, mergeStacks, moduleOf, weightsOf } from "./flame_data.js";
 import { caveats } from "./tables.js";
 import { SERIES_TONES } from "./theme.js";
 import { percent } from "./units.js";
@@ -12,6 +13,7 @@ const ROW = 19;
 const NARROWEST = 2;
 /** Below the frame that fills the width; zooming in shows more. */
 const DEEPEST = 128;
+const MOST_REVEALED = 100;
 
 class FlameView {
 	/**
@@ -22,6 +24,10 @@ class FlameView {
 		this.root = this.zoomed = this.selected = root;
 		this.unit = unit;
 		this.sought = "";
+		/** @type {Frame[]} */
+		this.found = [];
+		/** @type {Set<Frame>} matches and their callers, which are drawn however narrow */
+		this.revealed = new Set();
 		/** @type {Map<Frame, HTMLElement>} */
 		this.boxes = new Map();
 		/** @type {Map<string, string>} */
@@ -41,7 +47,8 @@ class FlameView {
 				Escape: () => this.zoom(root),
 			}),
 		});
-		this.element = el("div", {}, this.detail, el("div", { class: "scroller" }, this.graph));
+		this.scroller = el("div", { class: "scroller" }, this.graph);
+		this.element = el("div", {}, this.detail, this.scroller);
 		onWidth(this.graph, () => this.draw());
 	}
 
@@ -69,7 +76,7 @@ class FlameView {
 
 	/** @param {number} value */
 	describe(value) {
-		return `${this.unit(value)}, ${percent(value / this.root.value)}`;
+		return `${this.unit(value)}, ${percent(value / (this.root.value || 1))}`;
 	}
 
 	/** @param {Frame} frame */
@@ -86,14 +93,23 @@ class FlameView {
 	/** @param {string} sought */
 	search(sought) {
 		this.sought = sought;
-		this.draw();
-		if (!sought) return;
-		const weight = weightMatching(this.root, (frame) => this.matches(frame));
-		fill(this.detail, el("b", {}, "Matching stacks"), ` ${this.describe(weight)}`);
+		this.found = sought ? findFrames(this.root, (frame) => this.matches(frame)) : [];
+		this.revealed.clear();
+		for (const match of this.found.slice(0, MOST_REVEALED))
+			for (let frame = match; frame.parent; frame = frame.parent) this.revealed.add(frame);
+		this.zoom(this.root);
+		this.scroller.scrollTop = (this.boxes.get(this.found[0])?.offsetTop ?? 0) - 4 * ROW;
+	}
+
+	nextMatch() {
+		const next = this.found[(this.found.indexOf(this.zoomed) + 1) % this.found.length];
+		if (!next) return;
+		this.zoom(next);
+		this.boxes.get(next)?.scrollIntoView({ block: "nearest" });
 	}
 
 	draw() {
-		const least = (NARROWEST * this.zoomed.value) / this.graph.clientWidth;
+		const least = (NARROWEST * this.zoomed.value) / (this.graph.clientWidth || 1);
 		const callers = [];
 		for (let frame = this.zoomed.parent; frame; frame = frame.parent) callers.unshift(frame);
 
@@ -111,7 +127,7 @@ class FlameView {
 				);
 				let next = before;
 				return calleesOf(frame)
-					.filter((callee) => callee.value >= least)
+					.filter((callee) => callee.value >= least || this.revealed.has(callee))
 					.map((callee) => ({
 						frame: callee,
 						before: (next += callee.value) - callee.value,
@@ -121,6 +137,9 @@ class FlameView {
 		this.graph.style.height = `${row * ROW}px`;
 		fill(this.graph, [...this.boxes.values()]);
 		this.select(this.selected);
+		if (!this.sought || this.selected !== this.root) return;
+		const weight = sum(this.found, (frame) => frame.value);
+		fill(this.detail, el("b", {}, "Matching stacks"), ` ${this.describe(weight)}`);
 	}
 
 	/**
@@ -159,32 +178,39 @@ class FlameView {
 	}
 }
 
-/** @param {import("./data.js").Report} report */
-export function flameSection(report) {
+/**
+ * @param {import("./data.js").Report} report
+ * @param {import("./focus.js").Focus} focus
+ */
+export function flameSection(report, focus) {
 	const weights = weightsOf(report);
 	if (!weights.length) return null;
 
 	/** @type {FlameView} */
 	let view;
+	let [weight, sought] = [weights[0], ""];
 	const card = el("div", { class: "card" });
-	const search = searchBox("Highlight frames", (text) => view.search(text));
-	/** @param {import("./flame_data.js").Weight} weight */
-	function show({ table, key, unit, meaning }) {
-		const rows = report.rows(table);
-		const isScaled = rows.some((row) => row.scaled);
+	const search = searchBox("Find frames", (text) => view.search((sought = text)));
+	function show() {
+		const { table, key, unit, meaning, inFocus } = weight;
+		const [rows, when] =
+			inFocus && focus.moments.length ? inFocus(report, focus) : [report.rows(table), ""];
 		view = new FlameView(mergeStacks(rows, key), unit);
-		search.value = "";
 		fill(
 			card,
 			view.element,
 			hint(
-				meaning,
-				isScaled && " Scaled from a sample of stacks.",
+				`${meaning} ${when}`,
+				rows.some((row) => row.scaled) && " Scaled from a sample of stacks.",
 				" Click a frame to zoom in, and one above it to zoom out. Keys: arrows, Enter, Esc.",
 			),
 			caveats(report, table),
 		);
+		if (sought) view.search(sought);
 	}
-	show(weights[0]);
-	return el("div", {}, toolbar(switcher("Weight", weights, show), search), card);
+	search.addEventListener("keydown", keys({ Enter: () => view.nextMatch() }));
+	focus.follow(show);
+	const choice = switcher("Weight", weights, (chosen) => ((weight = chosen), show()));
+	const next = button("Next match", () => view.nextMatch());
+	return el("div", {}, toolbar(choice, search, next), card);
 }

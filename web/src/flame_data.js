@@ -1,9 +1,13 @@
 // The flame graphs that a report can give, and their stacks merged into trees.
 
 import { sum } from "./data.js";
-import { bytes, count, duration } from "./units.js";
+import { changeIn, heldIn, withFrames } from "./moments.js";
+import { framesOf } from "./stacks.js";
+import { bytes, count, duration, time } from "./units.js";
 
+/** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
+/** @typedef {import("./focus.js").Focus} Focus */
 /** @typedef {{name: string, value: number, parent?: Frame, children: Map<string, Frame>}} Frame */
 /**
  * @typedef {object} Weight
@@ -12,7 +16,20 @@ import { bytes, count, duration } from "./units.js";
  * @property {string} key
  * @property {import("./units.js").Unit} unit
  * @property {string} meaning
+ * @property {(report: Report, focus: Focus) => [rows: Row[], when: string]} [inFocus]
  */
+
+/** @type {Weight["inFocus"]} */
+const held = (report, focus) => [
+	heldIn(report, focus),
+	focus.isChange() ? `What was gained ${focus.span()}.` : `At ${time(focus.moment().time_ns)}.`,
+];
+
+/** @type {Weight["inFocus"]} */
+const faulted = (report, focus) =>
+	focus.isWhole()
+		? [report.rows("fault_stacks"), "In the whole trace."]
+		: [withFrames(report, changeIn(report, "moment_faults", focus)), `Only ${focus.span()}.`];
 
 /** @type {Weight[]} */
 const WEIGHTS = [
@@ -28,14 +45,23 @@ const WEIGHTS = [
 		table: "stacks",
 		key: "resident_bytes",
 		unit: bytes,
-		meaning: "Memory that is still resident, by the code that mapped it.",
+		meaning: "Resident memory, by the code that mapped it.",
+		inFocus: held,
+	},
+	{
+		label: "Live heap blocks",
+		table: "heap_stacks",
+		key: "live_bytes",
+		unit: bytes,
+		meaning: "Blocks that had not been freed at the end, by the code that allocated them.",
 	},
 	{
 		label: "Mapped bytes",
 		table: "stacks",
 		key: "mapped_bytes",
 		unit: bytes,
-		meaning: "Address space that is still mapped, by the code that mapped it.",
+		meaning: "Address space, by the code that mapped it.",
+		inFocus: held,
 	},
 	{
 		label: "Faults",
@@ -43,13 +69,15 @@ const WEIGHTS = [
 		key: "faults",
 		unit: (value) => `${count(value)} faults`,
 		meaning: "Page faults, by the code that touched the page.",
+		inFocus: faulted,
 	},
 	{
 		label: "Released bytes",
 		table: "release_stacks",
 		key: "released_bytes",
 		unit: bytes,
-		meaning: "Resident memory that was given back, by the code that gave it.",
+		meaning:
+			"Resident memory that was given back in the whole trace, by the code that gave it.",
 	},
 ];
 
@@ -60,7 +88,7 @@ export function weightsOf(report) {
 
 /** @param {Row} row */
 function stackOf(row) {
-	if (row.frames?.length) return [...row.frames].reverse();
+	if (row.frames?.length) return framesOf(row).reverse();
 	const cause = row.made_by ?? row.released_by ?? row.kind;
 	return [cause ? `[no stack: ${cause}]` : "[no stack]"];
 }
@@ -109,7 +137,7 @@ function addTree(root, rows, key) {
 export function mergeStacks(rows, key) {
 	/** @type {Frame} */
 	const root = { name: "all", value: 0, children: new Map() };
-	const add = "parent" in rows[0] ? addTree : addStacks;
+	const add = rows[0]?.parent !== undefined ? addTree : addStacks;
 	add(
 		root,
 		rows.filter((row) => row[key] > 0),
@@ -128,18 +156,18 @@ export function calleesOf(frame) {
 }
 
 /**
- * The weight of the stacks that pass through a matching frame, each counted once.
+ * The outermost frames that match, the widest first.
  * @param {Frame} root
  * @param {(frame: Frame) => boolean} matches
  */
-export function weightMatching(root, matches) {
+export function findFrames(root, matches) {
 	const pending = [root];
-	let weight = 0;
+	const found = [];
 	for (let frame; (frame = pending.pop());) {
-		if (matches(frame)) weight += frame.value;
+		if (matches(frame)) found.push(frame);
 		else for (const callee of frame.children.values()) pending.push(callee);
 	}
-	return weight;
+	return found.sort((a, b) => b.value - a.value);
 }
 
 /**
@@ -148,6 +176,6 @@ export function weightMatching(root, matches) {
  */
 export function moduleOf(name) {
 	if (name.endsWith(")") && name.includes(" ("))
-		return name.slice(name.lastIndexOf(" (") + 2, -1);
+		return name.slice(name.lastIndexOf(" (") + 2, -1).replace(/:\d+$/, "");
 	return name.slice(0, Math.max(0, name.lastIndexOf("+0x")));
 }

@@ -5,22 +5,29 @@ import { callCharts, latencyCharts, pageCharts, sharingCharts } from "./charts.j
 import { Report } from "./data.js";
 import { diffSection, giveCausesUnits } from "./diff.js";
 import { el, fill } from "./dom.js";
+import { filesSection } from "./files.js";
 import { flameSection } from "./flame.js";
+import { Focus } from "./focus.js";
+import { heatSection } from "./heat.js";
 import { overviewSection, subjectOf } from "./overview.js";
 import { tablesSection } from "./tables.js";
 import { themeButton } from "./theme.js";
 import { timelinesSection } from "./timelines.js";
 import { treemapSection } from "./treemap.js";
 
-/** @type {[id: string, title: string, build: (report: Report) => HTMLElement | null][]} */
+/**
+ * @type {[id: string, title: string, build: (report: Report, focus: Focus) => HTMLElement | null][]}
+ */
 const SECTIONS = [
 	["findings", "Findings", overviewSection],
 	["changes", "Changes", diffSection],
+	["flame", "Which code", flameSection],
 	["timelines", "Timelines", timelinesSection],
-	["address-space", "Address space", addressSpaceSection],
 	["treemap", "Memory tree", treemapSection],
+	["files", "Files", filesSection],
+	["heat", "Memory in use", heatSection],
+	["address-space", "Address space", addressSpaceSection],
 	["sharing", "Sharing", sharingCharts],
-	["flame", "Flame graphs", flameSection],
 	["calls", "Functions", callCharts],
 	["pages", "Pages and VMAs", pageCharts],
 	["latency", "Latency", latencyCharts],
@@ -43,12 +50,13 @@ function attempt(build) {
 function showReport() {
 	const report = new Report(JSON.parse(document.getElementById("data")?.textContent ?? ""));
 	const links = el("nav", { "aria-label": "Sections" });
-	const bar = el("header", {}, el("strong", {}, "vmbpf"), links, themeButton());
+	const focus = new Focus(report);
+	const bar = el("header", {}, el("strong", {}, "vmbpf"), links, focus.control(), themeButton());
 	const main = el("main");
 
 	giveCausesUnits(report);
 	for (const [id, title, build] of SECTIONS) {
-		const content = attempt(() => build(report));
+		const content = attempt(() => build(report, focus));
 		if (!content) continue;
 		const heading = main.children.length ? el("h2", {}, title) : null;
 		links.append(el("a", { href: `#${id}` }, title));

@@ -3,7 +3,9 @@
 import { groupBy, sum } from "./data.js";
 import { diffWarnings } from "./diff.js";
 import { el } from "./dom.js";
-import { baseName, bytes, count, counted, duration, signed } from "./units.js";
+import { chain } from "./stacks.js";
+import { VIEW_TITLES } from "./titles.js";
+import { baseName, bytes, count, counted, date, duration, percent, signed } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {[label: string, value: number | null | undefined, unit: (n: number) => string]} Figure */
@@ -11,13 +13,15 @@ import { baseName, bytes, count, counted, duration, signed } from "./units.js";
 const NAMES_IN_TITLE = 3;
 const MOST_FINDINGS = 7;
 /** Their notes are caveats about the report, or have a place of their own. */
-const QUIET_VIEWS = new Set(["meta", "health", "history", "maps", "latency", "oom"]);
+const QUIET_VIEWS = new Set("meta health findings peak moments history maps latency".split(" "));
+const HOLDERS_SHOWN = 3;
+const NOTABLE_SHARE = 0.05;
 
 /** @param {Report} report */
 export function subjectOf(report) {
-	const processes = [...report.rows("summary"), ...report.rows("processes")].filter(
-		(row) => row.pid != null,
-	);
+	const rows = [...report.rows("summary"), ...report.rows("processes")];
+	const byPid = groupBy(rows, (row) => row.pid);
+	const processes = [...byPid.values()].map(([row]) => row).filter((row) => row.pid != null);
 	const names = [...new Set(processes.map((row) => row.comm ?? row.name))];
 	if (processes.length === 1) return `${names[0]} (pid ${processes[0].pid})`;
 	if (!processes.length) return subjectWithoutProcesses(report);
@@ -39,9 +43,8 @@ function circumstances(report) {
 	const meta = report.row("meta");
 	const health = report.row("health");
 	const periods = report.rows("periods");
-	const began = meta.realtime_ns && new Date(meta.realtime_ns / 1e6).toISOString();
 	return [
-		began && `${began.slice(0, 10)} ${began.slice(11, 19)} UTC`,
+		meta.realtime_ns && date(meta.realtime_ns),
 		periods.length > 1 && duration(periods.at(-1)?.time_ns - health.counted_from_ns),
 		meta.kernel && `Linux ${meta.kernel}`,
 		meta.architecture,
@@ -67,12 +70,6 @@ function healthLine(report) {
 	);
 }
 
-/** @param {Report} report */
-function killWarning(report) {
-	const kills = report.tables.find((table) => table.view === "oom");
-	return kills?.rows.length ? el("p", { class: "warning" }, kills.notes.join(" ")) : null;
-}
-
 /**
  * @param {Report} report
  * @returns {Figure[]}
@@ -81,7 +78,7 @@ function figures(report) {
 	const total = report.row("summary_total");
 	const shared = report.rows("processes").find((row) => row.pid == null) ?? {};
 	const traced = [
-		["Peak resident", total.peak_rss_bytes, bytes],
+		["Peak resident", total.peak_real_bytes ?? total.peak_rss_bytes, bytes],
 		["Resident change", total.rss_change_bytes, signed(bytes)],
 		["Virtual, at the end", total.vm_bytes, bytes],
 		["VMAs, at the end", total.vmas, count],
@@ -89,14 +86,14 @@ function figures(report) {
 		["Major faults", total.major_faults, count],
 		["Disk read", total.block_read_bytes, bytes],
 		["Disk written", total.block_write_bytes, bytes],
-		["Function calls", report.row("call_totals").count || null, count],
+		["Function calls", report.row("call_totals").count, count],
 		["Sum of resident sizes", shared.resident_bytes, bytes],
 		["Effective resident", shared.effective_resident_bytes, bytes],
 		["Not shared", shared.sole_mapped_bytes, bytes],
 		["Writable", shared.writable_bytes, bytes],
 		["Swapped", shared.swapped_bytes, bytes],
 		["Virtual", shared.vm_bytes, bytes],
-	].filter(([, value]) => value != null);
+	].filter(([, value]) => value);
 	return traced.length ? /** @type {Figure[]} */ (traced) : layoutFigures(report);
 }
 
@@ -116,10 +113,10 @@ function layoutFigures(report) {
 }
 
 /**
- * Each view opens with its finding.
+ * A report that is not of a trace has no findings, but each of its views opens with an answer.
  * @param {Report} report
  */
-function findings(report) {
+function leadingNotes(report) {
 	const hasCalls = report.rows("functions").length > 0;
 	const said = new Set();
 	const views = [];
@@ -131,7 +128,7 @@ function findings(report) {
 	}
 	const each = Math.max(1, Math.floor(MOST_FINDINGS / views.length));
 	return views.slice(0, MOST_FINDINGS).map(({ view, notes }) => [
-		el("dt", {}, el("a", { href: `#view-${view}` }, view)),
+		el("dt", {}, el("a", { href: `#view-${view}` }, VIEW_TITLES[view] ?? view)),
 		el(
 			"dd",
 			{},
@@ -141,20 +138,59 @@ function findings(report) {
 }
 
 /** @param {Report} report */
+function findingsCard(report) {
+	const items = report
+		.rows("findings")
+		.map(({ text, view, warning }) =>
+			el(
+				"li",
+				{ class: warning ? "grave" : null },
+				`${text} `,
+				report.tables.some((table) => table.view === view) &&
+					el("a", { href: `#view-${view}` }, "Evidence"),
+			),
+		);
+	if (items.length) return el("ol", { class: "ranked card" }, items);
+	if (report.isTrace()) return el("p", { class: "card" }, report.table("findings")?.notes ?? []);
+
+	const notes = leadingNotes(report).flat();
+	return notes.length > 0 && el("dl", { class: "findings card" }, notes);
+}
+
+/** @param {Report} report */
+function holdersCard(report) {
+	const holders = report.rows("peak_stacks").filter((row) => row.share >= NOTABLE_SHARE);
+	const rows = holders.slice(0, HOLDERS_SHOWN).map((row) => {
+		const maker = chain(row.short_stack) || row.made_by.replaceAll("_", " ");
+		const cells = [bytes(row.real_bytes), percent(row.share)].map((text) => el("td", {}, text));
+		const name = row.name && el("small", {}, ` ${row.name}`);
+		return el("tr", {}, cells, el("td", { class: "stack" }, maker, name));
+	});
+	return (
+		rows.length > 0 &&
+		el(
+			"div",
+			{ id: "holders", class: "card" },
+			el("h3", {}, "What held the peak"),
+			el("table", {}, el("tbody", {}, rows)),
+		)
+	);
+}
+
+/** @param {Report} report */
 export function overviewSection(report) {
 	const tiles = figures(report).map(([label, value, unit]) =>
 		el("div", {}, el("dt", {}, label), el("dd", {}, unit(value ?? 0))),
 	);
-	const found = findings(report).flat();
 	return el(
 		"div",
-		{},
+		{ class: "overview" },
 		el("h1", {}, subjectOf(report)),
 		el("p", { class: "hint" }, circumstances(report).join(" · ")),
-		healthLine(report),
-		killWarning(report),
 		diffWarnings(report),
+		findingsCard(report),
+		holdersCard(report),
 		tiles.length > 0 && el("dl", { class: "figures" }, tiles),
-		found.length > 0 && el("dl", { class: "findings card" }, found),
+		healthLine(report),
 	);
 }

@@ -2,6 +2,7 @@
 
 import { TEXT_TYPES } from "./data.js";
 import { button, el, fill, searchBox, toolbar } from "./dom.js";
+import { chain, framesOf } from "./stacks.js";
 import { counted, exact, spell } from "./units.js";
 
 /** @typedef {import("./data.js").Column} Column */
@@ -21,9 +22,15 @@ const TYPE_OF_UNIT = { bytes: "bytes", ns: "duration" };
 export function humanise(key) {
 	return key
 		.replace(/_(bytes|ns)$/, "")
+		.replace(/^short_/, "")
 		.replace(/^io_/, "I/O ")
 		.replaceAll("_", " ");
 }
+
+/** These say which row it is. The first that a table has comes first. */
+const IDENTIFYING = ["name", "peak", "check", "cause", "metric", "region", "kind", "comm"];
+/** The shortened stack stands for them, and opens to show them. */
+const STACK_PARTS = new Set(["frames", "files", "lines", "languages"]);
 
 /**
  * Those that the text report has too, or all if it has none. A column with no value is left out.
@@ -31,36 +38,50 @@ export function humanise(key) {
  */
 function mainColumns({ columns, rows }) {
 	const hasHeadings = columns.some(({ heading }) => heading);
-	return columns.filter(({ key, heading, type }) => {
+	const hasShortStack = columns.some(({ key }) => key === "short_stack");
+	const main = columns.filter(({ key, heading, type }) => {
 		if (key === "scaled") return rows.some((row) => row.scaled);
-		const isMain = heading || !hasHeadings || type === "list" || type === "path";
-		return isMain && rows.some((row) => row[key] != null);
+		if (STACK_PARTS.has(key) && (hasShortStack || key !== "frames")) return false;
+		const isMain =
+			heading || !hasHeadings || IDENTIFYING.includes(key) || /^(list|path)$/.test(type);
+		return isMain && rows.some((row) => row[key] != null && row[key] !== "");
 	});
+	const [lead] = IDENTIFYING.flatMap((key) => main.filter((column) => column.key === key));
+	return lead && !hasShortStack ? [lead, ...main.filter((column) => column !== lead)] : main;
 }
 
 /**
- * In a comparison, each row has a unit of its own. Estimates are marked as in the text report.
+ * In some tables each row has a unit of its own. Estimates are marked as in the text report.
  * @param {Column} column
  * @param {Row} row
  */
-function typeOf({ key, type }, { unit }) {
+function typeOf({ key, type }, { unit, peak }) {
 	if (key === "scaled") return "estimate";
+	if (key === "realtime_ns") return "date";
+	if (key === "value" && peak) return peak === "peak-vmas" ? type : "bytes";
 	return (type === "count" && TYPE_OF_UNIT[unit]) || type;
 }
 
 /**
- * @param {string} type
- * @param {any} cell
+ * A list that opens to show all of it.
+ * @param {string} summary
+ * @param {string[]} items
  */
-function cellElement(type, cell) {
-	if (Array.isArray(cell) && cell.length > 2) {
-		const summary = el("summary", {}, `${spell(type, cell.slice(0, 2))} …`);
-		return el(
-			"td",
-			{ class: "text" },
-			el("details", {}, summary, el("pre", {}, cell.join("\n"))),
-		);
-	}
+function foldedCell(summary, items) {
+	const all = el("pre", {}, items.join("\n"));
+	return el("td", { class: "text" }, el("details", {}, el("summary", {}, summary), all));
+}
+
+/**
+ * @param {Column} column
+ * @param {Row} row
+ */
+function cellElement(column, row) {
+	const [type, cell] = [typeOf(column, row), row[column.key]];
+	if (column.key === "short_stack" && row.frames?.length)
+		return foldedCell(chain(cell), framesOf(row));
+	if (Array.isArray(cell) && cell.length > 2)
+		return foldedCell(`${spell(type, cell.slice(0, 2))} …`, cell);
 	const title =
 		typeof cell === "number" && type !== "id" && exact(cell) + (EXACT_UNITS[type] ?? "");
 	return el("td", { class: TEXT_TYPES.has(type) ? "text" : type, title: title || null }, [
@@ -185,8 +206,7 @@ export class TableView {
 		const found = this.sought ? this.rows.filter((row) => this.matches(row)) : this.rows;
 		const shown = found.slice(0, this.limit);
 		/** @param {Row} row */
-		const cellsOf = (row) =>
-			this.columns.map((column) => cellElement(typeOf(column, row), row[column.key]));
+		const cellsOf = (row) => this.columns.map((column) => cellElement(column, row));
 		const noun = this.sought ? "matching row" : "row";
 
 		fill(

@@ -3,9 +3,13 @@
 import { groupBy } from "./data.js";
 import { el, hint } from "./dom.js";
 import { humanise, TableView } from "./table_view.js";
+import { TABLE_TITLES, UNLISTED_VIEWS, VIEW_TITLES } from "./titles.js";
 import { counted, exact } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
+
+/** @param {string} name */
+const sentence = (name) => humanise(name).replace(/^./, (first) => first.toUpperCase());
 
 /**
  * Says how many rows of a table are not in the page, if any.
@@ -39,9 +43,9 @@ export function caveats(report, name) {
  * @param {boolean} isOpen
  */
 function folded(report, table, isOpen) {
-	const title = table.title ?? humanise(table.name).replace(/^./, (first) => first.toUpperCase());
-	const size = counted(table.rows.length + table.omitted, "row");
-	const summary = el("summary", {}, title, " ", el("small", {}, `${table.name} · ${size}`));
+	const title = TABLE_TITLES[table.name] ?? table.title ?? sentence(table.name);
+	const size = el("small", {}, counted(table.rows.length + table.omitted, "row"));
+	const summary = el("summary", { title: `In JSON: ${table.name}` }, title, " ", size);
 	const details = el("details", { id: `table-${table.name}`, class: "table" }, summary);
 	const draw = () => {
 		if (details.children.length > 1) return;
@@ -56,10 +60,11 @@ function folded(report, table, isOpen) {
 
 /** @param {Report} report */
 export function tablesSection(report) {
-	const views = [...groupBy(report.tables, (table) => table.view)];
+	const listed = report.tables.filter((table) => !UNLISTED_VIEWS.has(table.view));
+	const views = [...groupBy(listed, (table) => table.view)];
 	/** @param {string} view */
-	const isAboutTheRun = (view) => view === "meta" || view === "health";
-	const lead = report.tables.find((table) => table.rows.length && !isAboutTheRun(table.view));
+	const isAboutTheRun = (view) => ["meta", "health", "findings"].includes(view);
+	const lead = listed.find((table) => table.rows.length && !isAboutTheRun(table.view));
 
 	views.sort(([a], [b]) => Number(isAboutTheRun(a)) - Number(isAboutTheRun(b)));
 	const cards = views.map(([view, tables]) => {
@@ -69,7 +74,7 @@ export function tablesSection(report) {
 		return el(
 			"div",
 			{ id: `view-${view}`, class: "card view" },
-			el("h3", {}, view),
+			el("h3", { title: `--view ${view}` }, VIEW_TITLES[view] ?? sentence(view)),
 			notes.map((note) => hint(note)),
 			filled.map((table) => folded(report, table, table === lead)),
 		);

@@ -14,8 +14,16 @@ function setDark(dark) {
 export function themeButton() {
 	const system = matchMedia("(prefers-color-scheme: dark)");
 	system.addEventListener("change", () => setDark(system.matches));
-	setDark(system.matches);
-	return button("Light / dark", () => setDark(root.dataset.theme !== "dark"), { id: "theme" });
+	// The choice is kept with the tab's history entry, which a page from a file may always write.
+	setDark(history.state?.dark ?? system.matches);
+	const toggle = () => {
+		setDark(root.dataset.theme !== "dark");
+		history.replaceState({ dark: root.dataset.theme === "dark" }, "");
+	};
+	addEventListener("hashchange", () =>
+		history.replaceState({ dark: root.dataset.theme === "dark" }, ""),
+	);
+	return button("Light / dark", toggle, { id: "theme" });
 }
 
 /** @param {() => void} redraw */

@@ -73,8 +73,9 @@ export class TimelineChart {
 	 * @param {Chart} chart
 	 * @param {import("./timeline_data.js").Periods} periods
 	 * @param {(from: number, to: number) => void} zoom
+	 * @param {import("./focus.js").Focus} focus
 	 */
-	constructor(chart, periods, zoom) {
+	constructor(chart, periods, zoom, focus) {
 		const last = periods.rows[periods.rows.length - 1];
 		const all = chart.series.map(([key, label], at) => ({
 			key,
@@ -103,6 +104,29 @@ export class TimelineChart {
 		);
 		onWidth(frame, () => this.plot.setSize({ width: frame.clientWidth, height: HEIGHT }));
 		onThemeChange(() => this.plot.redraw(false, true));
+		if (focus.moments.length > 1) this.markMoment(focus);
+	}
+
+	/**
+	 * Draws a line at the moment in focus, and lets a click move it.
+	 * @param {import("./focus.js").Focus} focus
+	 */
+	markMoment(focus) {
+		const { over } = this.plot;
+		const line = over.appendChild(el("div", { class: "moment" }));
+		let pressed = NaN;
+
+		over.addEventListener("mousedown", (event) => (pressed = event.clientX));
+		over.addEventListener("click", ({ clientX }) => {
+			const left = clientX - over.getBoundingClientRect().left;
+			if (Math.abs(clientX - pressed) < 3) focus.pin(this.plot.posToVal(left, "x") * 1e9);
+		});
+		focus.follow(() => {
+			const { from, to } = this.window;
+			const part = (focus.moment().time_ns - from) / (to - from);
+			line.hidden = focus.isChange() || part < 0 || part > 1;
+			line.style.left = `${100 * part}%`;
+		});
 	}
 
 	/**

@@ -8,14 +8,17 @@ import { duration, time } from "./units.js";
 
 const FEWEST_PERIODS_SHOWN = 4;
 
-/** @param {import("./data.js").Report} report */
-export function timelinesSection(report) {
+/**
+ * @param {import("./data.js").Report} report
+ * @param {import("./focus.js").Focus} focus
+ */
+export function timelinesSection(report, focus) {
 	const periods = new Periods(report);
 	if (periods.rows.length < 2 || periods.end <= periods.start) return null;
 
 	const whole = periods.end - periods.start;
 	const narrowest = Math.min(whole, (FEWEST_PERIODS_SHOWN * whole) / periods.rows.length);
-	const charts = periods.charts().map((chart) => new TimelineChart(chart, periods, zoom));
+	const charts = periods.charts().map((chart) => new TimelineChart(chart, periods, zoom, focus));
 	const status = el("output", { id: "time-window" });
 	let [from, to] = [periods.start, periods.end];
 	if (!charts.length) return null;
@@ -32,6 +35,8 @@ export function timelinesSection(report) {
 		const step = periods.edges[steps[1]] - periods.edges[steps[0]];
 		for (const chart of charts) chart.show({ from, to, steps });
 		fill(status, `${time(from)} to ${time(to)}, in steps of ${duration(step)}`);
+		if (span < whole) focus.setWindow(from, to);
+		else if (!focus.isWhole()) focus.clearWindow();
 	}
 	/** @type {(left: number, right: number) => () => void} moves the edges, by parts of the span */
 	const move = (left, right) => () => zoom(from + left * (to - from), to + right * (to - from));
@@ -64,6 +69,9 @@ export function timelinesSection(report) {
 			{ class: "grid" },
 			charts.map((chart) => chart.element),
 		),
-		hint("Drag across a chart to zoom them all, and double-click to reset. Keys: + − ← → Esc."),
+		hint(
+			"Drag across a chart to pick a window, or click to pick a moment: the code, the mappings ",
+			"and the files follow. Double-click to reset. Keys: + − ← → Esc.",
+		),
 	);
 }

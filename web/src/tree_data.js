@@ -1,16 +1,17 @@
 // The trees that the treemap can show: physical memory, files down to symbols, and mappings.
 
-import { addressSpaces, mappingLabel, processLabel } from "./address_data.js";
+import { addressSpaces, mappingLabel, pictureNear, processLabel } from "./address_data.js";
 import { groupBy, sum } from "./data.js";
 import { CATEGORY_TONES } from "./theme.js";
-import { hex } from "./units.js";
+import { hex, time } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
 /** @typedef {import("./data.js").Row} Row */
 /** @typedef {{name: string, bytes: number, tone: string, children: Branch[]}} Branch */
-/** @typedef {{label: string, root: Branch, tables: string[], note?: string}} Tree */
+/** @typedef {{label: string, root: Branch, tables: string[], note: string}} Tree */
 
 const NOTICEABLE_SHARE = 0.25;
+const PSS = "Sizes are PSS: a shared page is divided among the processes that map it.";
 /** @type {Record<string, string>} */
 const KIND_TONES = { system: "pink", unknown: "grey", held: "sky" };
 export const TONE_NAMES = new Map([
@@ -102,8 +103,8 @@ function memoryTrees(report, insides) {
 	const root = roots.length === 1 ? roots[0] : branchOver("all", roots);
 	const processes = branches.get("processes") ?? branchOver("none", []);
 	const trees = [
-		{ label: "Physical memory", root, tables: ["tree"] },
-		{ label: "Processes", root: processes, tables: ["tree", "sections", "symbols"] },
+		{ label: "Physical memory", root, tables: ["tree"], note: PSS },
+		{ label: "Processes", root: processes, tables: ["tree", "sections", "symbols"], note: PSS },
 	];
 	return processes.bytes < NOTICEABLE_SHARE * root.bytes ? trees.reverse() : trees;
 }
@@ -125,27 +126,18 @@ function fileTree(report, insides, measure) {
 }
 
 /**
- * If the page had no room for all VMAs, the last pictures serve, as their sums are whole.
+ * The mappings of each process that lived at that time, from its nearest picture.
  * @param {Report} report
+ * @param {number} at
  */
-function picturesStandIn(report) {
-	return Boolean(report.table("vmas")?.omitted && report.table("pictures"));
-}
-
-/**
- * The VMAs of each process at the end.
- * @param {Report} report
- * @returns {{label: string, vmas: Row[]}[]}
- */
-function finalMaps(report) {
-	if (!picturesStandIn(report))
-		return [...groupBy(report.rows("vmas"), (row) => row.pid)].map(([pid, vmas]) => ({
-			label: processLabel(report, pid),
-			vmas,
-		}));
-	return addressSpaces(report).map(({ label, pictures }) => ({
+function picturedMaps(report, at) {
+	const ends = new Map(report.rows("summary").map((row) => [row.pid, row.exit_ns]));
+	const living = addressSpaces(report).filter(
+		({ pid, pictures }) => Number(pictures[0].time_ns) <= at && at <= (ends.get(pid) ?? at),
+	);
+	return living.map(({ label, pictures }) => ({
 		label,
-		vmas: pictures[pictures.length - 1].regions.map((region) => ({
+		vmas: pictures[pictureNear(pictures, at)].regions.map((region) => ({
 			...region,
 			name: region.vmas > 1 ? "[small VMAs, merged]" : region.name,
 			start: hex(region.start),
@@ -153,6 +145,25 @@ function finalMaps(report) {
 			resident_bytes: region.rss_bytes,
 		})),
 	}));
+}
+
+/**
+ * The table of VMAs serves for the end, unless the page had no room for all of it.
+ * @param {Report} report
+ * @param {import("./focus.js").Focus} focus
+ * @returns {{maps: {label: string, vmas: Row[]}[], tables: string[], note: string}}
+ */
+function mapsInFocus(report, focus) {
+	const at = focus.moment()?.time_ns;
+	const isEnd = at === focus.moments.at(-1)?.time_ns && !report.table("vmas")?.omitted;
+	const pictured = isEnd || !report.table("pictures") ? [] : picturedMaps(report, at);
+	if (pictured.length) return { maps: pictured, tables: [], note: `At about ${time(at)}.` };
+
+	const maps = [...groupBy(report.rows("vmas"), (row) => row.pid)].map(([pid, vmas]) => ({
+		label: processLabel(report, pid),
+		vmas,
+	}));
+	return { maps, tables: ["vmas"], note: report.isTrace() ? "At the end." : "" };
 }
 
 /**
@@ -185,25 +196,28 @@ function mappingTree(maps, measure) {
 /**
  * Those that have anything in them.
  * @param {Report} report
+ * @param {import("./focus.js").Focus} focus
  * @returns {Tree[]}
  */
-export function treesOf(report) {
+export function treesOf(report, focus) {
 	const insides = new Insides(report);
-	const maps = finalMaps(report);
-	const source = picturesStandIn(report)
-		? { tables: [], note: "From the last picture of each process, as there are so many VMAs." }
-		: { tables: ["vmas"] };
-	/** @type {(label: string, measure: string) => Tree} */
-	const ofFiles = (label, measure) => ({
+	const { maps, ...source } = mapsInFocus(report, focus);
+	/** @type {(label: string, measure: string, note: string) => Tree} */
+	const ofFiles = (label, measure, note) => ({
 		label,
 		root: fileTree(report, insides, measure),
 		tables: ["files", "sections", "symbols"],
+		note,
 	});
-	return [
+	const ofSnapshot = [
 		...memoryTrees(report, insides),
-		ofFiles("Files: effective resident", "effective_resident_bytes"),
-		ofFiles("Files: writable", "writable_bytes"),
+		ofFiles("Files: effective resident", "effective_resident_bytes", PSS),
+		ofFiles("Files: writable", "writable_bytes", ""),
+	];
+	const ofMappings = [
 		{ label: "Resident", root: mappingTree(maps, "resident_bytes"), ...source },
 		{ label: "Virtual", root: mappingTree(maps, "size_bytes"), ...source },
-	].filter((tree) => tree.root.bytes > 0);
+	];
+	const trees = report.isTrace() ? [ofMappings, ofSnapshot] : [ofSnapshot, ofMappings];
+	return trees.flat().filter((tree) => tree.root.bytes > 0);
 }

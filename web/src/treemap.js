@@ -5,7 +5,7 @@ import { sum } from "./data.js";
 import { button, el, fill, hint, keys, onWidth, swatch, switcher, toolbar } from "./dom.js";
 import { caveats } from "./tables.js";
 import { TONE_NAMES, treesOf } from "./tree_data.js";
-import { baseName, bytes, counted, exact, percent } from "./units.js";
+import { baseName, bytes, counted, exact, percent, shortNames } from "./units.js";
 
 /** @typedef {import("./tree_data.js").Branch} Branch */
 /** @typedef {import("d3-hierarchy").HierarchyRectangularNode<Branch>} Tile */
@@ -122,23 +122,26 @@ class TreemapView {
 	 * @returns {HTMLElement[]}
 	 */
 	tiles(path, width, height) {
-		return layOut(path[path.length - 1], width, height)
+		const parent = path[path.length - 1];
+		const names = shortNames(parent.children.map((child) => child.name));
+		return layOut(parent, width, height)
 			.filter(({ x0, x1, y0, y1 }) => Math.min(x1 - x0, y1 - y0) >= SMALLEST_TILE)
-			.map((tile) => this.tile([...path, tile.data], tile));
+			.map((tile) => this.tile([...path, tile.data], tile, names.get(tile.data.name)));
 	}
 
 	/**
 	 * @param {Branch[]} path
 	 * @param {Tile} tile
+	 * @param {string} [name]
 	 */
-	tile(path, { data: branch, x0, x1, y0, y1 }) {
+	tile(path, { data: branch, x0, x1, y0, y1 }, name) {
 		const [width, height] = [x1 - x0, y1 - y0];
 		const isParent = childrenOf(branch).length > 0;
 		const isOpen =
 			isParent &&
 			Math.min(width, height) >= SMALLEST_PARENT &&
 			path.length - this.path.length < DEEPEST;
-		const label = [baseName(branch.name), " ", el("small", {}, bytes(branch.bytes))];
+		const label = [name, " ", el("small", {}, bytes(branch.bytes))];
 
 		this.tones.add(branch.tone);
 		return el(
@@ -175,8 +178,9 @@ class TreemapView {
 				el("td", {}, percent(size / parent.bytes)),
 				el("td", {}, percent(size / this.root.bytes)),
 			);
+		const names = shortNames(children.map((child) => child.name));
 		const rows = listed.map((child) => {
-			const name = baseName(child.name);
+			const name = names.get(child.name) ?? child.name;
 			const zoom = () => this.zoom([...this.path, child]);
 			return row(
 				childrenOf(child).length ? button(name, zoom) : name,
@@ -184,8 +188,8 @@ class TreemapView {
 				child.name,
 			);
 		});
-		if (rest >= 1)
-			rows.push(row(others ? `(${counted(others, "other")})` : "(rest)", rest, ""));
+		const restName = others ? counted(others, "other") : "not in any of the parts above";
+		if (rest >= 1) rows.push(row(`(${restName})`, rest, ""));
 		const headings = ["Name", "Size", "Of parent", "Of total"].map((text) =>
 			el("th", {}, text),
 		);
@@ -193,20 +197,23 @@ class TreemapView {
 	}
 }
 
-/** @param {import("./data.js").Report} report */
-export function treemapSection(report) {
-	const trees = treesOf(report);
-	if (!trees.length) return null;
+/**
+ * @param {import("./data.js").Report} report
+ * @param {import("./focus.js").Focus} focus
+ */
+export function treemapSection(report, focus) {
+	const choices = treesOf(report, focus);
+	if (!choices.length) return null;
 
+	let { label } = choices[0];
 	const card = el("div", { class: "card" });
-	/** @param {import("./tree_data.js").Tree} tree */
-	const show = ({ root, tables, note }) =>
-		fill(
-			card,
-			new TreemapView(root).element,
-			note && hint(note),
-			tables.flatMap((name) => caveats(report, name)),
-		);
-	show(trees[0]);
-	return el("div", {}, toolbar(switcher("Tree", trees, show)), card);
+	function show() {
+		const tree = treesOf(report, focus).find((each) => each.label === label);
+		if (!tree) return fill(card, hint("Nothing was mapped then."));
+		const gaps = tree.tables.flatMap((name) => caveats(report, name));
+		fill(card, new TreemapView(tree.root).element, tree.note && hint(tree.note), gaps);
+	}
+	focus.follow(show);
+	const choice = switcher("Tree", choices, (chosen) => (({ label } = chosen), show()));
+	return el("div", {}, toolbar(choice), card);
 }

@@ -55,7 +55,7 @@ export const time = (ns) => `${(ns / 1e9).toFixed(3)} s`;
 
 /** @type {Unit} */
 export const percent = (fraction) => {
-	if (fraction > 0 && fraction < 0.0005) return "<0.1%";
+	if (fraction && Math.abs(fraction) < 0.0005) return "<0.1%";
 	return `${(100 * fraction).toFixed(Math.abs(fraction) < 0.9995 && fraction ? 1 : 0)}%`;
 };
 
@@ -66,7 +66,15 @@ export const hex = (value) => `0x${BigInt(value).toString(16)}`;
  * @param {Unit} unit
  * @returns {Unit}
  */
-export const signed = (unit) => (value) => (value > 0 ? "+" : "") + unit(value);
+export const signed = (unit) => (value) => {
+	const text = unit(value);
+	if (text.startsWith("<")) return "≈0%";
+	return (value > 0 ? "+" : "") + text;
+};
+
+/** @type {Unit} */
+export const date = (ns) =>
+	`${new Date(ns / 1e6).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
 /**
  * @param {Unit} unit
@@ -87,6 +95,27 @@ export const counted = (amount, one, many = `${one}s`) =>
  */
 export const baseName = (name) => (name.startsWith("/") && name.split("/").at(-1)) || name;
 
+/**
+ * The shortest end of each path that tells it from the others.
+ * @param {string[]} names
+ * @returns {Map<string, string>}
+ */
+export function shortNames(names) {
+	const short = new Map();
+	let left = [...new Set(names)];
+	for (let parts = 1; left.length; parts++) {
+		/** @param {string} name */
+		const endOf = (name) => (name[0] === "/" ? name.split("/").slice(-parts).join("/") : name);
+		const uses = new Map();
+		for (const name of left) uses.set(endOf(name), (uses.get(endOf(name)) ?? 0) + 1);
+		for (const name of left)
+			if (uses.get(endOf(name)) === 1 || endOf(name) === name)
+				short.set(name, endOf(name) || name);
+		left = left.filter((name) => !short.has(name));
+	}
+	return short;
+}
+
 /** @type {Record<string, Unit>} */
 const UNIT_OF_TYPE = {
 	bool: (value) => (value ? "yes" : "no"),
@@ -96,6 +125,7 @@ const UNIT_OF_TYPE = {
 	bytes,
 	byte_change: signed(bytes),
 	duration,
+	date,
 	time,
 	offset: hex,
 	fraction: percent,

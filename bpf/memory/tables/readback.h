@@ -31,6 +31,7 @@ struct readback {
 	struct sender sender;
 	__u64 task, mm;
 	__u64 position, end; /* what is left to read */
+	__u64 time_ns;       /* of its records; 0 if they follow one that has the time */
 	__u32 budget;        /* records that may yet be sent */
 	__u32 vm_flags_seen;
 	__u8 cause, outcome;
@@ -70,7 +71,7 @@ static __always_inline void readback_init(struct readback *readback, struct send
 	readback->task = task;
 	readback->mm = mm;
 	readback->cause = cause;
-	readback->vm_flags_seen = 0;
+	readback->time_ns = readback->vm_flags_seen = 0;
 	readback->huge_samples_left = cause == CAUSE_AUDIT ? HUGE_PAGES_SAMPLED : 0;
 	readback->gives_way = readback->whole_holes = false;
 }

@@ -147,6 +147,7 @@ GLOBAL int send_vmas_record(struct readback *readback)
 		return STOP;
 	}
 	record_begin(record, RECORD_VMAS, readback->sender);
+	record->header.time_ns = readback->time_ns;
 
 	enum fill_result result = fill(record, readback);
 

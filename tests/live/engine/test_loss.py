@@ -46,13 +46,13 @@ def flood(puppet):
     puppet.step("munmap", start + FLOOD // 2, FLOOD // 4)
 
 
-def test_flood_while_paused_is_reported_and_put_right(lab):
+def test_flood_while_paused_is_reported_and_put_right(lab, mode):
     puppet = lab.puppet()
     doomed = puppet.region(MIB)
     puppet.write(doomed, MIB)
     puppet.wait_until_idle()
     before = procfs.stat(puppet.pid)
-    tracer = lab.attach(puppet, "--buffer", "64K", *VIEWS)
+    tracer = lab.attach(puppet, "--buffer", "64K", *VIEWS, *mode)
     tracer.wait_intervals(1)
     calm = f"{tracer.intervals()[-1] / 1e9:.9f}"
 

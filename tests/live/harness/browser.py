@@ -1,100 +1,63 @@
-"""Drives headless Chromium through the DevTools protocol, over pipes."""
+"""What a test can do in a browser, whichever it is."""
 
-import fcntl
 import json
-import os
-import select
-import subprocess
-from base64 import b64decode
-from itertools import count
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from .environment import PATIENCE, wait_for
-from .lab import Lab
+from .environment import wait_for
 
 Message = dict[str, Any]
 
-FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe",
-         "--no-first-run", "--disable-background-networking", "--disable-component-update",
-         "--disable-extensions", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
-KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37,
-             "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 
-
-class Browser:
+class Browser(ABC):
     """One tab. Selectors are CSS; `text` picks the first match that contains it."""
 
-    def __init__(self, lab: Lab) -> None:
-        its_input, self._commands = os.pipe()
-        self._replies, its_output = os.pipe()
-        lab.callback(os.close, self._commands)
-        lab.callback(os.close, self._replies)
+    @abstractmethod
+    def navigate(self, page: Path, scheme: str, width: int, height: int) -> None:
+        """Starts to load a page."""
 
-        def take_pipes() -> None:  # Chromium wants them as descriptors 3 and 4
-            ends = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 5) for end in (its_input, its_output)]
-            os.dup2(ends[0], 3)
-            os.dup2(ends[1], 4)
+    @abstractmethod
+    def evaluate(self, expression: str) -> Any:
+        """The value of some JavaScript."""
 
-        lab.spawn("chromium", *FLAGS, f"--user-data-dir={lab.path('chromium')}",
-                  preexec_fn=take_pipes, close_fds=False, stderr=subprocess.DEVNULL)
-        os.close(its_input)
-        os.close(its_output)
-        self._numbers = count(1)
-        self._unread = b""
-        self._events: list[Message] = []
-        self._session: Message = {}
-        tab = self.call("Target.createTarget", url="about:blank")
-        self._session = self.call("Target.attachToTarget", flatten=True, **tab)
-        for domain in "Runtime", "Log", "Network":
-            self.call(f"{domain}.enable")
+    @abstractmethod
+    def complaints(self) -> list[Message]:
+        """Whatever has reached the console since the page was opened."""
 
-    def call(self, method: str, **parameters: Any) -> Message:
-        number = next(self._numbers)
-        command = {"id": number, "method": method, "params": parameters, **self._session}
-        os.write(self._commands, json.dumps(command).encode() + b"\0")
-        while (message := self._receive()).get("id") != number:
-            self._events.append(message)
-        assert "error" not in message, f"{method}: {message['error']}"
-        return dict(message["result"])
+    @abstractmethod
+    def requests(self) -> list[str]:
+        """The address of everything that the page has fetched."""
 
-    def _receive(self) -> Message:
-        while b"\0" not in self._unread:
-            assert select.select([self._replies], [], [], PATIENCE)[0], "Chromium does not answer"
-            more = os.read(self._replies, 1 << 20)
-            assert more, "Chromium has ended"
-            self._unread += more
-        message, self._unread = self._unread.split(b"\0", 1)
-        return dict(json.loads(message))
+    @abstractmethod
+    def point(self, action: str, x: float, y: float) -> None:
+        """Has the mouse "Moved", "Pressed" or "Released" there."""
+
+    @abstractmethod
+    def press(self, *keys: str) -> None:
+        """Named keys, or characters."""
 
     def open(self, page: Path, scheme: str = "light", width: int = 1400, height: int = 900) -> None:
         """Loads a report, and waits until it has been drawn."""
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia",
-                  features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.evaluate("performance.clearMarks()")
-        self._events.clear()
-        self.call("Page.navigate", url=page.as_uri())
+        self.navigate(page, scheme, width, height)
+        self._wait_until_drawn()
+
+    def reload(self) -> None:
+        self.evaluate("performance.clearMarks(), location.reload()")
+        self._wait_until_drawn()
+
+    def _wait_until_drawn(self) -> None:
         ready = "performance.getEntriesByName('ready').length"
         wait_for(lambda: self.evaluate(ready) or self.complaints(), "the page")
         assert not self.complaints()
 
-    def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
-                          awaitPromise=True)
-        assert "exceptionDetails" not in reply, f"{expression}: {reply['result']}"
-        return reply["result"].get("value")
-
-    def complaints(self) -> list[Message]:
-        """Whatever has reached the console since the page was opened."""
-        kinds = "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"
-        return [event["params"] for event in self._events if event.get("method") in kinds]
-
-    def requests(self) -> list[str]:
-        """The address of everything that has been fetched, the page included."""
-        return [event["params"]["request"]["url"] for event in self._events
-                if event.get("method") == "Network.requestWillBeSent"]
+    def first_screen(self) -> str:
+        """The text that is in sight without scrolling."""
+        return str(self.evaluate(
+            f"{every('main :is(h1, li, p, tr, dd)')}"
+            ".filter(each => each.getBoundingClientRect().bottom <= innerHeight)"
+            ".map(each => each.textContent).join('\\n')"))
 
     def texts(self, selector: str) -> list[str]:
         return list(self.evaluate(f"{every(selector)}.map(each => each.textContent)"))
@@ -109,17 +72,14 @@ class Browser:
                                   ".map(row => [...row.cells].map(cell => cell.textContent))"))
 
     def mouse(self, action: str, selector: str, text: str = "", across: float = 0.5) -> None:
-        """Has the mouse "Moved", "Pressed" or "Released" at a point across an element."""
-        box = self.evaluate(f"{{ const it = {first(selector, text)};"
-                            "it.scrollIntoView({block: 'center'});"
-                            "it.getBoundingClientRect().toJSON() }")
-        self.call("Input.dispatchMouseEvent", type=f"mouse{action}", clickCount=1,
-                  button="none" if action == "Moved" else "left",
-                  x=box["x"] + across * box["width"], y=box["y"] + box["height"] / 2)
+        """As point(), at a part of the way across an element."""
+        box = self.evaluate("(it => (it.scrollIntoView({block: 'center'}),"
+                            f"it.getBoundingClientRect().toJSON()))({first(selector, text)})")
+        self.point(action, box["x"] + across * box["width"], box["y"] + box["height"] / 2)
 
-    def click(self, selector: str, text: str = "") -> None:
+    def click(self, selector: str, text: str = "", across: float = 0.5) -> None:
         for action in "Pressed", "Released":
-            self.mouse(action, selector, text)
+            self.mouse(action, selector, text, across)
 
     def drag(self, selector: str, start: float, end: float) -> None:
         steps = ("Moved", start), ("Pressed", start), ("Moved", end), ("Released", end)
@@ -128,17 +88,6 @@ class Browser:
 
     def focus(self, selector: str, text: str = "") -> None:
         self.evaluate(f"{first(selector, text)}.focus()")
-
-    def press(self, *keys: str) -> None:
-        """Named keys, or characters."""
-        for key in keys:
-            typed = "\r" if key == "Enter" else "" if key in KEY_CODES else key
-            for kind in "keyDown", "keyUp":
-                self.call("Input.dispatchKeyEvent", type=kind, key=key, text=typed,
-                          windowsVirtualKeyCode=KEY_CODES.get(key, 0))
-
-    def screenshot(self, path: Path) -> None:
-        path.write_bytes(b64decode(self.call("Page.captureScreenshot")["data"]))
 
 
 def every(selector: str) -> str:

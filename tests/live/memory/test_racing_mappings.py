@@ -12,7 +12,7 @@ from harness.vmbpf import Report, replay
 
 SEED = int(os.environ.get("VMBPF_SEED", 1))
 # Each moment is replayed from the start of its log, so one long log would cost ten times as much.
-RECORDINGS = 1 if IN_GUEST else 10
+RECORDINGS = 1 if IN_GUEST else 5
 MOMENTS = 100
 CALLS_PER_THREAD = 10
 AWKWARD_NAMES = ["plain", "two  spaces ", "new\nline", 'back\\slash"quote', "\x1b[31mred", "üñí€",
@@ -48,8 +48,8 @@ def workload(module_lab):
 
 
 @pytest.fixture(scope="module", params=range(RECORDINGS))
-def race(module_lab, workload):
-    tracer = module_lab.attach(workload, "--view", "maps")
+def race(module_lab, workload, mode):
+    tracer = module_lab.attach(workload, "--view", "maps", *mode)
 
     moments = {}
     for _ in range(MOMENTS):
@@ -76,4 +76,4 @@ def test_resident_bytes_are_exact_afterwards(race):
 def test_nothing_is_lost_or_unexplained(race):
     health = race.report.row("health")
     assert health["events"] > MOMENTS * CALLS_PER_THREAD
-    assert (health["lost_events"], health["unexplained_rss_bytes"]) == (0, 0)
+    assert (health["lost_events"], health["unexplained_rss_bytes"]) == (0, 0), health

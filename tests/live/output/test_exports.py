@@ -76,7 +76,7 @@ def total(trace, weight):
 
 def csv_field(value):
     if isinstance(value, list):
-        value = ";".join(item.replace(";", r"\x3b") for item in value)
+        value = ";".join(str(item or "").replace(";", r"\x3b") for item in value)
     if not isinstance(value, str):
         return "" if value is None else json.dumps(value)
     return ("'" if value.startswith("=") else "") + value.replace("\x1b", r"\x1b")
@@ -192,7 +192,7 @@ def check_trace_events(events):
     for event in events:
         assert isinstance(event["name"], str) and event["ts"] >= 0
         assert isinstance(event["pid"], int) and isinstance(event["tid"], int)
-        request = event["pid"], event.get("cat"), event.get("id"), event["name"]
+        request = event["pid"], event.get("cat"), event.get("id2", {}).get("local"), event["name"]
         if event["ph"] == "X":
             threads[event["pid"], event["tid"]].append(event)
         elif event["ph"] == "b":

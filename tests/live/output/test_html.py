@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 from harness import procfs
-from harness.browser import Browser
+from harness.chromium import Chromium
 from harness.environment import MIB, PAGE
+from harness.firefox import Firefox
 from harness.vmbpf import replay, run
 
 pytestmark = pytest.mark.host_only
@@ -32,25 +33,23 @@ def shown(*sizes):
     return pytest.approx(list(sizes), rel=0.005)
 
 
-@pytest.fixture(scope="module")
-def chromium(module_lab):
-    return Browser(module_lab)
+@pytest.fixture(scope="module", params=[Chromium, Firefox])
+def browser(module_lab, request):
+    return request.param(module_lab)
 
 
 @pytest.fixture
-def show(chromium, lab):
+def show(browser, lab):
     """Opens what a vmbpf command writes. The page must neither complain nor fetch anything."""
-    pages = []
-
-    def open_report(*arguments, scheme="light"):
-        pages.append(lab.path("report").with_suffix(".html"))
-        run(*arguments, "--format", "html", "--report", pages[-1])
-        chromium.open(pages[-1], scheme)
-        return chromium
+    def open_report(*arguments, **looks):
+        page = lab.path("report").with_suffix(".html")
+        run(*arguments, "--format", "html", "--report", page)
+        browser.open(page, **looks)
+        return browser
 
     yield open_report
-    assert chromium.complaints() == []
-    assert [url for url in chromium.requests() if url != "data:,"] == [pages[-1].as_uri()]
+    assert browser.complaints() == []
+    assert [url for url in browser.requests() if url != "data:,"] == []
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +74,14 @@ def story(module_lab):
 
 
 @pytest.fixture
-def page(show, story):
+def peak_page(show, story):
     return show("replay", story.log)
+
+
+@pytest.fixture
+def page(peak_page):
+    peak_page.click("#focus button", "End")
+    return peak_page
 
 
 def test_it_opens_with_the_findings_and_main_figures(page, story):
@@ -85,7 +90,55 @@ def test_it_opens_with_the_findings_and_main_figures(page, story):
     assert figures["Minor faults"] == f"{story.summary['minor_faults']:,}"
     assert figures["VMAs, at the end"] == str(len(story.resident))
     assert "none lost" in page.text("#health")
-    assert "Resident memory grew" in page.texts(".findings dd")[0]
+    assert page.texts(".ranked li")[0].startswith("Memory peaked at")
+    assert not {"0", "0 B"} & set(figures.values())
+
+
+def test_it_opens_at_the_peak_and_offers_the_end_and_the_change(peak_page, story):
+    page, peak, end = peak_page, story.summary["peak_rss_bytes"], sum(story.resident.values())
+    assert page.cells("#holders")[0][0] == "48 MiB"
+    for figure in "#focus-status", "#frame-detail", "#treemap .crumbs output", "#picture-status":
+        assert sizes_in(page.text(figure))[:1] == shown(peak)
+    page.click("#focus button", "End")
+    assert sizes_in(page.text("#frame-detail")) == shown(end)
+    page.click("#focus button", "Change")
+    assert sizes_in(page.text("#frame-detail")) == shown(end - story.before)
+
+
+def test_a_window_or_a_moment_drives_the_code_the_mappings_and_the_files(show, lab):
+    puppet, early, late = lab.puppet(), lab.file("early", MIB), lab.file("late", 2 * MIB)
+    buffer = puppet.region(2 * MIB)
+    tracer = lab.attach(puppet)
+    for file, size in (early, 64 * MIB), (late, 24 * MIB):
+        puppet.step("read", puppet.open(file), buffer, 2 * MIB)
+        start = puppet.region(size)
+        puppet.write(start, size)
+        tracer.wait_intervals(6)
+        puppet.step("munmap", start, size)
+        tracer.wait_intervals(6)
+    tracer.stop()
+
+    def sizes():
+        figures = "#frame-detail", "#treemap .crumbs output", "#picture-status"
+        return [round(sizes_in(page.text(each))[0] / (8 * MIB)) * 8 for each in figures]
+
+    page, chart = show("replay", tracer.log), "[data-chart='Resident size'] .u-over"
+    assert [size - sizes()[0] for size in sizes()] == [0, 0, 0] and sizes()[0] >= 64
+    assert [row[0] for row in page.cells("#files")][:2] == [str(late), str(early)]
+    page.drag(chart, 0.4, 0.99)
+    assert all(24 <= size <= 32 for size in sizes())
+    assert [row[:2] for row in page.cells("#files")] == [[str(late), "2 MiB"]]
+    page.click(chart, across=0.95)
+    assert all(size <= 8 for size in sizes())
+
+
+def test_tables_have_titles_units_and_the_column_that_names_a_row(page, story):
+    page.evaluate("document.querySelectorAll('.table > summary').forEach(each => each.click())")
+    assert not [title for title in page.texts("#tables h3, .table > summary") if "_" in title]
+    peaks = {row[0]: row[1] for row in page.cells("#table-peaks")}
+    assert sizes_in(peaks["peak-rss"]) == shown(story.summary["peak_rss_bytes"])
+    assert any(re.fullmatch(r"20\d\d-.* UTC", cell) for cell in page.cells("#table-meta")[0])
+    assert page.cells("#table-summary")[0][0] == HOSTILE_COMM
 
 
 def test_dragging_across_one_timeline_zooms_them_all(page, story):
@@ -150,6 +203,10 @@ def test_flame_graphs_weigh_and_search_stacks(page, story):
     page.press(*"write_pages")
     faults = int(re.search(r"([\d,]+) faults", page.text("#frame-detail"))[1].replace(",", ""))
     assert faults == pytest.approx(48 * MIB // PAGE, abs=3)
+    page.press("Enter")
+    assert page.text("#frame-detail").startswith("write_pages")
+    page.click("#flame .switcher button", "Mapped bytes")
+    assert page.text("#frame-detail").startswith("Matching stacks")
 
     page.focus(".flame")
     page.press("ArrowDown", "ArrowDown", "Enter")
@@ -191,6 +248,8 @@ def test_the_theme_follows_the_system_and_the_button(show, story):
     assert brightness() < 50
     page.click("#theme")
     assert brightness() > 200
+    page.reload()
+    assert brightness() > 200
 
 
 def test_a_live_report_equals_its_replay(show, lab):
@@ -212,8 +271,12 @@ def test_losses_come_first(show, lab):
     tracer.settle()
     assert tracer.stop().row("health")["lost_events"] > 0
     page = show("replay", tracer.log)
-    assert "--buffer" in page.text("#findings .warning")
+    assert "--buffer" in page.texts(".ranked .grave")[0]
     assert page.texts("[data-chart='Lost events'] b") != []
+
+
+def test_a_trace_with_a_snapshot_counts_its_process_once(show):
+    assert re.fullmatch(r"sleep \(pid \d+\)", show("--snapshot", "--", "sleep", "0.1").text("h1"))
 
 
 def test_maps_text_has_a_picture_without_residency(show, lab):
@@ -269,7 +332,8 @@ def test_a_diff_shows_what_grew_and_why(show, lab):
     puppet.write(start, 24 * MIB)
     new.write_text(Path(f"/proc/{puppet.pid}/smaps").read_text())
 
-    page = show("diff", old, new)
+    page = show("diff", old, new, width=520)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert "Memory got worse" in page.text(".findings dd")
     metrics = {row[0]: row for row in page.cells(".metrics")}
     assert sizes_in(metrics["final rss *"][2]) == shown(sum(procfs.smaps(puppet.pid).values()))

@@ -66,7 +66,7 @@ static void each_mistake_is_named_with_its_fix(void **state)
 		{ ARGUMENTS("-p1", "--veiw", "maps"), "did you mean --view?" },
 		{ ARGUMENTS("-p1", "-json"), "did you mean --json?" },
 		{ ARGUMENTS("-p1", "--json=1"), "takes no value" },
-		{ ARGUMENTS("-p1", "--view", "mpas"), "choose from summary, " },
+		{ ARGUMENTS("-p1", "--view", "mpas"), "choose from findings, summary, " },
 		{ ARGUMENTS("-p1", "--format", "xml"), "choose from text, json" },
 		{ ARGUMENTS("-p1", "--events", "disk"), "choose from mappings, faults" },
 		{ ARGUMENTS("-p1", "--json", "--format", "text"), "already json" },
@@ -102,7 +102,7 @@ static void help_fits_a_screen(void **state)
 		size_t size, lines = 0;
 		FILE *out = open_memstream(&text, &size);
 
-		help_print(out, all);
+		help_print(out, commands, all);
 		fclose(out);
 		for (const char *line = text; *line; line = strchr(line, '\n') + 1, lines++)
 			assert_in_range(strcspn(line, "\n"), 0, 80);

@@ -120,7 +120,7 @@ static void mistakes_are_explained(void **state)
 	assert_says(RUN("diff - -"), 2, "only one");
 	assert_says(RUN("diff old new --view maps"), 2, "no use for --view");
 	assert_says(RUN("diff old new --format prom"), 2, "use text, json, csv or html");
-	assert_says(RUN("replay old --fail-if calls>1"), 2, "belongs to vmbpf diff");
+	assert_says(RUN("replay old --fail-if calls>+1"), 2, "needs a baseline");
 	assert_says(RUN("diff old missing"), 1, "cannot open missing");
 	assert_says(RUN("diff old small"), 1, "no figure in common");
 	assert_says(RUN("diff old new --from 1"), 1, "before --from");

@@ -33,8 +33,11 @@ static void send_faults(const struct event_sink *sink, unsigned steps, unsigned 
 		event.tid = PID + event.cpu;
 		event.stack = sampled;
 		event.stack_weight = 64 * sampled;
-		event.fault = (struct fault_event){ next[event.cpu] += PAGE, FAULT_WRITTEN, 12,
-						    sampled ? about(&seed, 2500) : 0 };
+		event.fault =
+			(struct fault_event){ .address = next[event.cpu] += PAGE,
+					      .flags = FAULT_WRITTEN,
+					      .entry_shift = 12,
+					      .latency_ns = sampled ? about(&seed, 2500) : 0 };
 		event_send(sink, &event);
 	}
 }

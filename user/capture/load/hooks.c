@@ -77,3 +77,39 @@ bool hooks_are_preemptible(const struct btf *btf)
 	       btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
 	       !booted_without_preemption() && !hook_is_forced_off("understudies", "");
 }
+
+bool hook_exists(const struct btf *btf, const char *hook)
+{
+	AUTO_FREE char *fault = hook_find_fault(btf, hook);
+
+	return !fault;
+}
+
+/* Its type is that of a pointer to a function, whose first parameter is the kernel's own. */
+unsigned hook_count_arguments(const struct btf *btf, const char *hook)
+{
+	AUTO_FREE char *name = xasprintf("btf_trace_%s", hook);
+	int id = btf__find_by_name_kind(btf, name, BTF_KIND_TYPEDEF);
+
+	if (id <= 0)
+		return 0;
+
+	const struct btf_type *pointer = btf__type_by_id(btf, btf__type_by_id(btf, id)->type);
+
+	return btf_vlen(btf__type_by_id(btf, pointer->type)) - 1;
+}
+
+bool hooks_miss_advice(const struct btf *btf)
+{
+	return btf__find_by_name_kind(btf, "madvise_lock_mode", BTF_KIND_ENUM) > 0 &&
+	       btf__find_by_name_kind(btf, "flush_tlb_info", BTF_KIND_STRUCT) > 0 &&
+	       hook_exists(btf, "tlb_flush");
+}
+
+const char *hooks_describe_lock(const struct btf *btf)
+{
+	if (hook_count_arguments(btf, "mmap_lock_released") > 2)
+		return "--light, by the mmap lock, whose hooks are slow here";
+	return hooks_miss_advice(btf) ? "--light, by the mmap lock and TLB flushes"
+				      : "--light, by the mmap lock";
+}

@@ -23,3 +23,12 @@ bool hook_is_forced_off(const char *hook, const char *step);
 
 /* Whether a tracepoint's program can be preempted. VMBPF_WITHOUT=understudies pretends not. */
 bool hooks_are_preemptible(const struct btf *btf);
+
+bool hook_exists(const struct btf *btf, const char *hook);
+/* 0 if there is no such tracepoint. */
+unsigned hook_count_arguments(const struct btf *btf, const char *hook);
+
+/* Whether madvise can drop pages without the mmap lock, and a flush of the TLB tells of it. */
+bool hooks_miss_advice(const struct btf *btf);
+/* Those that follow the map without system calls on this kernel, and their drawback. */
+const char *hooks_describe_lock(const struct btf *btf);

@@ -57,24 +57,49 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->stack_rates[STACK_OF_MINOR_FAULT] =
 		stack_rate(options->stacks, MINOR_FAULT_STACKS_PER_SECOND, NS_PER_SECOND / 10);
 	settings->stack_rates[STACK_OF_SLOW_FAULT] = settings->stack_rates[STACK_OF_MINOR_FAULT];
-	syscalls_fill_rules(settings->syscalls, probes->sources);
+	settings->by_syscalls = probes->by_syscalls;
+	settings->light = options->light;
+	/* Without the hooks on them, the rules cost nothing, and say whose file a request is for.
+	 */
+	syscalls_fill_rules(settings->syscalls,
+			    probes->sources | (probes->by_syscalls ? 0 : SOURCE_FILES));
+}
+
+static bool is_of_use(const struct probes *probes, const struct program_role *role,
+		      const struct btf *btf)
+{
+	const struct settings *settings = &probes->skeleton->rodata->settings;
+
+	switch (role->use) {
+	case USED_WITH_SYSCALLS:
+		return settings->by_syscalls;
+	case USED_WITH_LOCK:
+		return !settings->by_syscalls;
+	case USED_FOR_ADVICE:
+		return !settings->by_syscalls && hooks_miss_advice(btf);
+	case USED_UNLESS_LIGHT:
+		return !settings->light;
+	case USED_IF_PRESENT:
+		return hook_exists(btf, hook_of(program_of(probes, role)));
+	case USED_FOR_CGROUP:
+		return settings->scope == SCOPE_CGROUP;
+	case USED_ALWAYS:
+		break;
+	}
+	return true;
 }
 
 /* The kernel allocates a map whole, whether or not a loaded program uses it. */
 static void leave_out_unused(const struct probes *probes, const struct btf *btf)
 {
 	const struct probes_bpf *skeleton = probes->skeleton;
-	AUTO_FREE char *no_collapse = hook_find_fault(btf, hook_of(skeleton->progs.on_collapse));
 
 	FOR_EACH_ROLE(role)
 		bpf_program__set_autoload(program_of(probes, role),
 					  role->sources & probes->sources &&
+						  is_of_use(probes, role, btf) &&
 						  (role->backup != IS_UNDERSTUDY ||
 						   skeleton->rodata->settings.has_understudies));
-	if (skeleton->rodata->settings.scope != SCOPE_CGROUP)
-		bpf_program__set_autoload(skeleton->progs.on_cgroup_move, false);
-	if (no_collapse) /* the audit finds collapsed pages all the same */
-		bpf_program__set_autoload(skeleton->progs.on_collapse, false);
 	if (!(probes->sources & SOURCE_BLOCK)) {
 		bpf_map__set_max_entries(skeleton->maps.bios, 1);
 		bpf_map__set_max_entries(skeleton->maps.dirty_chunks, 1);
@@ -94,7 +119,8 @@ static void note_parts(struct probes *probes)
 	probes->allocations = bpf_map__fd(skeleton->maps.allocations);
 	probes->audit = skeleton->progs.audit;
 	probes->on_fault = skeleton->progs.on_fault;
-	probes->on_fault_start = skeleton->progs.on_fault_start;
+	probes->on_fault_start =
+		skeleton->rodata->settings.light ? NULL : skeleton->progs.on_fault_start;
 }
 
 static void give_up(struct probes *probes, uint32_t sources, const char *why)
@@ -137,6 +163,8 @@ static int open_object(struct probes *probes, const struct capture_options *opti
 	probes->skeleton->rodata->settings.has_direct_loads =
 		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
 	probes->skeleton->rodata->settings.has_understudies = hooks_are_preemptible(btf);
+	probes->skeleton->rodata->settings.lock_write_argument =
+		saturating_subtract(hook_count_arguments(btf, "mmap_lock_released"), 1);
 	bpf_map__set_max_entries(probes->skeleton->maps.ring, probes->ring_bytes);
 	leave_out_unused(probes, btf);
 	return 0;
@@ -199,6 +227,17 @@ static int load_what_is_accepted(struct probes *probes, const struct capture_opt
 	return -1;
 }
 
+/* Every system call on the machine pays for those hooks, so the lock's serve wherever they can. */
+static bool wants_syscalls(const struct capture_options *options, const struct btf *btf)
+{
+	if (options->light)
+		return false;
+	return options->sources & SOURCE_FILES ||
+	       (options->sources & SOURCE_MAPPINGS &&
+		(options->needs_call_results || !hook_exists(btf, "mmap_lock_released") ||
+		 !hook_exists(btf, "vm_unmapped_area")));
+}
+
 int probes_load(struct probes *probes, const struct capture_options *options, struct error *error)
 {
 	debug_route_messages();
@@ -208,6 +247,10 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 	if (!btf)
 		return -1;
 	probes->sources = options->sources;
+	probes->by_syscalls = wants_syscalls(options, btf);
+	probes->lock_hooks = hooks_describe_lock(btf);
+	if (options->light)
+		give_up(probes, SOURCE_FILES, "needs the full mode");
 	probes->ring_bytes = MAX(getpagesize(), MIN_RING_BYTES);
 	while (probes->ring_bytes < options->buffer_bytes)
 		probes->ring_bytes *= 2;

@@ -17,9 +17,12 @@ struct probes {
 	uint32_t sources;         /* those that are captured */
 	uint32_t missing_sources; /* those that were asked for and cannot be had */
 	char *why_missing[sizeof(uint32_t) * CHAR_BIT]; /* by the number of the bit */
+	bool by_syscalls;
+	const char *lock_hooks; /* in words, those that serve otherwise */
 	uint64_t ring_bytes;
 	int ring, missed_io, parked_exits, allocations; /* descriptors of maps */
-	struct bpf_program *audit, *on_fault, *on_fault_start;
+	struct bpf_program *audit, *on_fault;
+	struct bpf_program *on_fault_start; /* NULL in a light trace */
 };
 
 /* Both go on without an optional source that the kernel lacks or refuses. */

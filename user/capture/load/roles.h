@@ -14,11 +14,23 @@ enum backup {
 	IS_UNDERSTUDY,    /* of the program in the row before */
 };
 
+/* When a program is of use, beyond its sources. */
+enum occasion_of_use {
+	USED_ALWAYS,
+	USED_WITH_SYSCALLS,
+	USED_WITH_LOCK,
+	USED_FOR_ADVICE, /* with the lock, where madvise can do without that */
+	USED_UNLESS_LIGHT,
+	USED_IF_PRESENT, /* the trace loses little where the kernel lacks its hook */
+	USED_FOR_CGROUP,
+};
+
 struct program_role {
 	const char *name;
 	uint32_t sources;     /* any of which needs the program */
 	enum loss_kind loses; /* when the kernel skips it */
 	enum backup backup;
+	enum occasion_of_use use;
 };
 
 /* In the order of attaching. It ends with an entry that has no name. */

@@ -29,13 +29,13 @@ struct scope {
 
 /* Returns 0 or an errno. */
 static int add_hook(struct fault_events *events, const struct scope *scope, uint64_t config,
-		    const struct bpf_program *program)
+		    const struct bpf_program *program, uint64_t period)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = config,
-		.sample_period = 1,
+		.sample_period = period,
 		.disabled = true, /* or it would count faults before it has a program */
 		.inherit = scope->tid > 0,
 		.inherit_thread = scope->tid > 0 && !scope->children_too,
@@ -61,9 +61,11 @@ static int add_hook(struct fault_events *events, const struct scope *scope, uint
 static int add_hooks(struct fault_events *events, const struct probes *probes,
 		     const struct scope *scope)
 {
-	return add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS_MIN, probes->on_fault) ?:
-	       add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS_MAJ, probes->on_fault) ?:
-	       add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS, probes->on_fault_start);
+	bool light = !probes->on_fault_start;
+
+	return add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS_MIN, probes->on_fault, light ? LIGHT_FAULT_PERIOD : 1) ?:
+	       add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS_MAJ, probes->on_fault, 1) ?:
+	       light ? 0 : add_hook(events, scope, PERF_COUNT_SW_PAGE_FAULTS, probes->on_fault_start, 1);
 }
 
 void fault_events_close(struct fault_events *events)
@@ -89,6 +91,8 @@ uint64_t fault_events_count_skips(struct fault_events *events, const struct prob
 {
 	uint64_t faults = 0;
 
+	if (!probes->on_fault_start) /* a sample is as good without one of its members */
+		return 0;
 	ARRAY_FOR_EACH(hook, &events->hooks) {
 		uint64_t count;
 

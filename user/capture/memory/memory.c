@@ -212,11 +212,14 @@ void decode_fault(struct capture *capture, const struct record *header)
 	const struct fault_record *record = (const void *)header;
 	struct event event;
 
-	capture->fault_events->faults++;
+	bool is_sample = capture->options.light && !(record->flags & FAULT_MAJOR);
+
+	capture->fault_events->faults += !is_sample;
 	event_from_record(&event, EVENT_FAULT, header);
 	claim_stack(capture, &event, header);
-	event.fault = (struct fault_event){ record->address,        record->flags,
-					    record->entry_shift,    record->latency_ns,
-					    record->resident_pages, 0 };
+	event.fault = (struct fault_event){
+		record->address,    record->flags,          record->entry_shift,
+		record->latency_ns, record->resident_pages, is_sample ? LIGHT_FAULT_PERIOD - 1 : 0
+	};
 	capture_emit(capture, &event);
 }

@@ -23,6 +23,7 @@ static void decode(void *context, const struct record *record)
 
 	if (record->time_ns > capture->start_ns + capture->now_ns)
 		capture->now_ns = record->time_ns - capture->start_ns;
+	capture->records_by_targets[record->type] += record->tid != 0;
 	capture->decoders[record->type](capture, record);
 }
 

@@ -47,6 +47,8 @@ struct capture {
 	uint32_t doubts;
 	uint32_t known_counters; /* a bit for each that has had an event */
 	uint64_t counters_sent[COUNTERS];
+	uint64_t records_by_targets[RECORD_TYPES];
+	struct cost_event cost_sent;
 	int request_errno; /* of the first that failed */
 
 	uint64_t start_ns; /* CLOCK_MONOTONIC */

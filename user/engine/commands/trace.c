@@ -145,15 +145,27 @@ static void close_outputs(struct trace *trace)
 	model_destroy(trace->model);
 }
 
+static bool is_asked_for(const struct options *options, const struct view *view)
+{
+	return view_list_has(&options->final_views, view) ||
+	       view_list_has(&options->live_views, view);
+}
+
 static uint32_t sources_wanted(const struct options *options)
 {
 	uint32_t sources = options->sources ? options->sources : SOURCES_DEFAULT;
 
 	for (const struct view *const *view = views; *view; view++)
-		if (view_list_has(&options->final_views, *view) ||
-		    view_list_has(&options->live_views, *view))
-			sources |= (*view)->sources;
+		sources |= is_asked_for(options, *view) ? (*view)->sources : 0;
 	return sources & ~SOURCE_CALLS; /* which --probe turns on */
+}
+
+static bool needs_call_results(const struct options *options)
+{
+	for (const struct view *const *view = views; *view; view++)
+		if (is_asked_for(options, *view) && (*view)->needs_call_results)
+			return true;
+	return options->format->default_views; /* as those of HTML and Chrome's format do */
 }
 
 static void warn(const char *line)
@@ -170,6 +182,8 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.follow = options->follow,
 		.tree = options->tree,
 		.titles = !options->no_cmdline,
+		.light = options->light,
+		.needs_call_results = needs_call_results(options),
 		.before_exit = snapshot_is_wanted(options) ? take_snapshot : NULL,
 		.cgroup = options->cgroup,
 		.all = options->all,

@@ -26,6 +26,8 @@ OPTION("duration", 'd', "TIME", OWN(uint64_t, duration_ns), read_time, FOR_CAPTU
        "stop after this long: 30, 500ms, 5m")
 OPTION("output", 'o', "FILE", OWN(const char *, log_path), read_text,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "record a log for replay; - is standard output")
+OPTION("light", 0, NULL, OWN(bool, light), read_flag, FOR_CAPTURE | BRIEF,
+       "cheap enough to leave on: no hook on system calls")
 OPTION("snapshot", 0, NULL, OWN(bool, snapshot), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
        "end the trace with a snapshot of who shares which pages")
 OPTION("events", 0, "LIST", OWN(uint32_t, sources), read_sources, FOR_CAPTURE,
@@ -50,7 +52,7 @@ OPTION("keep-size", 0, "SIZE", PART(recorder.keep_bytes), read_log_size, FOR_CAP
 OPTION("dump-rss", 0, "SIZE", PART(recorder.rss_bytes), read_log_size, FOR_CAPTURE,
        "flight recorder: also write when a target's RSS reaches this")
 OPTION("max-files", 0, "N", OWN(uint64_t, max_files), read_file_count, FOR_CAPTURE,
-       "delete all but the latest N files that this run wrote")
+       "delete all but the latest N numbered logs, earlier runs' too")
 
 SECTION("What to print")
 OPTION("interval", 'i', "TIME", OWN(struct optional_time, interval), read_interval,

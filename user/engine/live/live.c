@@ -120,6 +120,8 @@ static int open_capture(struct session *session, struct error *error)
 			options->sources | (options->sources & SOURCE_FAULTS ? SOURCE_MAPPINGS : 0),
 		.follow = options->follow || options->tree || options->command,
 		.titles = options->titles,
+		.light = options->light,
+		.needs_call_results = options->needs_call_results,
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.buffer_bytes = options->buffer_bytes,

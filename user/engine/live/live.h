@@ -22,8 +22,9 @@ struct live_attendant {
 struct live_options {
 	const pid_t *pids;
 	size_t pid_count;
-	bool follow, tree, titles;
-	const char *cgroup; /* to trace whole, or NULL */
+	bool follow, tree, titles, light;
+	bool needs_call_results; /* the errors and latencies of mapping calls */
+	const char *cgroup;      /* to trace whole, or NULL */
 	bool all;
 	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
 	const char *user;                  /* USER or USER:GROUP, to run the command as; or NULL */

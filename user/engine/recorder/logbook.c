@@ -110,7 +110,7 @@ bool logbook_add(struct logbook *logbook, const struct event *event)
 static void tell_files(const struct logbook *logbook)
 {
 	const struct log_files *files = &logbook->files;
-	size_t count = files->numbers.count;
+	size_t count = files->numbers.count - files->earlier;
 
 	if (!count)
 		message("nothing set off the flight recorder, so no log was written; kill -USR1 "
@@ -118,8 +118,9 @@ static void tell_files(const struct logbook *logbook)
 	if (!count || recorder_is_flight(&logbook->options->recorder))
 		return;
 
-	AUTO_FREE char *first = log_files_path(files, files->numbers.items[0]);
-	AUTO_FREE char *last = log_files_path(files, files->numbers.items[count - 1]);
+	AUTO_FREE char *first = log_files_path(files, files->numbers.items[files->earlier]);
+	AUTO_FREE char *last =
+		log_files_path(files, files->numbers.items[files->numbers.count - 1]);
 
 	message("the log is in %s%s%s", first, count > 1 ? " to " : "", count > 1 ? last : "");
 }

@@ -142,6 +142,12 @@ static void print_cell(struct html_table *encoded, enum column_type type, const 
 		fputs("null", out);
 }
 
+/* The page shows a stack shortened as the text report does, so it gets that column too. */
+static const char *key_of(const struct column *column)
+{
+	return column->key ?: column->type == COLUMN_LIST ? "short_stack" : NULL;
+}
+
 static void append_row(struct html_table *encoded, const struct table *table, size_t row)
 {
 	const struct table_schema *schema = table->schema;
@@ -149,7 +155,7 @@ static void append_row(struct html_table *encoded, const struct table *table, si
 
 	fputs(encoded->row_ends.count ? ",\n[" : "\n[", encoded->rows.stream);
 	for (size_t i = 0; i < schema->column_count; i++) {
-		if (!schema->columns[i].key)
+		if (!key_of(&schema->columns[i]))
 			continue;
 		fputs_unlocked(before, encoded->rows.stream);
 		print_cell(encoded, schema->columns[i].type, &table_row(table, row)[i]);
@@ -172,9 +178,9 @@ static void print_head(FILE *out, const struct table *table)
 	for (size_t i = 0; i < schema->column_count; i++) {
 		const struct column *column = &schema->columns[i];
 
-		if (!column->key)
+		if (!key_of(column))
 			continue;
-		fprintf(out, "%s[\"%s\",", before, column->key);
+		fprintf(out, "%s[\"%s\",", before, key_of(column));
 		print_string_or_null(out, column->heading);
 		fprintf(out, ",\"%s\"]", type_names[column->type]);
 		before = ",";

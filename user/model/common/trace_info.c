@@ -1,6 +1,7 @@
 #include "model/common/trace_info.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -34,6 +35,8 @@ void trace_info_deinit(struct trace_info *trace)
 	free((void *)trace->start.architecture);
 	for (unsigned bit = 0; bit < SOURCE_COUNT; bit++)
 		free(trace->unavailable[bit]);
+	for (size_t i = 0; i < NOTICES_MAX; i++)
+		free(trace->notices[i]);
 }
 
 static void count_loss(struct damage *damage, const struct loss_event *loss)
@@ -67,6 +70,17 @@ static void note_unavailable(struct trace_info *trace, const struct unavailable_
 	}
 }
 
+static void keep_notice(struct trace_info *trace, const char *text)
+{
+	size_t place = 0;
+
+	while (place < NOTICES_MAX && trace->notices[place] &&
+	       strcmp(trace->notices[place], text) != 0)
+		place++;
+	if (place < NOTICES_MAX && !trace->notices[place])
+		trace->notices[place] = xstrdup(text);
+}
+
 void trace_info_apply(struct trace_info *trace, const struct event *event)
 {
 	switch (event->type) {
@@ -94,6 +108,14 @@ void trace_info_apply(struct trace_info *trace, const struct event *event)
 	case EVENT_UNAVAILABLE:
 		note_unavailable(trace, &event->unavailable);
 		break;
+	case EVENT_COST:
+		trace->cost = (struct cost_event){ trace->cost.cpu_ns + event->cost.cpu_ns,
+						   trace->cost.added_ns + event->cost.added_ns,
+						   event->cost.memory_bytes };
+		break;
+	case EVENT_NOTICE:
+		keep_notice(trace, event->notice.text);
+		break;
 	default:
 		break;
 	}
@@ -103,7 +125,7 @@ void trace_info_reset_activity(struct trace_info *trace, uint64_t time_ns)
 {
 	trace->now_ns = MAX(trace->now_ns, time_ns);
 	trace->counting_since_ns = time_ns;
-	trace->events = 0;
+	trace->events = trace->cost.cpu_ns = trace->cost.added_ns = 0;
 	trace->damage = (struct damage){ 0 };
 }
 

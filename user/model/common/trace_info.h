@@ -4,6 +4,7 @@
 #include "event/event.h"
 
 #define SOURCE_COUNT 7
+#define NOTICES_MAX 8
 #define LOSS_CAUSES 2 /* those of a live trace */
 
 /* What makes the figures of a period doubtful. */
@@ -27,6 +28,8 @@ struct trace_info {
 	bool doubtful; /* since the last tick: what a check finds may be the work of lost events */
 	uint32_t known_counters; /* a bit for each enum counter that has had an event */
 	char *unavailable[SOURCE_COUNT];
+	struct cost_event cost;     /* since counting started; all 0 if it is unknown */
+	char *notices[NOTICES_MAX]; /* the first different ones */
 };
 
 void trace_info_init(struct trace_info *trace);

@@ -142,6 +142,8 @@ static enum growth_cause cause_of_arrival(const struct change *change, const str
 	default:
 		if (trace->doubtful || trace_unavailable(trace, SOURCE_FAULTS))
 			return GROWTH_UNSEEN;
+		if (trace->start.light && !arrival->collapsed) /* by faults outside the sample */
+			return vma->flags & VMA_FILE ? GROWTH_FILE : GROWTH_FIRST_TOUCH;
 		return ends_collapse(change, arrival) ? GROWTH_COLLAPSE : GROWTH_POPULATE;
 	}
 }

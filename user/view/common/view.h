@@ -18,9 +18,10 @@ struct view_context {
 
 struct view {
 	const char *name;
-	const char *summary; /* a few words for --help */
-	uint32_t sources;    /* the optional ones that asking for this view turns on */
-	bool needs_history;  /* see model_keep_history */
+	const char *summary;     /* a few words for --help */
+	uint32_t sources;        /* the optional ones that asking for this view turns on */
+	bool needs_call_results; /* of mapping calls, which only the system call hooks see */
+	bool needs_history;      /* see model_keep_history */
 	/* The tables that only some inputs or options bring, ending with NULL; or NULL. */
 	const char *const *occasional_tables;
 	/* Adds the view's tables. It must not depend on having been called before. */

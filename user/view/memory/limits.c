@@ -245,6 +245,8 @@ static void add_failures(const struct scene *scene, struct table *lead)
 			       "%s call%s failed at the limit. Raise vm.max_map_count, or split "
 			       "fewer mappings.",
 			       units_count(at_limit).text, plural(at_limit));
+	else if (scene->trace->start.without_syscalls && scene->has_pages)
+		table_add_note(lead, "Failed calls unavailable: needs the full mode");
 	else if (!rows.count && scene->has_pages)
 		table_add_note(lead, "No mapping call failed.");
 	ARRAY_FREE(&rows);
@@ -262,6 +264,7 @@ static void render_limits(const struct view_context *context, struct report *rep
 
 const struct view limits_view = {
 	.name = "limits",
+	.needs_call_results = true,
 	.summary = "VMAs against vm.max_map_count, holes and failed calls",
 	.render = render_limits,
 };

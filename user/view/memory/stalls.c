@@ -156,6 +156,9 @@ static void add_calls(const struct scene *scene, struct table *lead)
 		add_kinds(report_add_table(scene->report, &calls_schema), kinds, MAP_CALLS);
 
 	scene_note_unavailable(scene, lead, SOURCE_MAPPINGS, "Mapping calls");
+	if (scene->has_map && scene->trace->start.without_syscalls)
+		table_add_note(lead, "Times of mapping calls%s unavailable: needs the full mode",
+			       scene->trace->start.light ? " and of minor faults" : "");
 	if (count)
 		table_add_note(lead, "%s mapping call%s took %s, %s of it in %s.",
 			       units_count(count).text, plural(count), units_duration(sum_ns).text,
@@ -175,6 +178,7 @@ static void render_stalls(const struct view_context *context, struct report *rep
 
 const struct view stalls_view = {
 	.name = "stalls",
+	.needs_call_results = true,
 	.summary = "latency of faults and mapping calls, and the slowest",
 	.render = render_stalls,
 };

@@ -252,6 +252,7 @@ static void stream_events(const struct view_context *context, const struct event
 
 const struct view events_view = {
 	.name = "events",
+	.needs_call_results = true,
 	.summary = "a line for every event",
 	.stream_schema = &events_table,
 	.stream = stream_events,

@@ -3,6 +3,10 @@
 #include "view/common/damage.h"
 #include "view/common/totals.h"
 #include "view/trace/checks.h"
+#include "view/trace/naming.h"
+
+/* Of the time of the trace; above it, the cost to the targets is worth a word. */
+#define NOTABLE_COST_PART 20
 
 static const struct column columns[] = {
 	{ "events", NULL, COLUMN_COUNT },
@@ -27,6 +31,10 @@ static const struct column columns[] = {
 	{ "untraced_descendants", NULL, COLUMN_COUNT },
 	{ "full_tables", NULL, COLUMN_LIST },
 	{ "oom_kills", NULL, COLUMN_COUNT },
+	{ "own_cpu_ns", NULL, COLUMN_DURATION },
+	{ "own_memory_bytes", NULL, COLUMN_BYTES },
+	{ "added_ns", NULL, COLUMN_DURATION },
+	{ "named_share", NULL, COLUMN_FRACTION },
 };
 
 const struct table_schema health_table = { "health", "Health", TABLE_COLUMNS(columns),
@@ -92,6 +100,22 @@ static void note_left_out(const struct scene *scene, struct table *table)
 				       source_name(1U << bit));
 }
 
+static void note_cost(const struct scene *scene, struct table *table)
+{
+	const struct trace_info *trace = scene->trace;
+	uint64_t period_ns = totals_period_ns(scene);
+	bool could_be_lighter =
+		!trace->start.light && trace->cost.added_ns > period_ns / NOTABLE_COST_PART;
+
+	if (trace->cost.memory_bytes)
+		table_add_note(table,
+			       "vmbpf used %s of CPU and %s, and added about %s to the targets%s.",
+			       units_duration(trace->cost.cpu_ns).text,
+			       units_bytes(trace->cost.memory_bytes).text,
+			       units_duration(trace->cost.added_ns).text,
+			       could_be_lighter ? "; --light adds far less" : "");
+}
+
 /* Returns how many it has put in @names. */
 static uint32_t note_full_tables(const struct scene *scene, struct table *table, const char **names)
 {
@@ -140,6 +164,13 @@ static void render_health(const struct view_context *context, struct report *rep
 		table_add_note(table, "Unavailable: %s", missing[missing_count++]);
 	}
 	note_left_out(&scene, table);
+	for (size_t i = 0; i < NOTICES_MAX && trace->notices[i]; i++)
+		table_add_note(table, "%s", trace->notices[i]);
+
+	struct cell named_share = naming_judge(&scene, table);
+	bool has_cost = trace->cost.memory_bytes;
+
+	note_cost(&scene, table);
 
 	const char *full[ACTIVITY_TALLIES + 1];
 	uint32_t full_count = note_full_tables(&scene, table, full);
@@ -161,7 +192,11 @@ static void render_health(const struct view_context *context, struct report *rep
 		  cell_list((const char *const *)missing, missing_count), cell_uint(failed_checks),
 		  cell_uint(totals_peak_is_lower_bound(&scene)),
 		  cell_uint(scene.activity->counters[COUNTER_UNTRACED]),
-		  cell_list(full, full_count), cell_uint(scene.processes->oom_kills));
+		  cell_list(full, full_count), cell_uint(scene.processes->oom_kills),
+		  cell_if(has_cost, cell_uint(trace->cost.cpu_ns)),
+		  cell_if(has_cost, cell_uint(trace->cost.memory_bytes)),
+		  cell_if(has_cost, cell_uint(trace->cost.added_ns)), named_share);
+	report_move_table(report, report, table); /* scripts know it as the last of a report */
 	while (missing_count)
 		free(missing[--missing_count]);
 }

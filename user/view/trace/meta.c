@@ -9,6 +9,7 @@ static const struct column columns[] = {
 	{ "realtime_ns", NULL, COLUMN_DURATION }, { "interval_ns", NULL, COLUMN_DURATION },
 	{ "max_map_count", NULL, COLUMN_COUNT },  { "events", NULL, COLUMN_LIST },
 	{ "stacks", NULL, COLUMN_TEXT },          { "stacks_per_second", NULL, COLUMN_COUNT },
+	{ "light", NULL, COLUMN_BOOL },
 };
 
 const struct table_schema meta_table = { "meta", NULL, TABLE_COLUMNS(columns), TABLE_NOT_IN_TEXT };
@@ -38,7 +39,8 @@ static void render_meta(const struct view_context *context, struct report *repor
 		  known_number(start->monotonic_ns), known_number(start->realtime_ns),
 		  cell_uint(start->interval_ns), known_number(start->max_map_count),
 		  cell_list(sources, count), cell_text(stack_mode_name(start->stacks)),
-		  cell_if(start->stacks == STACKS_SAMPLED, cell_uint(start->stacks_per_second)));
+		  cell_if(start->stacks == STACKS_SAMPLED, cell_uint(start->stacks_per_second)),
+		  cell_uint(start->light));
 }
 
 const struct view meta_view = {

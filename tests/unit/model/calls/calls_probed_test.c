@@ -245,7 +245,15 @@ static void any_events_leave_the_tree_and_the_table_in_agreement(void **state)
 		for (int i = 0; i < 100; i++) {
 			story->now_ns += random_below(&seed, 100);
 			story->tid = TARGET + random_below(&seed, 2);
-			story_send(story, senseless_event(&seed));
+
+			struct event event = senseless_event(&seed);
+
+			/* A coroutine's call is cut short on one path of the tree, and ends on
+			 * another. */
+			if (event.type == EVENT_FUNCTION_EXIT &&
+			    event.function_exit.timing == TIMING_BY_EVENTS)
+				event.function_exit.duration_ns = 0;
+			story_send(story, event);
 		}
 
 		const struct table *functions = story_table(story, "calls", "functions");

@@ -220,19 +220,23 @@ static void stalls_scale_the_timed_faults_and_keep_the_worst(void **state)
 
 	toy_mmap(toy, 0, 200, PROT_READ, 1);
 	STORY_SEND(toy->story, EVENT_THREAD, .thread = { "reader" });
-	for (uint64_t page = 0; page < 200; page++)
-		STORY_SEND(toy->story, EVENT_FAULT,
-			   .fault = { toy_address(page), FAULT_MAJOR, 12, page % 2 ? page : 0 });
+	for (uint64_t page = 0; page < 200; page++) {
+		toy->story->now_ns += 1000;
+		STORY_SEND(
+			toy->story, EVENT_FAULT,
+			.fault = { toy_address(page), FAULT_MAJOR, 12, page % 2 ? 0 : 100 + page });
+	}
 
 	const struct table *table = story_table(toy->story, "stalls", "fault_latency");
 
 	assert_string_equal(text_at(table, 0, "kind"), "file_read");
 	assert_int_equal(number_at(table, 0, "timed"), 100);
-	assert_int_equal(number_at(table, 0, "total_ns"), 200 * 100);
-	assert_in_range(number_at(table, 0, "p50_ns"), 98, 100);
+	/* The timed ones took 19,900 ns, and each of the others is like one that came before it. */
+	assert_in_range(number_at(table, 0, "total_ns"), 19900 + 100 * 100, 2 * 19900);
+	assert_in_range(number_at(table, 0, "p50_ns"), 150, 200);
 	table = story_table(toy->story, "stalls", "worst_faults");
 	assert_int_equal(table_row_count(table), DEFAULT_WORST_STALLS);
-	assert_int_equal(number_at(table, 9, "latency_ns"), 181);
+	assert_int_equal(number_at(table, 9, "latency_ns"), 280);
 	assert_string_equal(text_at(table, 0, "name"), "/data/table");
 	assert_string_equal(text_at(table, 0, "comm"), "reader");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-#include "bpf/dispatch/compat.h"
+#include "bpf/task/compat.h"
 #include "event/io.h"
 
 /* From linux/ipc.h and linux/net.h, which need a C library. */

@@ -1,0 +1,67 @@
+// Headings for the views, and for the tables that the text report prints without one.
+
+/** @type {Record<string, string>} */
+export const VIEW_TITLES = {
+	meta: "The recording",
+	health: "What was missed, and what it cost",
+	findings: "Findings",
+	summary: "Processes",
+	peak: "The peak",
+	growth: "Growth",
+	churn: "Memory given back and taken again",
+	calls: "Function calls",
+	io: "Files and disks",
+	latency: "Latency of I/O",
+	stalls: "Time in page faults",
+	pages: "Page sizes",
+	limits: "Limits on mappings",
+	timeline: "Sizes over time",
+	layout: "Layout of the address space",
+	maps: "Mappings",
+	oom: "Out of memory",
+	heap: "The heap",
+	heat: "Memory in use",
+	pressure: "Memory pressure",
+	sharing: "Shared memory",
+	tree: "Physical memory",
+	diff: "The comparison",
+	events: "Events",
+	iolog: "Every read and write",
+	allocations: "Disk space",
+	interfaces: "Network interfaces",
+	modules: "Programs and libraries",
+};
+
+/** @type {Record<string, string>} */
+export const TABLE_TITLES = {
+	meta: "Machine and options",
+	checks: "The report against the kernel's own accounts",
+	summary_total: "All processes together",
+	cgroups: "Control groups",
+	stacks: "What is held at the end, by the code that mapped it",
+	growth_causes: "Change by cause",
+	growth_processes: "Change by process",
+	refaults: "By process",
+	call_tree: "Call tree",
+	call_totals: "All calls together",
+	io_disks: "Disks",
+	io_devices: "Devices, from the file system down",
+	io_amplification: "Bytes read from disk against bytes asked for",
+	io_processes: "I/O by process",
+	io_descriptors: "I/O by file descriptor",
+	slowest_calls: "Slowest calls of any kind",
+	fault_latency: "Time by kind of fault",
+	mapping_latency: "Time by mapping call",
+	entries_in_use: "Page-table entries in use",
+	map_count: "Mappings against the limit",
+	series: "Sizes at each moment",
+	category_series: "Sizes by kind of mapping",
+	peaks: "Highest values",
+	resident_ratio: "How much of what is mapped is resident",
+	categories: "By kind of mapping",
+	hole_sizes: "Gaps between mappings, by size",
+	vmas: "Every mapping",
+};
+
+/** The pictures are drawn from these, and their rows mean nothing to a reader. */
+export const UNLISTED_VIEWS = new Set(["moments", "history"]);
