@@ -20,7 +20,7 @@ USER_FLAGS   := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(BUILD)/generated 
 BPF_FLAGS    := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -DARCH_$(ARCH) -I. -Iuser \
                 -idirafter $(ARCH_HEADERS) $(WARNINGS)
 SANITIZERS   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-LDLIBS       := -lbpf -ldw -lelf -liberty -ljson-c -lunistring -lncursesw -ltinfo -lz -lm -pthread
+LDLIBS       := -lbpf -ldw -lelf -liberty -ljson-c -lunistring -lncursesw -ltinfo -llzma -lz -lm -pthread
 
 Q := $(if $(V),,@)
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))

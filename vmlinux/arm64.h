@@ -19,12 +19,17 @@ struct registers {
 /* Negative outside a system call. */
 #define REGISTERS_SYSCALL(registers) ((long)(registers)->syscallno)
 #define REGISTERS_IP(registers) ((registers)->pc)
+#define REGISTERS_GOROUTINE(registers) ((registers)->x[28])
+#define REGISTERS_FP(registers) ((registers)->x[29])
 #define REGISTERS_SP(registers) ((registers)->sp)
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
 	{ (registers)->orig_x0, (registers)->x[1], (registers)->x[2], (registers)->x[3],           \
 	  (registers)->x[4] }
 #define REGISTERS_COMPAT_ARGUMENTS REGISTERS_ARGUMENTS
+
+/* The kernel saves it only when the thread leaves the CPU, so it may be stale. */
+#define THREAD_POINTER(task) ((void)(task), 0ULL)
 
 #define TIF_32BIT 22
 #define IN_COMPAT_SYSCALL(task) ((task)->thread_info.flags >> TIF_32BIT & 1)

@@ -117,6 +117,9 @@ struct task_rss_stat {
 
 struct task_struct {
 	struct thread_info thread_info;
+	struct thread_struct {
+		unsigned long fsbase;
+	} thread;
 	unsigned flags;
 	struct mm_struct *mm;
 	struct task_rss_stat rss_stat;

@@ -16,6 +16,8 @@ typedef struct registers user_registers;
 /* Negative outside a system call. */
 #define REGISTERS_SYSCALL(registers) ((long)(registers)->orig_ax)
 #define REGISTERS_IP(registers) ((registers)->ip)
+#define REGISTERS_GOROUTINE(registers) ((registers)->r14)
+#define REGISTERS_FP(registers) ((registers)->bp)
 #define REGISTERS_SP(registers) ((registers)->sp)
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
@@ -24,6 +26,8 @@ typedef struct registers user_registers;
 #define REGISTERS_COMPAT_ARGUMENTS(registers)                                                      \
 	{ (__u32)(registers)->bx, (__u32)(registers)->cx, (__u32)(registers)->dx,                  \
 	  (__u32)(registers)->si, (__u32)(registers)->di }
+
+#define THREAD_POINTER(task) ((task)->thread.fsbase)
 
 #define TS_COMPAT 0x2
 #define IN_COMPAT_SYSCALL(task) ((task)->thread_info.status & TS_COMPAT)

@@ -6,7 +6,6 @@
 
 #if defined(ARCH_x86_64)
 
-#define REGISTERS_GOROUTINE(registers) ((registers)->r14)
 #define CHILD_PASSES_SYS_EXIT true
 
 static __always_inline __u64 return_address_in(const struct registers *registers)
@@ -19,7 +18,6 @@ static __always_inline __u64 return_address_in(const struct registers *registers
 
 #elif defined(ARCH_aarch64)
 
-#define REGISTERS_GOROUTINE(registers) ((registers)->x[28])
 #define CHILD_PASSES_SYS_EXIT false
 
 static __always_inline __u64 return_address_in(const struct registers *registers)

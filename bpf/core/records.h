@@ -14,6 +14,7 @@ enum record_type {
 	RECORD_COUNTS,
 	RECORD_NAME,
 	RECORD_STACK,
+	RECORD_EXTRA, /* see stack/extras.h */
 	RECORD_MAP_CALL,
 	RECORD_VMAS,
 	RECORD_PAGES,
@@ -154,6 +155,12 @@ struct stack_record {
 	__u32 size;
 	bool in_syscall;
 	__u8 bytes[] __attribute__((aligned(8)));
+};
+
+struct extra_record {
+	struct record header;
+	__u64 size;
+	__u8 bytes[];
 };
 
 struct map_call_record {

@@ -222,10 +222,8 @@ static __always_inline void note_reading(struct settling *range, __u64 began_ns)
 	range->faults = faults_so_far();
 }
 
-GLOBAL int announce_call(struct thread *thread)
+static __always_inline int announce_call(struct thread *thread)
 {
-	if (!thread)
-		return 0;
 	thread->call.now_ns = bpf_ktime_get_ns();
 	mapping_call_exit(thread);
 	note_reading(&thread->settling, thread->call.now_ns);
@@ -233,10 +231,9 @@ GLOBAL int announce_call(struct thread *thread)
 }
 
 /* Pages have come or gone in a call that leaves the VMAs alone, or is done with them. */
-GLOBAL int follow_pages(struct thread *thread)
+static __always_inline int follow_pages(struct thread *thread)
 {
-	if (!thread || peek_call(thread) != FAMILY_MAPPING ||
-	    thread->call.which == MAP_CALL_USERFAULTFD)
+	if (peek_call(thread) != FAMILY_MAPPING || thread->call.which == MAP_CALL_USERFAULTFD)
 		return 0;
 
 	const struct call *call = &thread->call;

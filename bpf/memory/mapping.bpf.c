@@ -240,7 +240,7 @@ static __always_inline void read_back_range(struct readback *readback, const str
 }
 
 /* Returns false if the ring has no room. */
-GLOBAL int send_call(struct aftermath *plan, struct thread *thread)
+GLOBAL int send_call(struct aftermath *plan, struct thread *thread, __u32 stack_weight)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 
@@ -248,9 +248,6 @@ GLOBAL int send_call(struct aftermath *plan, struct thread *thread)
 		return false;
 
 	const struct call *call = &thread->call;
-	__u32 stack_weight = error_in(call->result)
-				     ? sample_stack(thread, STACK_OF_FAILED_CALL, call->now_ns)
-				     : sample_stack(thread, STACK_OF_CALL, call->now_ns);
 	struct map_call_record *record = ring_reserve(sizeof(*record), PRIORITY_MAPPINGS);
 
 	if (!record)
@@ -284,7 +281,12 @@ GLOBAL int mapping_call_exit(struct thread *thread)
 	const struct call *call = &thread->call;
 
 	space_of(thread->mm)->generation++;
-	if (!send_call(&plan, thread)) {
+
+	__u32 stack_weight = error_in(call->result)
+				     ? sample_stack(thread, STACK_OF_FAILED_CALL, call->now_ns)
+				     : sample_stack(thread, STACK_OF_CALL, call->now_ns);
+
+	if (!send_call(&plan, thread, stack_weight)) {
 		count_loss(LOSS_MAPPINGS, LOSS_RING_FULL);
 		return 0;
 	}

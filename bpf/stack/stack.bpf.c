@@ -2,6 +2,7 @@
 #include "bpf/stack/stack.h"
 #include "bpf/memory/tables/maple.h"
 
+struct recipe_map recipes SEC(".maps");
 __u64 stack_due_ns[STACK_KINDS];
 
 struct stack_copy {
@@ -51,7 +52,7 @@ static __always_inline __u64 stack_end(__u64 mm, __u64 pointer)
 	return first_frame >= pointer && first_frame <= cursor.last ? first_frame : cursor.last + 1;
 }
 
-GLOBAL int send_stack(const struct thread *thread, bool expendable)
+GLOBAL int send_native_stack(const struct thread *thread, bool expendable)
 {
 	const struct registers *registers =
 		(const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
@@ -68,5 +69,7 @@ GLOBAL int send_stack(const struct thread *thread, bool expendable)
 		return send_copy(&copy, registers, STACK_MAX_BYTES / 16);
 	if (copy.size <= STACK_MAX_BYTES / 4)
 		return send_copy(&copy, registers, STACK_MAX_BYTES / 4);
+	if (copy.size <= STACK_MAX_BYTES / 2)
+		return send_copy(&copy, registers, STACK_MAX_BYTES / 2);
 	return send_copy(&copy, registers, STACK_MAX_BYTES);
 }

@@ -3,13 +3,24 @@
 #pragma once
 
 #include "bpf/core/ring.h"
+#include "bpf/stack/runtimes.h"
 #include "bpf/task/thread.h"
 
 /* When the next sample of each kind would be due at the steady rate. */
 extern __u64 stack_due_ns[STACK_KINDS];
 
-/* Returns 0 if the ring has no room, which comes sooner for one that is @expendable. */
-int send_stack(const struct thread *thread, bool expendable);
+int send_native_stack(const struct thread *thread, bool expendable);
+
+/* False if the ring has no room, which comes sooner for one that is @expendable. */
+static __always_inline bool send_stack(struct thread *thread, bool expendable)
+{
+	if (!ring_has_room(0, expendable ? PRIORITY_FAULT_STACKS : PRIORITY_STACKS))
+		return false;
+	send_python_frames(thread);
+	send_v8_functions(thread);
+	send_go_stack(thread);
+	return send_native_stack(thread, expendable);
+}
 
 /*
  * Sends the current thread's stack if the rate allows. Returns how many events the stack stands

@@ -2,6 +2,7 @@
 /* The lives of processes and threads: fork, exec, rename, moves between cgroups, and exit. */
 #include "bpf/core/understudy.h"
 #include "bpf/memory/mapping.h"
+#include "bpf/stack/runtimes.h"
 #include "bpf/task/scope.h"
 #include "bpf/task/task.h"
 
@@ -40,6 +41,7 @@ UNDERSTUDIED_PROGRAM(on_fork, "sched_process_fork", HOOK_FORK, 1, LOSS_TASKS)
 			pid_set_put(shared.traced, child_tgid, false);
 		return 0;
 	}
+	runtimes_follow_fork(parent_tgid, child_tgid);
 	if (adopt_or_defer((__u64)child, (__u64)parent, PROCESS_FORKED, !followed) &&
 	    !shares_space && captures(SOURCE_MAPPINGS))
 		send_child_map((__u64)child);
@@ -106,6 +108,7 @@ UNDERSTUDIED_PROGRAM(on_exec, "sched_process_exec", HOOK_EXEC, 2, LOSS_TASKS)
 	if (!is_traced(tgid))
 		return 0;
 	forget_current_thread();
+	runtimes_forget(tgid);
 	if (!is_target(tgid)) {
 		pid_set_put(shared.traced, tgid, false);
 		return send_exit((__u64)task, false);
@@ -155,6 +158,7 @@ static __always_inline int end_process(const struct task_struct *task, struct th
 	    thread->mm == (__u64)PEEK(task, mm) &&
 	    (!settings.by_syscalls || PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK))
 		audit_before_exit(thread);
+	runtimes_forget(PEEK(task, tgid));
 	return send_exit((__u64)task, false);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/memory/tables/readback.h"
+#include "bpf/stack/extras.h"
 
 /* The VMA of a thread's latest fault, which spares the next one a walk of the tree. */
 struct recent_vma {
@@ -47,6 +48,13 @@ struct settling {
 	__u64 rest_until_ns;
 };
 
+struct python_walk {
+	struct python_layout layout;
+	__u64 state_slot; /* where the thread's state was found last time */
+	__u64 frame, cframe;
+	struct python_frames copy;
+};
+
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
 struct thread {
 	struct sender id;
@@ -73,6 +81,7 @@ struct thread {
 	__u32 without_stack[STACK_KINDS]; /* events since the last sample */
 	struct call call;
 	struct readback readback;
+	struct python_walk python;
 };
 
 struct thread_map {

@@ -28,7 +28,7 @@ LAYERS = {
     "log": f"event {GROUND}",
     "import": f"host event {GROUND}",
     "model": f"event {GROUND}",
-    "symbols": f"host event {GROUND}",
+    "symbols": f"bpf host event {GROUND}",
     "host": f"event {GROUND}",
     "bpf": "vmlinux event",
     "event": "base",

@@ -19,8 +19,7 @@ static void unwind_from(struct binary *binary, const struct stack_image *sample)
 			binary_describe(binary, unwinder_address(&unwinder) % sample->size);
 
 		result = unwinder_step(&unwinder, code.rule);
-		free(code.frame);
-		free(code.rule);
+		code_clear(&code);
 	}
 }
 

@@ -10,6 +10,7 @@
 #include "capture/load/hooks.h"
 #include "capture/memory/fault_events.h"
 #include "capture/memory/memory.h"
+#include "capture/memory/samples.h"
 #include "capture/ring/cost.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
@@ -19,6 +20,7 @@
 #include "host/machine.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
+#define URGENT_PERIOD_NS (4 * NS_PER_MS)
 /* It bounds the wait for what no record announces, such as a signal that came just before. */
 #define DOZE_NS (400 * NS_PER_MS)
 
@@ -31,6 +33,7 @@ static record_decoder *const decoders[RECORD_TYPES] = {
 	[RECORD_COUNTS] = decode_counts,
 	[RECORD_NAME] = decode_name,
 	[RECORD_STACK] = decode_stack,
+	[RECORD_EXTRA] = decode_extra,
 	[RECORD_MAP_CALL] = decode_map_call,
 	[RECORD_VMAS] = decode_vmas,
 	[RECORD_PAGES] = decode_pages,
@@ -43,11 +46,6 @@ static record_decoder *const decoders[RECORD_TYPES] = {
 	[RECORD_FUNCTION] = decode_function,
 	[RECORD_CODE] = decode_code,
 };
-
-static void emit_module(void *capture, const struct module_event *module)
-{
-	capture_emit(capture, &(struct event){ .type = EVENT_MODULE, .module = *module });
-}
 
 static int open_ring(struct capture *capture, struct error *error)
 {
@@ -93,14 +91,9 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	if (scope_open(capture, error) || probes_load(probes, options, error) ||
 	    open_ring(capture, error) || request_calibration(capture, error) ||
 	    probes_attach(probes, error) || scope_prepare(capture, error) ||
-	    probing_open(capture, error)) {
+	    probing_open(capture, error) || samples_open(capture, error)) {
 		capture_close(capture);
 		return NULL;
-	}
-	if (options->stacks != STACKS_NONE) {
-		capture->stacks = stacks_create(options->vma_finder);
-		stacks_announce_modules(capture->stacks,
-					(struct module_listener){ emit_module, capture });
 	}
 	if (probes->sources & SOURCE_BLOCK)
 		devices_take_baseline(capture->devices);
@@ -219,7 +212,9 @@ static uint64_t choose_period(struct capture *capture)
 
 	capture->position_at_wait = position;
 	if (!quiet)
-		return MIN(DRAIN_PERIOD_NS, fault_events_longest_wait(capture->fault_events));
+		return MIN(capture->stacks && stacks_are_urgent(capture->stacks) ? URGENT_PERIOD_NS
+										 : DRAIN_PERIOD_NS,
+			   fault_events_longest_wait(capture->fault_events));
 	__atomic_store_n(&capture->probes.shared->reader, READER_WANTED, __ATOMIC_SEQ_CST);
 	return ring_position(&capture->ring) == position ? DOZE_NS : DRAIN_PERIOD_NS;
 }
@@ -241,13 +236,15 @@ void capture_drain(struct capture *capture)
 	fault_events_pace_timing(capture->fault_events, capture->now_ns);
 }
 
-void capture_poll_counters(struct capture *capture)
+void capture_poll_counters(struct capture *capture, bool last)
 {
 	losses_count_misses(capture, probing_count_misses(capture),
 			    fault_events_count_skips(capture->fault_events, &capture->probes,
 						     !capture->target_count));
 	probes_sweep_bios(&capture->probes);
 	capture_drain(capture);
+	if (capture->stacks)
+		stacks_catch_up(capture->stacks, last);
 	placements_poll(capture);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);

@@ -49,7 +49,7 @@ void capture_wait(struct capture *capture, uint64_t timeout_ns);
 /* Sends the events for all that has happened until now, losses included. */
 void capture_drain(struct capture *capture);
 /* Sends what the kernel only counts: devices, interfaces, allocations and skipped probes. */
-void capture_poll_counters(struct capture *capture);
+void capture_poll_counters(struct capture *capture, bool last);
 
 /* Sends the sums of the whole trace that the probes keep. */
 void capture_send_sums(struct capture *capture);

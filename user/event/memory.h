@@ -225,6 +225,21 @@ struct shared_pages_event {
 	FIELD(value, pages[2]) FIELD(value, pages[3]) FIELD(value, pages[4]) \
 	FIELD(value, pages[5]) FIELD(value, pages[6]) FIELD(value, pages[7])
 
+/* Logs hold these numbers: add to the end. */
+enum region_use {
+	REGION_JAVA_HEAP,
+	REGION_METASPACE,
+	REGION_CODE_CACHE,
+	REGION_USES,
+};
+
+/* What the process's runtime keeps in the anonymous memory of a range. It holds until an exec. */
+struct region_event {
+	uint64_t start, end;
+	enum region_use use;
+};
+#define REGION_CODING FIELD(address, start) FIELD(address, end) CHOICE(use, REGION_USES - 1)
+
 #define MEMORY_EVENTS(EVENT, BARE) \
 	EVENT(15, MAP_CALL, map_call_event, map_call) \
 	EVENT(16, VMAS, vmas_event, vmas) \
@@ -232,4 +247,5 @@ struct shared_pages_event {
 	EVENT(18, FAULT, fault_event, fault) \
 	EVENT(28, RESIDENT_SIZE, resident_size_event, resident_size) \
 	EVENT(47, CREATOR, creator_event, creator) \
-	EVENT(52, SHARED_PAGES, shared_pages_event, shared_pages)
+	EVENT(52, SHARED_PAGES, shared_pages_event, shared_pages) \
+	EVENT(56, REGION, region_event, region)

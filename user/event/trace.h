@@ -132,10 +132,11 @@ struct stack_event {
 	const char *const *frames;
 	bool truncated;                   /* the outermost frames are missing */
 	const struct frame_place *places; /* one for each frame; or NULL, unlike other pointers */
+	bool replaces; /* the id has been defined, and these are better names for the same code */
 };
 #define STACK_CODING \
 	FIELD(step, id) FIELD(flag, truncated) FIELD(count, depth, STACK_MAX_DEPTH) \
-	CUSTOM(frames) CUSTOM(places)
+	CUSTOM(frames) CUSTOM(places) FIELD(flag, replaces)
 
 /*
  * Describes an ELF file before the first stack that passes through it, and perhaps again later.

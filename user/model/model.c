@@ -143,6 +143,8 @@ static void apply_to_space(struct model *model, const struct event *event)
 		break;
 	case EVENT_SHARED_PAGES: /* no peak, as the other sharers have yet to be heard */
 		return claiming_apply(change.space, &event->shared_pages);
+	case EVENT_REGION:
+		return space_label(change.space, &event->region);
 	case EVENT_RESIDENT_SIZE:
 		space_state_size(change.space, &event->resident_size);
 		model->books.trace.sizes_stated = true;

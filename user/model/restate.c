@@ -180,6 +180,8 @@ static void say_space(const struct restating *restating, const struct space *spa
 	say_pages(restating, &space->hugetlb);
 	say_creators(restating, space);
 	say_sharing(*restating, space);
+	ARRAY_FOR_EACH(region, &space->regions)
+		SAY(restating, EVENT_REGION, .region = *region);
 	if (space->unexplained_bytes)
 		SAY(restating, EVENT_RSS_CHECK, .rss_check = { space->unexplained_bytes });
 }
@@ -278,6 +280,7 @@ bool model_restates(enum event_type type)
 	case EVENT_VMAS:
 	case EVENT_PAGES:
 	case EVENT_CREATOR:
+	case EVENT_REGION:
 	case EVENT_SHARED_PAGES:
 	case EVENT_DESCRIPTOR:
 	case EVENT_DEVICE:
@@ -321,7 +324,8 @@ bool model_restate_stack(const struct model *model, uint32_t id, struct stack_ev
 	const struct known_stack *known = stack_table_find(&model->books.stacks, id);
 
 	if (known)
-		*stack = (struct stack_event){ id, known->depth, known->frames, known->truncated,
-					       known->places };
+		*stack = (struct stack_event){
+			id, known->depth, known->frames, known->truncated, known->places, false
+		};
 	return known;
 }

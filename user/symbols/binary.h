@@ -1,15 +1,11 @@
 /* What one ELF file, with its debug file, says about the code at an offset. It loads lazily. */
 #pragma once
 
+#include "symbols/elf/elf_file.h"
+#include "symbols/frames/code.h"
 #include "symbols/unwind/frame_rule.h"
 
 struct binary;
-
-/* Both members are the caller's to free. */
-struct code_description {
-	char *frame;             /* as in a stack_event */
-	struct frame_rule *rule; /* NULL where the file has none */
-};
 
 /*
  * NULL unless @descriptor, which stays the caller's, is of an ELF file. Frames name the @module.
@@ -18,8 +14,17 @@ struct code_description {
 struct binary *binary_open(int descriptor, const char *module, const char *path, uint32_t pid);
 void binary_close(struct binary *binary);
 
+/* Whether a debug file could add lines to its frames. */
+bool binary_wants_debug_file(struct binary *binary);
+/* Takes both over, in place of any that it has found itself. @shared is from dwz, and may be NULL.
+ */
+void binary_adopt_debug_file(struct binary *binary, struct elf_file *debug,
+			     struct elf_file *shared);
+
+/* It has at least one frame, and is the caller's to clear. */
 struct code_description binary_describe(struct binary *binary, uint64_t file_offset);
 
+const struct elf_file *binary_elf(const struct binary *binary);
 /* In hex, for the caller to free; "" if it has none. */
 char *binary_build_id(const struct binary *binary);
 

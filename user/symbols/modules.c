@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "host/machine.h"
+#include "symbols/elf/archive.h"
 #include "symbols/elf/target_file.h"
 
 #define VDSO_NAME "[vdso]"
@@ -109,13 +110,19 @@ static void release(struct modules *modules, struct module *module)
 	free_if_unused(modules, module);
 }
 
-void modules_release(struct modules *modules, struct module_user *user)
+static void release_modules(struct modules *modules, struct module_user *user)
 {
 	size_t position = 0;
 
 	for (struct module *module; (module = id_map_next(&user->modules, &position));)
 		release(modules, module);
 	id_map_clear(&user->modules, NULL);
+}
+
+void modules_release(struct modules *modules, struct module_user *user)
+{
+	release_modules(modules, user);
+	id_map_clear(&user->entries, free);
 }
 
 /* Files that no process maps any more stay open, for the next run, but are the first to go. */
@@ -180,6 +187,17 @@ static struct module *locate(struct modules *modules, uint32_t pid, const struct
 	return module;
 }
 
+static void give_to(struct modules *modules, struct module_user *user, const struct vma_info *vma,
+		    struct module *module)
+{
+	module->users++;
+
+	struct module *previous = id_map_put(&user->modules, file_key(vma), module);
+
+	if (previous)
+		release(modules, previous);
+}
+
 struct module *modules_open(struct modules *modules, struct module_user *user,
 			    const struct vma_info *vma)
 {
@@ -187,17 +205,17 @@ struct module *modules_open(struct modules *modules, struct module_user *user,
 
 	if (!module || !is_current(module, vma)) {
 		if (user->modules.count >= MAX_MODULES_PER_USER)
-			modules_release(modules, user);
+			release_modules(modules, user);
 		module = locate(modules, user->pid, vma);
-		module->users++;
-
-		struct module *previous = id_map_put(&user->modules, file_key(vma), module);
-
-		if (previous)
-			release(modules, previous);
+		give_to(modules, user, vma, module);
 	}
 	module->last_use = ++modules->clock;
 	return module;
+}
+
+bool modules_has(const struct module_user *user, const struct vma_info *vma)
+{
+	return id_map_get(&user->modules, file_key(vma));
 }
 
 struct module *modules_find(struct modules *modules, struct module_user *user,
@@ -212,7 +230,7 @@ struct module *modules_find(struct modules *modules, struct module_user *user,
 }
 
 /* Drops the oldest parsed data until it is within bounds, or only the newest is left. */
-static void trim(struct modules *modules)
+void modules_trim(struct modules *modules)
 {
 	for (;;) {
 		struct module *oldest = NULL;
@@ -240,7 +258,8 @@ static void announce(const struct modules *modules, struct module *module, const
 	AUTO_FREE char *build_id = binary_build_id(module->binary);
 
 	module->is_announced = true;
-	modules->listener.hear(modules->listener.context, &(struct module_event){ path, build_id });
+	listener_send(&modules->listener,
+		      &(struct event){ .type = EVENT_MODULE, .module = { path, build_id } });
 }
 
 const struct binary *modules_parse(struct modules *modules, struct module *module, uint32_t pid,
@@ -256,12 +275,31 @@ const struct binary *modules_parse(struct modules *modules, struct module *modul
 	return module->binary;
 }
 
-bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
-		      const struct vma_info *vma, uint64_t offset, struct code_description *code)
+void modules_enter_archive(struct modules *modules, struct module_user *user, struct vma_info *vma)
 {
-	if (!modules_parse(modules, module, pid, vma))
-		return false;
-	*code = binary_describe(module->binary, offset);
-	trim(modules);
-	return true;
+	uint64_t key = hash_combine(file_key(vma), vma->offset);
+	struct archive_entry *entry = id_map_get(&user->entries, key);
+	struct vma_info whole = *vma;
+
+	if (!entry) {
+		int archive = modules_open(modules, user, vma)->descriptor;
+
+		id_map_put(&user->entries, key, entry = NEW(struct archive_entry));
+		entry->size = archive_find(archive, vma->offset, entry) ? entry->size : 0;
+	}
+	if (!entry->size)
+		return;
+	vma->inode = hash_combine(vma->inode, entry->start);
+	vma->offset -= entry->start;
+	vma->name = entry->name;
+	vma->flags &= ~VMA_DELETED;
+
+	const struct module *module = id_map_get(&user->modules, file_key(vma));
+
+	if (!module || !is_current(module, vma))
+		give_to(modules, user, vma,
+			intern(modules,
+			       archive_extract(modules_find(modules, user, &whole)->descriptor,
+					       entry),
+			       vma, entry->name));
 }

@@ -22,6 +22,7 @@ struct module {
 	int descriptor;
 	bool is_opaque; /* it cannot be opened, or is not ELF */
 	bool is_announced;
+	bool is_plain; /* no runtime has recognised it */
 	struct binary *binary;
 	size_t users;
 	uint64_t last_use;
@@ -32,7 +33,7 @@ struct modules {
 	struct id_map by_identity;
 	ARRAY(struct module *) open;
 	uint64_t clock;
-	struct module_listener listener; /* may be zeroed */
+	struct symbols_listener listener;
 };
 
 /*
@@ -42,6 +43,7 @@ struct modules {
 struct module_user {
 	uint32_t pid;
 	struct id_map modules;
+	struct id_map entries; /* of zip files, by the mapping that they were looked up for */
 };
 
 /* Release every user first. */
@@ -51,6 +53,7 @@ void modules_release(struct modules *modules, struct module_user *user);
 /* Whether the VMA is of a file or the vdso, as the functions below require. */
 bool vma_has_module(const struct vma_info *vma);
 
+bool modules_has(const struct module_user *user, const struct vma_info *vma);
 /* What these return is valid until the next call. The first makes sure that it is up to date. */
 struct module *modules_open(struct modules *modules, struct module_user *user,
 			    const struct vma_info *vma);
@@ -60,6 +63,8 @@ struct module *modules_find(struct modules *modules, struct module_user *user,
 /* For the module that modules_open() has just returned. NULL if it is opaque. */
 const struct binary *modules_parse(struct modules *modules, struct module *module, uint32_t pid,
 				   const struct vma_info *vma);
-/* Describes the code at a file offset, in the module just returned. False if it is opaque. */
-bool modules_describe(struct modules *modules, struct module *module, uint32_t pid,
-		      const struct vma_info *vma, uint64_t offset, struct code_description *code);
+/* Call after describing code, which makes a binary grow. */
+void modules_trim(struct modules *modules);
+
+/* If @vma maps a library inside a zip file, makes it look as if that were a file of its own. */
+void modules_enter_archive(struct modules *modules, struct module_user *user, struct vma_info *vma);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "event/trace.h"
 #include "symbols/unwind/image.h"
 
@@ -13,14 +14,25 @@ struct stacks;
 struct stacks *stacks_create(struct vma_finder finder);
 void stacks_destroy(struct stacks *stacks);
 
-/* From within stacks_identify, @listener will hear of each file that is first passed through. */
-void stacks_announce_modules(struct stacks *stacks, struct module_listener listener);
+/* It hears from within the other calls. */
+void stacks_set_listener(struct stacks *stacks, struct symbols_listener listener);
+/* Has debug files fetched from the servers in DEBUGINFOD_URLS. */
+int stacks_use_servers(struct stacks *stacks, struct error *error);
 
 /*
  * Call for each executable file VMA as it is read back; repeats are cheap. It opens the file,
  * without parsing it, while that is still possible.
  */
 void stacks_note_mapping(struct stacks *stacks, uint32_t pid, const struct vma_info *vma);
+
+/* What the probes have sent for a runtime; see bpf/stack/extras.h. */
+void stacks_note_extra(struct stacks *stacks, uint32_t pid, uint32_t tid, const void *bytes,
+		       size_t size);
+
+/* Whether some frames are named from a process's memory, which changes while a sample waits. */
+bool stacks_are_urgent(const struct stacks *stacks);
+/* Call now and then, for labels and fetched files. The @last call waits for those that are due. */
+void stacks_catch_up(struct stacks *stacks, bool last);
 
 /* Call at exec and exit. */
 void stacks_forget_process(struct stacks *stacks, uint32_t pid);

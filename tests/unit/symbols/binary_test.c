@@ -128,9 +128,8 @@ static void a_file_cut_short_while_open_gives_offsets(void **state)
 
 	struct code_description code = binary_describe(binary, 0x1200);
 
-	assert_string_equal(code.frame, "app+0x1200");
-	free(code.frame);
-	free(code.rule);
+	assert_string_equal(code_outer_frame(&code), "app+0x1200");
+	code_clear(&code);
 	binary_close(binary);
 }
 
@@ -165,10 +164,10 @@ static size_t describe_code(const char *path, const GElf_Shdr *text, uint64_t *s
 		struct code_description code = binary_describe(
 			binary, text->sh_offset + random_below(seed, text->sh_size));
 
-		assert_true(strstr(code.frame, " (app)") || strstr(code.frame, "app+0x"));
+		assert_true(strstr(code_outer_frame(&code), " (app)") ||
+			    strstr(code_outer_frame(&code), "app+0x"));
 		rules += code.rule != NULL;
-		free(code.frame);
-		free(code.rule);
+		code_clear(&code);
 	}
 	binary_close(binary);
 	return rules;

@@ -18,7 +18,7 @@ struct kernel_counts {
 
 struct capture_options {
 	uint32_t sources;
-	bool follow, titles, light;
+	bool follow, titles, light, debuginfod;
 	bool needs_call_results; /* the errors and latencies of mapping calls */
 	const char *cgroup;      /* to trace whole, or NULL */
 	bool all;

@@ -117,6 +117,7 @@ static void note_parts(struct probes *probes)
 	probes->missed_io = bpf_map__fd(skeleton->maps.missed_io);
 	probes->parked_exits = bpf_map__fd(skeleton->maps.parked_exits);
 	probes->allocations = bpf_map__fd(skeleton->maps.allocations);
+	probes->recipes = bpf_map__fd(skeleton->maps.recipes);
 	probes->audit = skeleton->progs.audit;
 	probes->on_fault = skeleton->progs.on_fault;
 	probes->on_fault_start =

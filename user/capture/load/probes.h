@@ -20,7 +20,7 @@ struct probes {
 	bool by_syscalls;
 	const char *lock_hooks; /* in words, those that serve otherwise */
 	uint64_t ring_bytes;
-	int ring, missed_io, parked_exits, allocations; /* descriptors of maps */
+	int ring, missed_io, parked_exits, allocations, recipes; /* descriptors of maps */
 	struct bpf_program *audit, *on_fault;
 	struct bpf_program *on_fault_start; /* NULL in a light trace */
 };

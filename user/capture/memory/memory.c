@@ -3,8 +3,7 @@
 #include <assert.h>
 
 #include "capture/memory/fault_events.h"
-#include "capture/memory/registers.h"
-#include "capture/memory/stack_ids.h"
+#include "capture/memory/samples.h"
 #include "capture/ring/emit.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
@@ -14,47 +13,13 @@ void decode_name(struct capture *capture, const struct record *header)
 	names_add(&capture->names, (const void *)header, capture->probes.shared->announced_names);
 }
 
-/* Unwinds now, while the bytes are in the ring; the thread's next record claims the result. */
-void decode_stack(struct capture *capture, const struct record *header)
-{
-	const struct stack_record *record = (const void *)header;
-	struct stack_image sample = { .pid = header->pid, .ip_is_exact = !record->in_syscall };
-	struct event event = { .type = EVENT_STACK };
-	bool is_new = false;
-
-	stack_ids_recycle(capture);
-	registers_to_sample(record->registers, &sample);
-
-	uint64_t below_pointer = MIN(sample.sp - record->base, record->size);
-
-	sample.bytes = record->bytes + below_pointer;
-	sample.size = record->size - below_pointer;
-
-	uintptr_t id = stacks_identify(capture->stacks, &sample, &event.stack_definition, &is_new);
-
-	if (is_new)
-		capture_emit(capture, &event);
-	if (id)
-		id_map_put(&capture->sampled_stacks, header->tid, (void *)id);
-	else
-		id_map_remove(&capture->sampled_stacks, header->tid);
-}
-
-static void claim_stack(struct capture *capture, struct event *event, const struct record *header)
-{
-	if (!header->stack_weight)
-		return;
-	event->stack = (uintptr_t)id_map_remove(&capture->sampled_stacks, header->tid);
-	event->stack_weight = event->stack ? header->stack_weight : 0;
-}
-
 void decode_map_call(struct capture *capture, const struct record *header)
 {
 	const struct map_call_record *record = (const void *)header;
 	struct event event;
 
 	event_from_record(&event, EVENT_MAP_CALL, header);
-	claim_stack(capture, &event, header);
+	samples_claim(capture, &event, header);
 	event.map_call = (struct map_call_event){
 		.call = record->call,
 		.error = record->error,
@@ -216,7 +181,7 @@ void decode_fault(struct capture *capture, const struct record *header)
 
 	capture->fault_events->faults += !is_sample;
 	event_from_record(&event, EVENT_FAULT, header);
-	claim_stack(capture, &event, header);
+	samples_claim(capture, &event, header);
 	event.fault = (struct fault_event){
 		record->address,    record->flags,          record->entry_shift,
 		record->latency_ns, record->resident_pages, is_sample ? LIGHT_FAULT_PERIOD - 1 : 0

@@ -4,7 +4,6 @@
 #include "capture/ring/state.h"
 
 void decode_name(struct capture *capture, const struct record *header);
-void decode_stack(struct capture *capture, const struct record *header);
 void decode_map_call(struct capture *capture, const struct record *header);
 void decode_vmas(struct capture *capture, const struct record *header);
 void decode_pages(struct capture *capture, const struct record *header);

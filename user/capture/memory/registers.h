@@ -6,6 +6,8 @@
 
 #ifdef __x86_64__
 
+#define NARROW_CODE_SEGMENT 0x23
+
 #include "vmlinux/x86_64.h"
 
 static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
@@ -20,6 +22,7 @@ static inline void registers_to_sample(const __u64 words[STACK_REGISTER_WORDS],
 
 	sample->ip = saved->ip;
 	sample->sp = saved->sp;
+	sample->is_narrow = (uint16_t)saved->cs == NARROW_CODE_SEGMENT;
 	__builtin_memcpy(sample->registers, by_dwarf_number, sizeof(by_dwarf_number));
 }
 

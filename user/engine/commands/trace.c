@@ -183,6 +183,7 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.tree = options->tree,
 		.titles = !options->no_cmdline,
 		.light = options->light,
+		.debuginfod = options->debuginfod,
 		.needs_call_results = needs_call_results(options),
 		.before_exit = snapshot_is_wanted(options) ? take_snapshot : NULL,
 		.cgroup = options->cgroup,

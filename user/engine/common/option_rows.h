@@ -34,6 +34,8 @@ OPTION("events", 0, "LIST", OWN(uint32_t, sources), read_sources, FOR_CAPTURE,
        "what to capture (default: the first four):", .choices = source_names)
 OPTION("stacks", 0, "MODE", OWN(enum stack_mode, stacks), read_stack_mode, FOR_CAPTURE,
        "stacks to take (default sampled):", .choices = stack_mode_names)
+OPTION("debuginfod", 0, NULL, OWN(bool, debuginfod), read_flag, FOR_CAPTURE,
+       "fetch debug files from the servers in DEBUGINFOD_URLS")
 OPTION("probe", 0, "FUNC,...", OWN(struct probe_request, functions), read_probes, FOR_CAPTURE,
        "time these functions: a name or glob, FILE:FUNC or kernel:FUNC")
 OPTION("probe-wait", 0, NULL, PART(functions.hold_everybody), read_flag, FOR_CAPTURE,

@@ -121,6 +121,7 @@ static int open_capture(struct session *session, struct error *error)
 		.follow = options->follow || options->tree || options->command,
 		.titles = options->titles,
 		.light = options->light,
+		.debuginfod = options->debuginfod,
 		.needs_call_results = options->needs_call_results,
 		.cgroup = options->cgroup,
 		.all = options->all,
@@ -255,7 +256,7 @@ static void check_kinship(struct session *session)
 
 static void check(struct session *session, bool last)
 {
-	capture_poll_counters(session->capture);
+	capture_poll_counters(session->capture, last);
 	auditor_check(&session->auditor, last);
 	check_kinship(session);
 	capture_send_sums(session->capture);

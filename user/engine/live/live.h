@@ -22,7 +22,7 @@ struct live_attendant {
 struct live_options {
 	const pid_t *pids;
 	size_t pid_count;
-	bool follow, tree, titles, light;
+	bool follow, tree, titles, light, debuginfod;
 	bool needs_call_results; /* the errors and latencies of mapping calls */
 	const char *cgroup;      /* to trace whole, or NULL */
 	bool all;

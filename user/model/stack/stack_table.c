@@ -33,7 +33,7 @@ void stack_table_drop(struct stack_table *table, uint32_t id)
 void stack_table_define(struct stack_table *table, const struct stack_event *event)
 {
 	if (!event->id || event->id > STACK_MAX_ID || !event->depth ||
-	    stack_table_find(table, event->id))
+	    (stack_table_find(table, event->id) && !event->replaces))
 		return;
 
 	uint32_t depth = MIN(event->depth, STACK_MAX_DEPTH);
@@ -51,5 +51,5 @@ void stack_table_define(struct stack_table *table, const struct stack_event *eve
 		stack->places[i].file = name_pool_hold(&table->frames, event->places[i].file);
 	}
 	stack->blame = blame_stack(stack->frames, stack->places, depth);
-	id_map_put(&table->by_id, event->id, stack);
+	free_stack(table, id_map_put(&table->by_id, event->id, stack));
 }

@@ -25,7 +25,7 @@ struct stack_table {
 
 void stack_table_deinit(struct stack_table *table);
 void stack_table_drop(struct stack_table *table, uint32_t id);
-/* An id keeps its meaning until it is dropped. */
+/* An id keeps its meaning until it is dropped, or replaced on purpose. */
 void stack_table_define(struct stack_table *table, const struct stack_event *event);
 
 /* NULL for 0 and for an id that has not been defined. */

@@ -1,8 +1,11 @@
 #include "symbols/elf/debug_file.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <lzma.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include "base/cleanup.h"
@@ -10,6 +13,7 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MAX_CHECKSUMMED_BYTES (256 * MIB)
+#define MAX_EMBEDDED_BYTES (32 * MIB)
 #define CHECKSUM_BLOCK (64 * KIB)
 
 struct search {
@@ -68,7 +72,10 @@ static bool has_checksum(int descriptor, uint32_t expected)
 static bool is_wanted(const struct search *search, const struct elf_file *candidate)
 {
 	/* A link may bear the binary's own name, and then leads to the binary first. */
-	if (!elf_file_section(candidate, ".symtab") && !elf_file_section(candidate, ".debug_frame"))
+	if (!elf_file_section(candidate, ".symtab") &&
+	    !elf_file_section(candidate, ".debug_frame") &&
+	    !elf_file_section(candidate, ".debug_str") &&
+	    !elf_file_section(candidate, ".debug_info"))
 		return false;
 	if (!search->id.size)
 		return has_checksum(candidate->descriptor, search->checksum);
@@ -90,19 +97,82 @@ static struct elf_file *search_root(const struct search *search, uint32_t pid)
 	return NULL;
 }
 
+static struct elf_file *run_search(struct search *search, uint32_t pid)
+{
+	struct elf_file *found = search_root(search, pid) ?: search_root(search, OWN_ROOT);
+
+	ARRAY_FOR_EACH(candidate, &search->paths)
+		free(*candidate);
+	ARRAY_FREE(&search->paths);
+	return found;
+}
+
 struct elf_file *debug_file_open(const struct elf_file *binary, const char *path, uint32_t pid)
 {
 	struct search search = { .id = elf_file_build_id(binary) };
 
 	add_build_id_path(&search);
 	add_link_paths(&search, binary, path);
+	return run_search(&search, pid);
+}
 
-	struct elf_file *found = search_root(&search, pid);
+/* The link is a path, which is returned to be freed, a NUL and a build id. */
+static char *read_shared_link(const struct elf_file *debug, struct build_id *id)
+{
+	const GElf_Shdr *section = elf_file_section(debug, ".gnu_debugaltlink");
+	size_t size = 0;
+	char *link =
+		section ? (char *)elf_file_load_section(debug, section, PATH_MAX, &size) : NULL;
+	size_t id_size = link ? saturating_subtract(size, strnlen(link, size) + 1) : 0;
 
-	if (!found)
-		found = search_root(&search, OWN_ROOT);
-	ARRAY_FOR_EACH(candidate, &search.paths)
-		free(*candidate);
-	ARRAY_FREE(&search.paths);
-	return found;
+	id->size = id_size <= sizeof(id->bytes) ? id_size : 0;
+	if (id->size)
+		memcpy(id->bytes, link + size - id_size, id_size);
+	return link;
+}
+
+struct build_id debug_file_shared_id(const struct elf_file *debug)
+{
+	struct build_id id;
+
+	free(read_shared_link(debug, &id));
+	return id;
+}
+
+struct elf_file *debug_file_open_shared(const struct elf_file *debug, const char *path,
+					uint32_t pid)
+{
+	struct search search = { 0 };
+	AUTO_FREE char *link = read_shared_link(debug, &search.id);
+
+	if (!search.id.size)
+		return NULL;
+
+	AUTO_FREE char *copy = xstrdup(path);
+
+	add_build_id_path(&search);
+	ARRAY_PUSH(&search.paths,
+		   *link == '/' ? xstrdup(link) : xasprintf("%s/%s", dirname(copy), link));
+	return run_search(&search, pid);
+}
+
+struct elf_file *debug_file_open_embedded(const struct elf_file *binary)
+{
+	const GElf_Shdr *section = elf_file_section(binary, ".gnu_debugdata");
+	size_t packed_size = 0, read = 0, size = 0;
+	uint64_t memory_limit = 4 * MAX_EMBEDDED_BYTES;
+	AUTO_FREE uint8_t *packed =
+		section ? elf_file_load_section(binary, section, MAX_EMBEDDED_BYTES, &packed_size)
+			: NULL;
+	AUTO_FREE uint8_t *bytes = packed ? xcalloc(MAX_EMBEDDED_BYTES, 1) : NULL;
+
+	if (!packed || lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, packed_size,
+						 bytes, &size, MAX_EMBEDDED_BYTES) != LZMA_OK)
+		return NULL;
+
+	AUTO_CLOSE int file = memfd_create("debugdata", MFD_CLOEXEC);
+
+	return write(file, bytes, size) == (ssize_t)size
+		       ? elf_file_open(fcntl(file, F_DUPFD_CLOEXEC, 0))
+		       : NULL;
 }

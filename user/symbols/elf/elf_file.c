@@ -1,5 +1,6 @@
 #include "symbols/elf/elf_file.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -181,6 +182,30 @@ bool elf_file_offset_of(const struct elf_file *elf, uint64_t address, uint64_t *
 		}
 	}
 	return false;
+}
+
+bool elf_file_read_at(const struct elf_file *elf, uint64_t address, void *into, size_t size)
+{
+	uint64_t offset;
+
+	return elf_file_offset_of(elf, address, &offset) && elf_file_read(elf, offset, into, size);
+}
+
+bool elf_file_load_bias(const struct elf_file *elf, uint64_t start, uint64_t offset, uint64_t *bias)
+{
+	ARRAY_FOR_EACH(segment, &elf->segments) {
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+		    offset < segment->p_offset + segment->p_filesz) {
+			*bias = start - offset + segment->p_offset - segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct elf_file *elf_file_reopen(const struct elf_file *elf)
+{
+	return elf_file_open(fcntl(elf->descriptor, F_DUPFD_CLOEXEC, 0));
 }
 
 struct build_id elf_file_build_id(const struct elf_file *elf)

@@ -35,6 +35,11 @@ void elf_file_close(struct elf_file *elf);
 /* All of the bytes, or false. */
 bool elf_file_read(const struct elf_file *elf, uint64_t offset, void *into, size_t size);
 
+/* The same by the address that the linker gave. */
+bool elf_file_read_at(const struct elf_file *elf, uint64_t address, void *into, size_t size);
+/* Another handle on the same file. */
+struct elf_file *elf_file_reopen(const struct elf_file *elf);
+
 /* These give the first match that has bytes in the file, or NULL. */
 const GElf_Shdr *elf_file_section(const struct elf_file *elf, const char *name);
 const GElf_Phdr *elf_file_segment(const struct elf_file *elf, uint32_t type);
@@ -46,5 +51,9 @@ uint8_t *elf_file_load_section(const struct elf_file *elf, const GElf_Shdr *sect
 /* Between file offsets and the addresses that the linker gave. False if no segment covers it. */
 bool elf_file_address_of(const struct elf_file *elf, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *elf, uint64_t address, uint64_t *offset);
+
+/* What is added to its addresses, if its code is mapped at @start from @offset. */
+bool elf_file_load_bias(const struct elf_file *elf, uint64_t start, uint64_t offset,
+			uint64_t *bias);
 
 struct build_id elf_file_build_id(const struct elf_file *elf);

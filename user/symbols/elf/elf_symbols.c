@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 
 #define MAX_SYMBOLS (UINT64_C(1) << 22)
+#define MAX_EXPORTED_NAME_BYTES (32 * MIB)
 #define SYMBOLS_PER_READ 2048
 
 bool elf_symbols_find(struct elf_symbols *symbols, const struct elf_file *elf, const char *section)
@@ -91,4 +92,53 @@ void alias_choice_offer(struct alias_choice *choice, const struct elf_symbols *s
 	elf_symbols_name(symbols, name_offset, offer.name);
 	if (offer.name[0] && (!choice->name[0] || compare_aliases(&offer, choice) < 0))
 		*choice = offer;
+}
+
+struct export_visit {
+	const char *names;
+	size_t names_size;
+	void (*visit)(void *context, const char *name, const GElf_Sym *symbol);
+	void *context;
+};
+
+static void visit_export(void *context, const GElf_Sym *symbol)
+{
+	const struct export_visit *exports = context;
+
+	if (symbol->st_name < exports->names_size)
+		exports->visit(exports->context, exports->names + symbol->st_name, symbol);
+}
+
+void elf_symbols_visit_exports(const struct elf_file *elf,
+			       void (*visit)(void *context, const char *name,
+					     const GElf_Sym *symbol),
+			       void *context)
+{
+	struct export_visit exports = { .visit = visit, .context = context };
+	struct elf_symbols symbols;
+
+	if (!elf_symbols_find(&symbols, elf, ".dynsym"))
+		return;
+
+	AUTO_FREE char *names = (char *)elf_file_load_section(
+		elf, symbols.names, MAX_EXPORTED_NAME_BYTES, &exports.names_size);
+
+	if (!names || !exports.names_size)
+		return;
+	names[exports.names_size - 1] = '\0';
+	exports.names = names;
+	elf_symbols_visit(&symbols, visit_export, &exports);
+}
+
+static void note_if_wanted(void *context, const char *name, const GElf_Sym *symbol)
+{
+	for (struct wanted_export *wanted = context; wanted->name; wanted++)
+		if (strcmp(name, wanted->name) == 0)
+			*wanted = (struct wanted_export){ wanted->name, symbol->st_value,
+							  symbol->st_size };
+}
+
+void elf_symbols_look_up(const struct elf_file *elf, struct wanted_export *wanted)
+{
+	elf_symbols_visit_exports(elf, note_if_wanted, wanted);
 }

@@ -31,3 +31,18 @@ struct alias_choice {
 /* Keeps the name that a programmer is likeliest to have written: malloc, not __libc_malloc. */
 void alias_choice_offer(struct alias_choice *choice, const struct elf_symbols *symbols,
 			uint32_t name_offset, unsigned binding);
+
+/* Visits each exported symbol with its name, which takes one read of the names, not one for each.
+ */
+void elf_symbols_visit_exports(const struct elf_file *elf,
+			       void (*visit)(void *context, const char *name,
+					     const GElf_Sym *symbol),
+			       void *context);
+
+struct wanted_export {
+	const char *name;
+	uint64_t address, size; /* 0 if it is not there */
+};
+
+/* @wanted ends with one that has no name. */
+void elf_symbols_look_up(const struct elf_file *elf, struct wanted_export *wanted);

@@ -94,7 +94,7 @@ static bool to_recipe(const Dwarf_Op *ops, size_t count, struct recipe *recipe)
 	       set_base(recipe, last.atom - DW_OP_breg0, last.operand);
 }
 
-static void add_register(struct frame_rule *rule, Dwarf_Frame *row, int number)
+static void add_register(struct frame_rule *rule, Dwarf_Frame *row, int number, int return_column)
 {
 	struct recipe recipe = { .target = number };
 	Dwarf_Op room[3], *ops;
@@ -106,7 +106,7 @@ static void add_register(struct frame_rule *rule, Dwarf_Frame *row, int number)
 		 * "Undefined" is believed only of the return address: libdw 0.188 says the same of
 		 * rbx wherever a function leaves it alone.
 		 */
-		rule->is_outermost |= ops && number == ARCH_RETURN_ADDRESS;
+		rule->is_outermost |= ops && number == return_column;
 	} else if (valid && to_recipe(ops, count, &recipe)) {
 		rule->recipes[rule->recipe_count++] = recipe;
 	} else {
@@ -139,6 +139,42 @@ static struct frame_rule *finish(struct frame_rule *draft, const Dwarf_Op *ops, 
 	return rule;
 }
 
+/* 32-bit x86 numbers its registers in another order, and has the return address in column 8. */
+#define NARROW_REGISTERS 9
+static const uint8_t wide_numbers[NARROW_REGISTERS] = {
+	0, 2, 1, 3, 7, 6, 4, 5, ARCH_RETURN_ADDRESS
+};
+
+static uint8_t widen(unsigned number)
+{
+	return number < NARROW_REGISTERS ? wide_numbers[number] : number;
+}
+
+static void widen_rule(struct frame_rule *rule)
+{
+	struct operation *operations = (struct operation *)rule->operations;
+	uint64_t lost = 0;
+	size_t kept = 0;
+
+	rule->cfa.base = widen(rule->cfa.base);
+	for (size_t i = 0; i < rule->recipe_count; i++) {
+		struct recipe recipe = rule->recipes[i];
+
+		/* libdw takes the table for x86-64's, and so sets the stack pointer of that. */
+		if (recipe.loads)
+			rule->recipes[kept++] =
+				(struct recipe){ widen(recipe.target), widen(recipe.base), true,
+						 recipe.offset };
+	}
+	rule->recipe_count = kept;
+	for (size_t i = 0; i < rule->operation_count; i++)
+		if (is_register_atom(operations[i].atom, DW_OP_breg0))
+			operations[i].atom = DW_OP_breg0 + widen(operations[i].atom - DW_OP_breg0);
+	for (unsigned number = 0; number < NARROW_REGISTERS; number++)
+		lost |= (rule->lost >> number & 1) << widen(number);
+	rule->lost = lost;
+}
+
 static struct frame_rule *compile_row(Dwarf_Frame *row)
 {
 	AUTO_FREE struct frame_rule *draft =
@@ -146,12 +182,20 @@ static struct frame_rule *compile_row(Dwarf_Frame *row)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_frame_info(row, NULL, NULL, &draft->is_signal) != ARCH_RETURN_ADDRESS ||
+	int return_column = dwarf_frame_info(row, NULL, NULL, &draft->is_signal);
+	bool is_narrow = ARCH_ELF_MACHINE == EM_X86_64 && return_column == NARROW_REGISTERS - 1;
+
+	if ((return_column != ARCH_RETURN_ADDRESS && !is_narrow) ||
 	    dwarf_frame_cfa(row, &ops, &count) || !count || count > MAX_CFA_OPERATIONS)
 		return NULL;
-	for (int number = 0; number < ARCH_REGISTERS; number++)
-		add_register(draft, row, number);
-	return finish(draft, ops, count);
+	for (int number = 0; number < (is_narrow ? NARROW_REGISTERS : ARCH_REGISTERS); number++)
+		add_register(draft, row, number, return_column);
+
+	struct frame_rule *rule = finish(draft, ops, count);
+
+	if (is_narrow)
+		widen_rule(rule);
+	return rule;
 }
 
 struct frame_rule *frame_rule_compile(const struct frame_section *excerpt,
@@ -180,5 +224,19 @@ struct frame_rule *frame_rule_outermost(void)
 	struct frame_rule *rule = NEW(struct frame_rule);
 
 	rule->is_outermost = true;
+	return rule;
+}
+
+struct frame_rule *frame_rule_fixed(int32_t size, int32_t return_address, int32_t frame_pointer)
+{
+	struct frame_rule *rule = xcalloc(sizeof(*rule) + 2 * sizeof(struct recipe), 1);
+
+	rule->cfa = (struct recipe){ .base = ARCH_STACK_POINTER, .offset = size };
+	if (return_address)
+		rule->recipes[rule->recipe_count++] =
+			(struct recipe){ ARCH_RETURN_ADDRESS, BASE_CFA, true, -return_address };
+	if (frame_pointer)
+		rule->recipes[rule->recipe_count++] =
+			(struct recipe){ ARCH_FRAME_POINTER, BASE_CFA, true, -frame_pointer };
 	return rule;
 }

@@ -39,4 +39,10 @@ struct frame_rule *frame_rule_compile(const struct frame_section *excerpt,
 				      const struct frame_entry *entry, uint64_t address);
 struct frame_rule *frame_rule_outermost(void);
 
+/*
+ * For a frame of @size bytes above the stack pointer. The two others say how far below its end the
+ * return address and the caller's frame pointer are saved, or 0 if they are not.
+ */
+struct frame_rule *frame_rule_fixed(int32_t size, int32_t return_address, int32_t frame_pointer);
+
 size_t frame_rule_bytes(const struct frame_rule *rule);

@@ -148,11 +148,8 @@ static bool search(const struct frame_table *table, uint64_t address, uint64_t *
 /* A place is an address in .eh_frame or an offset in .debug_frame. */
 static bool read_place(const struct frame_table *table, uint64_t place, void *into, size_t size)
 {
-	uint64_t offset;
-
 	if (!table->held.bytes)
-		return elf_file_offset_of(table->elf, place, &offset) &&
-		       elf_file_read(table->elf, offset, into, size);
+		return elf_file_read_at(table->elf, place, into, size);
 	if (place > table->held.size || size > table->held.size - place)
 		return false;
 	memcpy(into, table->held.bytes + place, size);

@@ -17,13 +17,20 @@ void unwinder_init(struct unwinder *unwinder, const struct stack_image *sample)
 	unwinder->registers[ARCH_STACK_POINTER] = sample->sp;
 }
 
-static bool read_stack(const struct stack_image *sample, uint64_t address, void *into, size_t size)
+static size_t word_bytes(const struct stack_image *sample)
 {
+	return sample->is_narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+bool unwinder_read(const struct unwinder *unwinder, uint64_t address, uint64_t *word)
+{
+	const struct stack_image *sample = unwinder->sample;
 	uint64_t offset = address - sample->sp;
 
-	if (offset > sample->size || size > sample->size - offset)
+	if (offset > sample->size || word_bytes(sample) > sample->size - offset)
 		return false;
-	memcpy(into, sample->bytes + offset, size);
+	*word = 0;
+	memcpy(word, sample->bytes + offset, word_bytes(sample));
 	return true;
 }
 
@@ -93,7 +100,7 @@ static bool evaluate(const struct unwinder *unwinder, const struct frame_rule *r
 		uint64_t *top = &stack[depth - 1];
 
 		if (operation->atom == DW_OP_deref)
-			valid = read_stack(unwinder->sample, *top, top, sizeof(*top));
+			valid = unwinder_read(unwinder, *top, top);
 		else if (operation->atom == DW_OP_plus_uconst)
 			*top += (uint64_t)operation->operand;
 		else
@@ -113,7 +120,7 @@ static bool follow_recipe(const struct unwinder *unwinder, const struct recipe *
 	*value = address;
 	if (!(unwinder->known & BIT(recipe->base)))
 		return false;
-	if (!recipe->loads || read_stack(unwinder->sample, address, value, sizeof(*value)))
+	if (!recipe->loads || unwinder_read(unwinder, address, value))
 		return true;
 	/* In an epilogue, tables still point at the slot of a register that has been popped. */
 	*value = unwinder->registers[recipe->target];
@@ -166,14 +173,16 @@ static enum unwind_result step_by_rule(struct unwinder *unwinder, const struct f
 static enum unwind_result step_by_frame_pointer(struct unwinder *unwinder)
 {
 	uint64_t address = unwinder->registers[ARCH_FRAME_POINTER];
+	size_t word = word_bytes(unwinder->sample);
 	struct frame_record record;
 
-	if (!(unwinder->known & BIT(ARCH_FRAME_POINTER)) || address % sizeof(uint64_t) ||
+	if (!(unwinder->known & BIT(ARCH_FRAME_POINTER)) || address % word ||
 	    address < unwinder->registers[ARCH_STACK_POINTER] ||
-	    !read_stack(unwinder->sample, address, &record, sizeof(record)))
+	    !unwinder_read(unwinder, address, &record.frame_pointer) ||
+	    !unwinder_read(unwinder, address + word, &record.return_address))
 		return UNWIND_LOST;
 	unwinder->registers[ARCH_FRAME_POINTER] = record.frame_pointer;
-	unwinder->registers[ARCH_STACK_POINTER] = address + sizeof(record);
+	unwinder->registers[ARCH_STACK_POINTER] = address + 2 * word;
 	unwinder->known = BIT(ARCH_FRAME_POINTER) | BIT(ARCH_STACK_POINTER);
 	unwinder->ip = record.return_address & ARCH_CODE_ADDRESS_MASK;
 	unwinder->ip_is_exact = false;

@@ -28,3 +28,21 @@ static inline uint64_t unwinder_address(const struct unwinder *unwinder)
 
 /* Without a @rule, it follows the frame pointer. */
 enum unwind_result unwinder_step(struct unwinder *unwinder, const struct frame_rule *rule);
+
+/* A word of the copy, in the thread's own width. False if it is not there. */
+bool unwinder_read(const struct unwinder *unwinder, uint64_t address, uint64_t *word);
+
+/* 0 if it is not known. */
+static inline uint64_t unwinder_register(const struct unwinder *unwinder, unsigned number)
+{
+	return unwinder->known >> number & 1 ? unwinder->registers[number] : 0;
+}
+
+/* The word @offset bytes from the frame pointer; 0 if it is not known. */
+static inline uint64_t unwinder_slot(const struct unwinder *unwinder, int offset)
+{
+	uint64_t word = 0;
+
+	unwinder_read(unwinder, unwinder_register(unwinder, ARCH_FRAME_POINTER) + offset, &word);
+	return word;
+}

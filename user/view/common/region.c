@@ -43,8 +43,12 @@ static bool looks_like_stack(const struct space *space, const struct vma *vma,
 
 enum region_guess region_guess(const struct space *space, const struct vma *vma)
 {
+	const struct region_event *label = space_label_at(space, vma->range.start);
+
 	if (vma->category != CATEGORY_ANON || !(vma->flags & VMA_WRITE) || vma->name[0])
 		return GUESS_NONE;
+	if (label)
+		return GUESS_LABELLED + label->use;
 
 	const struct creation *last = creators_at(&space->creators, vma->range.end - 1);
 
@@ -55,14 +59,18 @@ enum region_guess region_guess(const struct space *space, const struct vma *vma)
 
 const char *region_guess_name(enum region_guess guess)
 {
-	static const char *const names[] = { NULL, "thread_stack", "glibc_arena" };
+	static const char *const names[] = { NULL,        "thread_stack", "glibc_arena",
+					     "java_heap", "metaspace",    "code_cache" };
 
 	return names[guess];
 }
 
 const char *region_label(const struct vma *vma, enum region_guess guess)
 {
-	static const char *const labels[] = { "[anonymous]", "[thread stack?]", "[glibc arena?]" };
+	static const char *const labels[] = {
+		"[anonymous]", "[thread stack?]", "[glibc arena?]",
+		"[Java heap]", "[JVM metaspace]", "[JVM code cache]"
+	};
 
 	if (vma->name[0])
 		return vma->name;

@@ -84,6 +84,7 @@ void space_destroy(struct space *space)
 	id_map_clear(&space->stated_sizes, free);
 	page_tree_deinit(&space->pages);
 	page_tree_deinit(&space->hugetlb);
+	ARRAY_FREE(&space->regions);
 	free(space);
 }
 

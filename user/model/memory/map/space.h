@@ -72,7 +72,8 @@ struct space {
 	struct claims claims;
 	uint64_t overdue_bytes; /* still listed, though reclaim has taken as many pages somewhere */
 	struct releases releases;
-	struct id_map stated_sizes; /* by start: what smaps text says, in place of pages */
+	struct id_map stated_sizes;         /* by start: what smaps text says, in place of pages */
+	ARRAY(struct region_event) regions; /* see space_label_at() */
 	struct usage usage;
 	struct vma_stats counted_stats, uncounted_stats;
 	uint64_t counting_since_ns;
@@ -106,6 +107,10 @@ void space_set_pages(struct space *space, const struct vma *vma, const struct pa
 void space_inherit_pages(struct space *space, const struct vma *vma, struct space *parent);
 /* Makes a base page of @vma resident, and says what it was before. */
 enum page_presence space_touch(struct space *space, const struct vma *vma, uint64_t address);
+
+void space_label(struct space *space, const struct region_event *region);
+/* NULL if its runtime has not said what the address is for. */
+const struct region_event *space_label_at(const struct space *space, uint64_t address);
 
 void space_state_size(struct space *space, const struct resident_size_event *size);
 /* NULL unless a size has been stated for just this range. */

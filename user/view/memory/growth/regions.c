@@ -80,7 +80,7 @@ static void count_guess(struct guessed_totals *totals, const struct region *regi
 	struct guessed_total *total =
 		region->guess == GUESS_ARENA ? &totals->arenas : &totals->thread_stacks;
 
-	if (region->guess == GUESS_NONE)
+	if (region->guess == GUESS_NONE || region->guess >= GUESS_LABELLED)
 		return;
 	total->count += region->guess == GUESS_ARENA
 				? align_up(region->mapped_bytes, ARENA_BYTES) / ARENA_BYTES

@@ -1,4 +1,4 @@
-#include "symbols/sites.h"
+#include "symbols/frames/sites.h"
 
 #include <stdlib.h>
 
@@ -12,8 +12,7 @@ static void free_site(void *pointer)
 {
 	struct site *site = pointer;
 
-	free(site->code.frame);
-	free(site->code.rule);
+	code_clear(&site->code);
 	free(site);
 }
 
@@ -27,8 +26,11 @@ void sites_clear(struct sites *sites)
 static void make_young(struct sites *sites, uint64_t key, struct site *site)
 {
 	id_map_put(&sites->young, key, site);
-	sites->young_bytes += SITE_OVERHEAD + sizeof(*site) + strlen(site->code.frame) +
+	sites->young_bytes += SITE_OVERHEAD + sizeof(*site) +
 			      (site->code.rule ? frame_rule_bytes(site->code.rule) : 0);
+	ARRAY_FOR_EACH(frame, &site->code.frames)
+		sites->young_bytes +=
+			SITE_OVERHEAD + strlen(frame->text) + strlen(frame->place.file);
 }
 
 struct site *sites_find(struct sites *sites, uint64_t key)
@@ -47,17 +49,22 @@ struct site *sites_add(struct sites *sites, uint64_t key, struct code_descriptio
 {
 	struct site *site = NEW(struct site);
 
-	site->code.rule = code.rule;
-	site_rename(site, code.frame);
+	site_replace(site, code);
 	make_young(sites, key, site);
 	return site;
 }
 
-void site_rename(struct site *site, char *frame)
+void site_replace(struct site *site, struct code_description code)
 {
-	free(site->code.frame);
-	site->code.frame = frame;
-	site->frame_hash = hash_text(frame);
+	code_clear(&site->code);
+	code.frames.capacity = code.frames.count;
+	code.frames.items =
+		xreallocarray(code.frames.items, code.frames.count ?: 1, sizeof(struct code_frame));
+	site->code = code;
+	site->hash = 0;
+	ARRAY_FOR_EACH(frame, &code.frames)
+		site->hash = hash_combine(hash_combine(site->hash, hash_text(frame->text)),
+					  hash_text(frame->place.file) + frame->place.line);
 }
 
 void sites_trim(struct sites *sites)
