@@ -22,6 +22,10 @@ struct registers {
 #define REGISTERS_GOROUTINE(registers) ((registers)->x[28])
 #define REGISTERS_FP(registers) ((registers)->x[29])
 #define REGISTERS_SP(registers) ((registers)->sp)
+#define FUNCTION_ARGUMENTS(registers) { (registers)->x[0], (registers)->x[1], (registers)->x[2] }
+#define REGISTERS_RESULT(registers) ((registers)->x[0])
+#define REGISTERS_RETURN_SLOT(registers) 0
+#define RETURN_SLOT_BYTES 0
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
 	{ (registers)->orig_x0, (registers)->x[1], (registers)->x[2], (registers)->x[3],           \

@@ -124,7 +124,9 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct task_rss_stat rss_stat;
 	int exit_code;
-	unsigned in_execve : 1;
+	void *stack;
+	unsigned in_execve : 1, in_memstall : 1;
+	unsigned psi_flags;
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;

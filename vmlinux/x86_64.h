@@ -19,6 +19,11 @@ typedef struct registers user_registers;
 #define REGISTERS_GOROUTINE(registers) ((registers)->r14)
 #define REGISTERS_FP(registers) ((registers)->bp)
 #define REGISTERS_SP(registers) ((registers)->sp)
+#define FUNCTION_ARGUMENTS(registers) { (registers)->di, (registers)->si, (registers)->dx }
+#define REGISTERS_RESULT(registers) ((registers)->ax)
+/* Where a function that has just been entered has its return address; 0 for not on the stack. */
+#define REGISTERS_RETURN_SLOT(registers) ((registers)->sp)
+#define RETURN_SLOT_BYTES 8
 /* Valid at a system call's exit as well as at its entry. */
 #define REGISTERS_ARGUMENTS(registers)                                                             \
 	{ (registers)->di, (registers)->si, (registers)->dx, (registers)->r10, (registers)->r8 }

@@ -4,6 +4,7 @@
 
 #include "bpf/core/records.h"
 #include "event/trace.h"
+#include "event/usage.h"
 
 /* How a system call is handled; its rule says which call of the family it is. */
 enum syscall_family {
@@ -55,6 +56,7 @@ enum stack_kind {
 	STACK_OF_MAJOR_FAULT,
 	STACK_OF_MINOR_FAULT,
 	STACK_OF_SLOW_FAULT, /* a minor one; apart, so that the worst stalls can name their code */
+	STACK_OF_WAIT,
 	STACK_KINDS,
 };
 
@@ -84,6 +86,8 @@ struct settings {
 	bool has_direct_loads;    /* bpf_rdonly_cast(), from 6.2 */
 	bool has_understudies;    /* see understudy.h */
 	bool anonymous_batches;   /* one anonymous fault can map several small pages */
+	__u8 pause_argument; /* of balance_dirty_pages */
+	__u32 jiffy_ns;
 	__u32 page_shift;
 	__u64 wake_bytes;      /* the backlog at which the reader is woken */
 	__u32 activity_credit; /* records that a thread may send between looks at the backlog */
@@ -163,8 +167,8 @@ enum reader_state {
 #define CPU_SLOTS 1024
 
 struct cpu_counts {
-	__u64 fault_runs;
-	__u64 padding[7];
+	__u64 fault_runs, heap_calls;
+	__u64 padding[6];
 };
 
 #define NAME_SLOTS 16384
@@ -185,6 +189,8 @@ struct shared_state {
 	__u64 collapses;                /* huge pages that khugepaged made for a target */
 	__u64 dirtied_bytes;            /* by targets */
 	__u64 huge_samples, huge_zeros; /* see COUNTER_HUGE_SAMPLES */
+	__s64 heap_samples, heap_pages; /* entries in those maps */
+	bool heap_is_stopped, heap_was_full;
 	struct cpu_counts cpus[CPU_SLOTS];
 	struct space_state spaces[SPACE_SLOTS];
 	__u64 announced_names[NAME_SLOTS]; /* keys that the reader knows, by their low bits */
@@ -192,7 +198,30 @@ struct shared_state {
 	__u64 hidden[PID_LIMIT / 64];
 };
 
+/* What the arguments of an allocator's function are. */
+enum heap_shape {
+	HEAP_FREE,
+	HEAP_SIZE,
+	HEAP_COUNT_SIZE,
+	HEAP_ALIGNMENT_SIZE,
+	HEAP_RESULT_ALIGNMENT_SIZE,
+	HEAP_OLD_SIZE,
+	HEAP_OLD_COUNT_SIZE,
+};
+
+/* In a probe's cookie, beside the shape: the kernel will replace the return address. */
+#define HEAP_IS_DIVERTED 0x100
+
 /* The keys and values of the maps that the reader looks into. */
+
+#define HEAP_MAX_SAMPLES (1 << 18)
+#define HEAP_MAX_PAGES (1 << 21)
+#define HEAP_GRAIN 8
+
+/* A bit for each place in the page where a live block starts. */
+struct heap_page {
+	__u64 starts[HEAP_PAGE_BYTES / HEAP_GRAIN / 64];
+};
 
 struct missed_key {
 	__u32 pid, disk;

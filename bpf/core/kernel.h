@@ -89,6 +89,12 @@ static __always_inline bool task_is_in_exec(const struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
+/* Whether pressure accounting counts it as waiting for memory. Needs CONFIG_PSI. */
+static __always_inline bool task_is_stalled(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->psi_flags) && BPF_CORE_READ_BITFIELD(task, in_memstall);
+}
+
 /* These need CONFIG_TASK_IO_ACCOUNTING and CONFIG_TASK_XACCT. */
 static __always_inline bool has_io_accounting(void)
 {

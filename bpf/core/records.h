@@ -19,6 +19,9 @@ enum record_type {
 	RECORD_VMAS,
 	RECORD_PAGES,
 	RECORD_FAULT,
+	RECORD_HEAP_BLOCK,
+	RECORD_WAIT,
+	RECORD_OOM,
 	RECORD_DESCRIPTOR,
 	RECORD_SOCKET,
 	RECORD_CLOSED,
@@ -153,7 +156,7 @@ struct stack_record {
 	__u64 registers[STACK_REGISTER_WORDS];
 	__u64 base; /* the address of the first byte, at or below the stack pointer */
 	__u32 size;
-	bool in_syscall;
+	bool after_call; /* the instruction pointer is past the call that matters */
 	__u8 bytes[] __attribute__((aligned(8)));
 };
 
@@ -210,6 +213,9 @@ struct vmas_record {
 
 #define RECORD_WINDOW_PAGES 512
 
+/* Beside those of enum change_cause: the record lists only the pages that have been touched. */
+#define CAUSE_TOUCHED 0xff
+
 /* Nothing is mapped from start to mapped_start; the rest is one huge entry or is listed. */
 struct pages_record {
 	struct record header;
@@ -224,6 +230,31 @@ struct fault_record {
 	__u64 address;
 	__u64 latency_ns : 48, flags : 8, entry_shift : 8;
 	__u64 resident_pages;
+};
+
+/* An address in one program of one process. */
+struct heap_key {
+	__u64 image, address;
+};
+
+struct heap_block_record {
+	struct record header;
+	struct heap_key key;
+	__u64 size;
+	__u64 period_bytes; /* 0 if it has been freed */
+};
+
+struct wait_record {
+	struct record header;
+	__u32 cause;
+	__u64 duration_ns;
+};
+
+/* The header is about the thread that asked for memory. */
+struct oom_record {
+	struct record header;
+	__u32 victim_tgid;
+	char comm[COMM_BYTES];
 };
 
 struct descriptor_record {

@@ -8,6 +8,7 @@
 #include "bpf/memory/tables/readback.h"
 #include "bpf/task/call.h"
 #include "event/io.h"
+#include "bpf/memory/wait.h"
 
 #define F_DUPFD 0
 #define F_DUPFD_CLOEXEC 1030
@@ -65,6 +66,7 @@ static __always_inline int enter_call(const __u64 *context, const bool leads)
 		io_call_enter(thread);
 	else if (family == FAMILY_EXIT && !thread->hidden)
 		audit_before_exit(thread);
+	thread->wait.read_began_ns = 0;
 	thread->call_family = family;
 	thread->awaits_exit = family == FAMILY_MAPPING || family == FAMILY_IO;
 	thread->call_began_ns = bpf_ktime_get_ns();
@@ -108,6 +110,8 @@ static __always_inline int exit_call(const __u64 *context, const bool leads)
 		mapping_call_exit(thread);
 	else if (family == FAMILY_IO && !thread->hidden)
 		io_call_exit(thread);
+	if (saw_entry && captures(SOURCE_FAULTS))
+		end_read_wait(thread, WAIT_REFAULT, thread->wait.read_began_ns, call->now_ns);
 	thread_leave_call(thread);
 	return 0;
 }

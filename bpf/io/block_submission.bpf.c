@@ -5,6 +5,7 @@
  */
 #include "bpf/core/understudy.h"
 #include "bpf/io/block_bios.h"
+#include "bpf/memory/wait.h"
 
 struct bio_map bios SEC(".maps");
 
@@ -36,7 +37,7 @@ static __always_inline enum block_operation operation_of(const struct bio *bio)
 
 UNDERSTUDIED_PROGRAM(on_bio_queue, "block_bio_queue", HOOK_BIO_QUEUE, 0, LOSS_BLOCK_IO)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = bpf_get_current_task_btf();
 	const struct bio *bio = (const void *)context->args[0];
 	const struct block_device *device = PEEK(bio, bi_bdev);
 	struct tracked_bio tracked = {
@@ -48,6 +49,8 @@ UNDERSTUDIED_PROGRAM(on_bio_queue, "block_bio_queue", HOOK_BIO_QUEUE, 0, LOSS_BL
 	};
 
 	forget((__u64)bio);
+	if (tracked.operation == BLOCK_READ)
+		notice_read_wait(task);
 	/* With a bio list, a stacked device is passing on a bio that was seen above it. */
 	if (PEEK(task, bio_list) || !attribute_bio(&tracked, (__u64)bio))
 		return 0;

@@ -3,12 +3,14 @@
 #include "bpf/memory/tables/maple.h"
 #include "bpf/memory/tables/page_table.h"
 #include "bpf/memory/tables/readback.h"
-#include "bpf/stack/stack.h"
+#include "bpf/memory/wait.h"
 
 /* The kernel's default window for mapping cached pages around a fault. */
 #define FAULT_AROUND_PAGES 16
 /* About ten times what a minor fault usually takes. */
 #define SLOW_FAULT_NS 20000
+/* A read that began longer ago than this was for some call that no probe saw end. */
+#define STALE_READ_NS 1000000000
 /* Of those that map one page. */
 #define FAULTS_PER_RESIDENT_COUNT 32
 
@@ -203,6 +205,20 @@ static __always_inline void send_fault(struct thread *thread, struct task_struct
 		send_neighbours(thread, address, entry.address);
 }
 
+/* Swap in memory has no request to say when the wait began, but the fault may have been timed. */
+static __always_inline void end_major_fault(struct thread *thread, const struct task_struct *task)
+{
+	bool is_swap = !thread->recent_vma.file;
+	bool was_timed = thread->timed_fault == faults_of(task);
+	__u64 began_ns = thread->wait.read_began_ns;
+
+	if (was_timed && (is_swap || began_ns))
+		began_ns = is_swap ? thread->fault_began_ns : MAX(began_ns, thread->fault_began_ns);
+	else if (bpf_ktime_get_ns() - began_ns > STALE_READ_NS)
+		began_ns = 0;
+	end_read_wait(thread, is_swap ? WAIT_SWAP_IN : WAIT_REFAULT, began_ns, bpf_ktime_get_ns());
+}
+
 /* A cookie would not do: the events that new threads and children inherit have none. */
 static __always_inline bool is_major(const struct perf_sample *sample)
 {
@@ -246,6 +262,8 @@ int on_fault(struct perf_sample *sample)
 			send_grown_stack(thread, address);
 	}
 	send_fault(thread, task, address, flags);
+	if (flags & FAULT_MAJOR)
+		end_major_fault(thread, task);
 	return 0;
 }
 

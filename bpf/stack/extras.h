@@ -6,6 +6,7 @@
 #pragma once
 
 #include <linux/types.h>
+#include <stdbool.h>
 
 enum extra_kind {
 	EXTRA_GO_STACK,      /* belongs to the thread's next stack */

@@ -7,6 +7,7 @@
 #include "bpf/stack/runtimes.h"
 
 /* Of struct g; they have held since Go 1.5. struct m begins with the g of the system stack. */
+#define G_STACK_LOW 0
 #define G_STACK_HIGH 8
 #define G_M 48
 #define G_SAVED_SP 56
@@ -53,9 +54,20 @@ GLOBAL __u64 other_goroutine(__u64 g)
 	return 0;
 }
 
+/* C code leaves the register as its caller had it, though it runs on the system's stack. */
+static __always_inline __u64 owner_of_stack(__u64 g)
+{
+	__u64 sp = REGISTERS_SP(
+		(const struct registers *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	__u64 low = user_word(g + G_STACK_LOW);
+
+	return sp - low < user_word(g + G_STACK_HIGH) - low ? g : user_word(user_word(g + G_M));
+}
+
 GLOBAL int send_go_stack(const struct thread *thread)
 {
-	__u64 g = running_goroutine();
+	__u64 found = running_goroutine();
+	__u64 g = found ? owner_of_stack(found) : 0;
 	__u64 other = g ? other_goroutine(g) : 0;
 
 	if (!thread || !other)

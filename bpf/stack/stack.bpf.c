@@ -6,7 +6,7 @@ struct recipe_map recipes SEC(".maps");
 __u64 stack_due_ns[STACK_KINDS];
 
 struct stack_copy {
-	struct sender sender;
+	const struct thread *thread;
 	__u64 base, size;
 	bool expendable;
 };
@@ -22,6 +22,17 @@ static __always_inline void copy_memory(__u8 *into, const struct stack_copy *cop
 				    (const void *)(copy->base + done));
 }
 
+/* A return probe has put its own address in the place of the caller's. */
+static __always_inline void undo_diversion(__u8 *bytes, const struct stack_copy *copy,
+					   const struct return_slot *slot, const __u64 capacity)
+{
+	__u64 offset = slot->address - copy->base;
+
+	if (offset < capacity)
+		bpf_probe_read_kernel(bytes + at_most(offset, capacity - sizeof(slot->value)),
+				      sizeof(slot->value), &slot->value);
+}
+
 static __always_inline bool send_copy(const struct stack_copy *copy,
 				      const struct registers *registers, const __u64 capacity)
 {
@@ -31,12 +42,16 @@ static __always_inline bool send_copy(const struct stack_copy *copy,
 
 	if (!record)
 		return false;
-	record_begin(record, RECORD_STACK, copy->sender);
+	record_begin(record, RECORD_STACK, copy->thread->id);
 	bpf_probe_read_kernel(record->registers, sizeof(user_registers), registers);
 	record->base = copy->base;
 	record->size = copy->size;
-	record->in_syscall = REGISTERS_SYSCALL(registers) >= 0;
+	record->after_call = REGISTERS_SYSCALL(registers) >= 0 || copy->thread->heap_call.has_returned;
 	copy_memory(record->bytes, copy, capacity);
+	if (captures(SOURCE_HEAP)) {
+		undo_diversion(record->bytes, copy, &copy->thread->heap_call.diverted[0], capacity);
+		undo_diversion(record->bytes, copy, &copy->thread->heap_call.diverted[1], capacity);
+	}
 	ring_submit(record);
 	return true;
 }
@@ -61,7 +76,7 @@ GLOBAL int send_native_stack(const struct thread *thread, bool expendable)
 	if (!thread)
 		return 0;
 
-	struct stack_copy copy = { thread->id, pointer & ~(STACK_MIN_BYTES - 1ULL), 0, expendable };
+	struct stack_copy copy = { thread, pointer & ~(STACK_MIN_BYTES - 1ULL), 0, expendable };
 
 	copy.size = MIN(stack_end(thread->mm, pointer) - copy.base, STACK_MAX_BYTES);
 	/* A reservation's size must be a constant. */

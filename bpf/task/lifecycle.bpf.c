@@ -79,6 +79,7 @@ static __always_inline void forget_current_thread(void)
 		thread_leave_call(thread);
 		thread->ready = thread->was_audited = false;
 		thread->recent_vma = (struct recent_vma){ 0 };
+		thread->heap_call = (struct heap_call){ 0 };
 	}
 }
 

@@ -27,9 +27,9 @@ GLOBAL int thread_prepare(struct thread *thread)
 	thread->departures = shared.departures;
 	thread->awaits_exit = false;
 	thread->numa_hint_stamp = numa_hint_stamp(bpf_get_current_task_btf());
-	thread->process_stamp =
-		mix(mix(PEEK(PEEK(task, group_leader), start_time), PEEK(task, self_exec_id)),
-		    (__u64)thread->departures << 32 | thread->id.pid);
+	thread->image = mix(mix(PEEK(PEEK(task, group_leader), start_time), thread->id.pid),
+			    PEEK(task, self_exec_id));
+	thread->process_stamp = mix(thread->image, thread->departures);
 	space_of(thread->mm)->generation++;
 	thread->ready = send_thread_name(thread->id.pid, thread->id.tid, (__u64)task->comm);
 	return thread->ready;

@@ -55,6 +55,27 @@ struct python_walk {
 	struct python_frames copy;
 };
 
+struct return_slot {
+	__u64 address, value;
+};
+
+/* The outermost call of an allocator's that the thread is in. */
+struct heap_call {
+	__u64 sp; /* at its entry; 0 for none */
+	__u64 word_at_sp, size, result_address;
+	__u64 caller;
+	bool has_returned;
+	struct return_slot diverted[2]; /* of it, and of one inside it */
+};
+
+/* A wait for memory that has begun. */
+struct wait {
+	__u64 began_ns; /* 0 for none */
+	__u64 read_began_ns; /* of a page that was in use when reclaim took it; likewise */
+	__u64 last_end_ns;
+	__u8 cause;
+};
+
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
 struct thread {
 	struct sender id;
@@ -66,6 +87,7 @@ struct thread {
 	__u8 call_family; /* enum syscall_family, while it is in a traced system call */
 	__u64 mm;
 	__u64 process_stamp; /* differs between processes and between execs */
+	__u64 image;         /* the same, and does not change when another process departs */
 	__u64 call_began_ns;
 	__u64 call_memo; /* what the call's entry saw: a file, the old break, a segment's size */
 	struct fault_counts faults_seen;
@@ -82,6 +104,8 @@ struct thread {
 	struct call call;
 	struct readback readback;
 	struct python_walk python;
+	struct heap_call heap_call;
+	struct wait wait;
 };
 
 struct thread_map {

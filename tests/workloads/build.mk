@@ -29,7 +29,14 @@ $(BUILD)/workloads/%: tests/workloads/%.cc $(WORKLOAD_SUPPORT)
 	$(Q)$(CXX) $(WORKLOAD_FLAGS) $(WORKLOAD_LINK)
 
 ifeq ($(ARCH),x86_64)
-workloads: $(BUILD)/workloads/i386_calls_32 $(BUILD)/workloads/i386_calls_64
+HEAP_BUILDS := $(addprefix $(BUILD)/workloads/heaps_,static musl musl_static)
+workloads: $(HEAP_BUILDS) $(BUILD)/workloads/i386_calls_32 $(BUILD)/workloads/i386_calls_64
+
+$(HEAP_BUILDS): tests/workloads/heaps.c tests/workloads/support/steps.c
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(if $(findstring _musl,$(@F)),musl-gcc,$(CC)) $(if $(findstring _static,$(@F)),-static) \
+		$(filter-out -M%,$(WORKLOAD_FLAGS)) -fno-builtin $(filter %.c,$^) -o $@
 
 $(BUILD)/workloads/i386_calls_%: tests/workloads/i386/calls.c
 	$(call say,CC,$<)

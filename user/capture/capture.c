@@ -18,6 +18,8 @@
 #include "capture/task/placement.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
+#include "capture/memory/heap.h"
+#include "capture/memory/touches.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 #define URGENT_PERIOD_NS (4 * NS_PER_MS)
@@ -38,6 +40,9 @@ static record_decoder *const decoders[RECORD_TYPES] = {
 	[RECORD_VMAS] = decode_vmas,
 	[RECORD_PAGES] = decode_pages,
 	[RECORD_FAULT] = decode_fault,
+	[RECORD_HEAP_BLOCK] = decode_heap_block,
+	[RECORD_WAIT] = decode_wait,
+	[RECORD_OOM] = decode_oom,
 	[RECORD_DESCRIPTOR] = decode_descriptor,
 	[RECORD_SOCKET] = decode_socket,
 	[RECORD_CLOSED] = decode_closed,
@@ -114,6 +119,8 @@ void capture_close(struct capture *capture)
 	names_clear(&capture->names);
 	devices_clear(capture->devices);
 	interfaces_close(capture->interfaces);
+	ID_MAP_FOR_EACH(struct traced_process, process, &capture->processes)
+		heap_forget(process);
 	id_map_clear(&capture->processes, free);
 	id_map_clear(&capture->sampled_stacks, NULL);
 	id_map_clear(&capture->allocations, free);
@@ -189,6 +196,8 @@ void capture_start(struct capture *capture, struct start_event start)
 	start.sources = capture->probes.sources;
 	start.without_syscalls = !capture->probes.by_syscalls;
 	start.light = capture->options.light;
+	start.has_waits = start.sources & SOURCE_FAULTS;
+	start.period_ns = capture->options.period_ns;
 	start.stacks = capture->options.stacks;
 	start.stacks_per_second = start.stacks == STACKS_SAMPLED ? STACKS_PER_SECOND : 0;
 	start.residency_unknown = !(start.sources & SOURCE_MAPPINGS);
@@ -224,6 +233,7 @@ void capture_wait(struct capture *capture, uint64_t timeout_ns)
 	uint64_t period_ns = choose_period(capture);
 
 	backlog_begin_round(&capture->backlog, capture_clock(capture));
+	heap_keep_up(capture);
 	probing_keep_up(capture); /* a process that waits for its probes is stopped until then */
 	ring_await_wakeup(&capture->ring, MIN(timeout_ns, period_ns));
 	/* Before the drain, so that whatever that misses wakes the next wait. */
@@ -245,7 +255,8 @@ void capture_poll_counters(struct capture *capture, bool last)
 	capture_drain(capture);
 	if (capture->stacks)
 		stacks_catch_up(capture->stacks, last);
-	placements_poll(capture);
+	heap_poll(capture, last);
+	placements_poll(capture, last);
 	devices_send_counts(capture);
 	interfaces_send_counts(capture);
 	allocations_send_all(capture);
@@ -283,6 +294,15 @@ uint32_t *capture_list_processes(const struct capture *capture, size_t *count)
 		pids[(*count)++] = process->pid;
 	qsort(pids, *count, sizeof(*pids), compare_pids);
 	return pids;
+}
+
+void capture_measure_touches(struct capture *capture)
+{
+	size_t count;
+	AUTO_FREE uint32_t *pids = capture_list_processes(capture, &count);
+
+	for (size_t i = 0; i < count; i++)
+		touches_measure(capture, pids[i]);
 }
 
 void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid)

@@ -59,6 +59,9 @@ bool capture_has_targets(const struct capture *capture);
 /* The processes being followed, in pid order. The caller frees the result. */
 uint32_t *capture_list_processes(const struct capture *capture, size_t *count);
 
+/* Ends a period of --working-set and begins the next. */
+void capture_measure_touches(struct capture *capture);
+
 /* For one whose exit was lost. */
 void capture_end_thread(struct capture *capture, uint32_t pid, uint32_t tid);
 

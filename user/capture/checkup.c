@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/disassembler.h"
-#include "capture/calls/multi_link.h"
+#include "capture/load/multi_link.h"
 #include "capture/capture.h"
 #include "capture/load/requirements.h"
 #include "capture/ring/state.h"

@@ -27,10 +27,13 @@ static int check_trace(struct command_line *line, struct error *error)
 	const struct options *options = &line->options;
 	int targets =
 		!!options->launch + !!options->pids.ids.count + !!options->cgroup + options->all;
+	bool has_heap = options->heap || options->heap_ns;
 
 	if (options->launch && !options->launch[0])
 		return error_set(error, "a command must follow --");
-	if ((options->sources & SOURCE_CALLS || options->functions.hold_everybody) &&
+	if (has_heap && (options->light || options->all))
+		return error_set(error, "--heap slows every malloc; leave out it or %s", options->all ? "--all" : "--light");
+	if ((options->sources & SOURCE_CALLS || (options->functions.hold_everybody && !has_heap)) &&
 	    !options->functions.patterns.count)
 		return error_set(error, "say which functions to time, with --probe FUNCTION");
 	if (options->functions.hold_everybody && options->all)

@@ -18,6 +18,8 @@ static const struct column_sum trace_sums[] = {
 	{ METRIC_FINAL_RSS, &summary_total_table, "rss_bytes" },
 	{ METRIC_PEAK_REAL, &summary_total_table, "peak_real_bytes" },
 	{ METRIC_FINAL_REAL, &summary_total_table, "real_bytes" },
+	{ METRIC_HEAP_LIVE, &heap_stacks_table, "live_bytes" },
+	{ METRIC_HEAP_PINNED, &heap_stacks_table, "pinned_bytes" },
 	{ METRIC_FINAL_VM, &summary_total_table, "vm_bytes" },
 	{ METRIC_FINAL_VMAS, &summary_total_table, "vmas" },
 	{ METRIC_FAULTS, &summary_total_table, "minor_faults" },
@@ -50,6 +52,8 @@ static const struct {
 static const struct part_source trace_parts[] = {
 	{ METRIC_PEAK_RSS, PART_STACK, &peak_stacks_table, "resident_bytes", "made_by", NULL },
 	{ METRIC_PEAK_REAL, PART_STACK, &peak_stacks_table, "real_bytes", "made_by", NULL },
+	{ METRIC_HEAP_LIVE, PART_STACK, &heap_stacks_table, "live_bytes", NULL, NULL },
+	{ METRIC_HEAP_PINNED, PART_STACK, &heap_stacks_table, "pinned_bytes", NULL, NULL },
 	{ METRIC_FINAL_RSS, PART_STACK, &stacks_table, "resident_bytes", "made_by", NULL },
 	{ METRIC_FINAL_VM, PART_STACK, &stacks_table, "mapped_bytes", "made_by", NULL },
 	{ METRIC_FINAL_VMAS, PART_STACK, &stacks_table, "mappings", "made_by", NULL },
@@ -108,7 +112,7 @@ static void take_view(struct run *run, const struct view_context *context, const
 static void take_trace(struct run *run, const struct view_context *context)
 {
 	static const struct view *const needed[] = { &summary_view, &peak_view,  &growth_view,
-						     &maps_view,    &churn_view, &io_view };
+						     &maps_view,    &churn_view, &io_view, &heap_view };
 	const struct sizes *most = &model_series(context->model)->most;
 	const struct process *first = model_processes(context->model)->targets;
 	struct scene scene = scene_of(context, NULL);

@@ -12,7 +12,7 @@ struct part_source {
 	enum part_kind kind;
 	const struct table_schema *table;
 	const char *value_key; /* NULL counts the rows */
-	const char *name_key;  /* for a stack, what it did */
+	const char *name_key;  /* for a stack, what it did; NULL for malloc */
 	row_test *wanted;      /* NULL for all rows */
 };
 

@@ -20,10 +20,13 @@
 #include "event/snapshot.h"
 #include "event/task.h"
 #include "event/trace.h"
+#include "event/pressure.h"
+#include "event/usage.h"
 
 #define ALL_EVENTS(EVENT, BARE) \
 	TRACE_EVENTS(EVENT, BARE) TASK_EVENTS(EVENT, BARE) MEMORY_EVENTS(EVENT, BARE) \
-	IO_EVENTS(EVENT, BARE) CALLS_EVENTS(EVENT, BARE) SNAPSHOT_EVENTS(EVENT, BARE)
+	IO_EVENTS(EVENT, BARE) CALLS_EVENTS(EVENT, BARE) SNAPSHOT_EVENTS(EVENT, BARE) \
+	USAGE_EVENTS(EVENT, BARE) PRESSURE_EVENTS(EVENT, BARE)
 
 #define EVENT_CONSTANT(number, name, ...) EVENT_##name = (number),
 #define EVENT_TALLY(...) +1 /* NOLINT(bugprone-macro-parentheses) */

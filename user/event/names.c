@@ -7,7 +7,7 @@
 const char *source_name(enum source source)
 {
 	static const char *const names[] = { "mappings",    "faults",     "block", "files",
-					     "allocations", "interfaces", "calls" };
+					     "allocations", "interfaces", "calls", "heap" };
 
 	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
 		if (source == 1U << bit)
@@ -115,4 +115,12 @@ const char *block_reason_name(enum block_reason reason)
 							  "metadata" };
 
 	return names[reason];
+}
+
+const char *wait_cause_name(enum wait_cause cause)
+{
+	static const char *const names[WAIT_CAUSES] = { "direct_reclaim", "cgroup_reclaim",
+		"memory_high", "compaction", "swap_in", "refault", "dirty_throttling" };
+
+	return names[cause];
 }

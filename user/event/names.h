@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/event.h"
+#include "event/pressure.h"
 
 /* NULL unless @source is exactly one known source. */
 const char *source_name(enum source source);
@@ -15,3 +16,4 @@ enum io_class io_call_class(enum io_call call);
 const char *io_class_name(enum io_class class);
 const char *block_operation_name(enum block_operation operation);
 const char *block_reason_name(enum block_reason reason);
+const char *wait_cause_name(enum wait_cause cause);

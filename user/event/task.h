@@ -63,11 +63,18 @@ struct cgroup_event {
 	/* Parts of the charge. The cache is the files' pages, which can be reclaimed. */
 	uint64_t anonymous_bytes, cache_bytes, shared_bytes;
 	bool holds_tracer;
+	bool has_details; /* the rest are known */
+	uint64_t kernel_bytes; /* with the page tables */
+	uint64_t table_bytes, socket_bytes, swap_bytes;
+	uint64_t idle_cache_bytes; /* the part that is first to be reclaimed */
+	uint64_t high_bytes;       /* the tightest memory.high, likewise */
 };
 #define CGROUP_CODING \
 	FIELD(text, path) FIELD(address, charge_bytes) FIELD(address, limit_bytes) \
 	FIELD(address, anonymous_bytes) FIELD(address, cache_bytes) FIELD(address, shared_bytes) \
-	FIELD(flag, holds_tracer)
+	FIELD(flag, holds_tracer) FIELD(flag, has_details) FIELD(address, kernel_bytes) \
+	FIELD(address, table_bytes) FIELD(address, socket_bytes) FIELD(address, swap_bytes) \
+	FIELD(address, idle_cache_bytes) FIELD(address, high_bytes)
 
 /* Names a thread before its first event and on a rename. The main thread names its process. */
 struct thread_event {

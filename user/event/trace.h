@@ -13,6 +13,7 @@ enum source {
 	SOURCE_ALLOCATIONS = 1 << 4,
 	SOURCE_INTERFACES = 1 << 5,
 	SOURCE_CALLS = 1 << 6, /* the functions named by --probe */
+	SOURCE_HEAP = 1 << 7,
 };
 
 #define SOURCES_DEFAULT (SOURCE_MAPPINGS | SOURCE_FAULTS | SOURCE_BLOCK | SOURCE_FILES)
@@ -42,6 +43,8 @@ struct start_event {
 				     times */
 	bool light;               /* that, and only a sample of the faults has events */
 	uint64_t available_bytes; /* the machine's MemAvailable; 0 if unknown */
+	bool has_waits;           /* for memory; see event/pressure.h */
+	uint64_t period_ns;       /* of --working-set; 0 for none */
 };
 #define START_CODING \
 	FIELD(text, version) FIELD(text, kernel) FIELD(text, architecture) \
@@ -49,7 +52,8 @@ struct start_event {
 	FIELD(value, realtime_ns) FIELD(value, interval_ns) FIELD(value, tick_ns) \
 	FIELD(value, max_map_count) FIELD(value, sources) CHOICE(stacks, STACKS_ALL) \
 	FIELD(value, stacks_per_second) FIELD(flag, residency_unknown) FIELD(flag, continued) \
-	FIELD(flag, without_syscalls) FIELD(flag, light) FIELD(value, available_bytes)
+	FIELD(flag, without_syscalls) FIELD(flag, light) FIELD(value, available_bytes) \
+	FIELD(flag, has_waits) FIELD(value, period_ns)
 
 /* The mirror has just been checked against the kernel. Tick n is due at n * tick_ns. */
 struct tick_event {
@@ -77,7 +81,7 @@ enum loss_kind {
 	LOSS_FAULTS,
 	LOSS_FILE_IO,
 	LOSS_BLOCK_IO,
-	LOSS_CALLS, /* entries and exits of functions */
+	LOSS_CALLS, /* entries and exits of functions, those of an allocator too */
 	LOSS_KINDS,
 };
 
@@ -174,6 +178,7 @@ enum counter {
 			   */
 	COUNTER_HUGE_SAMPLES, /* base pages inside anonymous huge ones that were looked at */
 	COUNTER_HUGE_ZEROS,   /* those of them that held nothing but zeros */
+	COUNTER_HEAP_CALLS,   /* that met a probe on an allocator */
 	COUNTERS,
 };
 

@@ -153,12 +153,12 @@ struct wanted_figure {
 };
 
 /* @figures ends with one that has no key. */
-static void read_statistics(const struct cgroup_mount *mount, const char *path,
+static void read_figures(const struct cgroup_mount *mount, const char *path, const char *name,
 			    const struct wanted_figure *figures)
 {
 	AUTO_FREE char *directory = directory_in(mount, path);
 
-	FOR_EACH_LINE(each, "%s/memory.stat", directory)
+	FOR_EACH_LINE(each, "%s/%s", directory, name)
 		for (const struct wanted_figure *figure = figures; figure->key; figure++)
 			*figure->value += line_number(each.line, figure->key);
 }
@@ -167,14 +167,18 @@ static bool read_version_1(const struct cgroup_mount *mount, struct cgroup_event
 {
 	if (!read_number(mount, usage->path, "memory.usage_in_bytes", &usage->charge_bytes))
 		return false;
-	read_statistics(mount, usage->path,
+	read_figures(mount, usage->path, "memory.stat",
 			(struct wanted_figure[]){
 				{ "hierarchical_memory_limit", &usage->limit_bytes },
 				{ "total_rss", &usage->anonymous_bytes },
 				{ "total_cache", &usage->cache_bytes },
 				{ "total_shmem", &usage->shared_bytes },
+				{ "total_swap", &usage->swap_bytes },
+				{ "total_inactive_file", &usage->idle_cache_bytes },
 				{ 0 },
 			});
+	read_number(mount, usage->path, "memory.kmem.usage_in_bytes", &usage->kernel_bytes);
+	read_number(mount, usage->path, "memory.kmem.tcp.usage_in_bytes", &usage->socket_bytes);
 	usage->limit_bytes = usage->limit_bytes < LARGEST_LIMIT ? usage->limit_bytes : 0;
 	return true;
 }
@@ -186,27 +190,83 @@ static bool read_version_2(const struct cgroup_mount *mount, struct cgroup_event
 
 	if (!read_number(mount, usage->path, "memory.current", &usage->charge_bytes))
 		return false;
-	read_statistics(mount, usage->path,
+	read_figures(mount, usage->path, "memory.stat",
 			(struct wanted_figure[]){ { "anon", &usage->anonymous_bytes },
 						  { "file", &usage->cache_bytes },
 						  { "shmem", &usage->shared_bytes },
+{ "kernel", &usage->kernel_bytes }, { "pagetables", &usage->table_bytes }, { "sock", &usage->socket_bytes },
+{ "inactive_file", &usage->idle_cache_bytes },
 						  { 0 } });
+	read_number(mount, usage->path, "memory.swap.current", &usage->swap_bytes);
 	do {
 		if (read_number(mount, ancestor, "memory.max", &limit) && limit)
 			usage->limit_bytes = MIN(usage->limit_bytes ?: limit, limit);
+		if (read_number(mount, ancestor, "memory.high", &limit) && limit)
+			usage->high_bytes = MIN(usage->high_bytes ?: limit, limit);
 	} while (go_up(ancestor));
 	return true;
 }
 
 bool cgroup_read_usage(const struct cgroup_mounts *mounts, struct cgroup_event *usage)
 {
-	*usage = (struct cgroup_event){ .path = usage->path };
+	*usage = (struct cgroup_event){ .path = usage->path, .has_details = true };
 	if (mounts->memory.directory ? !read_version_1(&mounts->memory, usage)
 				     : !read_version_2(&mounts->unified, usage))
 		return false;
 	/* Both versions count shared memory as cache, though it cannot be dropped. */
 	usage->cache_bytes -= MIN(usage->shared_bytes, usage->cache_bytes);
 	return true;
+}
+
+static const struct cgroup_mount *memory_mount(const struct cgroup_mounts *mounts)
+{
+	return mounts->memory.directory ? &mounts->memory : &mounts->unified;
+}
+
+/* Each version lacks the other's files. */
+void cgroup_read_pressure(const struct cgroup_mounts *mounts, struct cgroup_pressure_event *sums)
+{
+	const struct cgroup_mount *mount = memory_mount(mounts);
+	AUTO_FREE char *directory = directory_in(mount, sums->path);
+	const struct wanted_figure events[] = { { "high", &sums->throttles },
+						{ "max", &sums->limit_hits },
+						{ "oom_kill", &sums->oom_kills },
+						{ 0 } };
+
+	*sums = (struct cgroup_pressure_event){ .path = sums->path };
+	read_figures(mount, sums->path, "memory.events", events);
+	read_figures(mount, sums->path, "memory.oom_control", events);
+	read_figures(mount, sums->path, "memory.stat",
+		     (struct wanted_figure[]){ { "workingset_refault_file", &sums->refaults },
+					       { "workingset_refault_anon", &sums->refaults },
+					       { 0 } });
+	read_number(mount, sums->path, "memory.failcnt", &sums->limit_hits);
+	FOR_EACH_LINE(each, "%s/memory.pressure", directory) {
+		const char *total = strstr(each.line, "total=");
+
+		if (!total || !line_value(each.line, "some"))
+			continue;
+		sums->has_times = true;
+		sums->some_ns = strtoull(total + strlen("total="), NULL, 10) * NS_PER_US;
+	}
+}
+
+char *cgroup_out_of_memory(const struct cgroup_mounts *mounts, const char *path)
+{
+	const struct cgroup_mount *mount = memory_mount(mounts);
+	char *ancestor = xstrdup(path);
+
+	do {
+		uint64_t count = 0;
+
+		read_number(mount, ancestor, "memory.failcnt", &count);
+		read_figures(mount, ancestor, "memory.events.local",
+			     (struct wanted_figure[]){ { "oom", &count }, { 0 } });
+		if (count)
+			return ancestor;
+	} while (go_up(ancestor));
+	free(ancestor);
+	return NULL;
 }
 
 static int open_if_cgroup(const char *path)

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "event/task.h"
+#include "event/pressure.h"
 
 /* Where a hierarchy is mounted. */
 struct cgroup_mount {
@@ -28,6 +29,10 @@ char *cgroup_holding(uint32_t pid);
 char *cgroup_of_process(const struct cgroup_mounts *mounts, uint32_t pid);
 /* Fills in the figures for @usage->path. False if they cannot be read. */
 bool cgroup_read_usage(const struct cgroup_mounts *mounts, struct cgroup_event *usage);
+/* The same, with 0 for those that cannot be read. */
+void cgroup_read_pressure(const struct cgroup_mounts *mounts, struct cgroup_pressure_event *sums);
+/* The nearest from @path upwards that has ever run out at its own limit, to be freed; or NULL. */
+char *cgroup_out_of_memory(const struct cgroup_mounts *mounts, const char *path);
 
 /* Opens a cgroup by its directory, or by its path as /proc/PID/cgroup gives it. */
 int cgroup_open(const struct cgroup_mounts *mounts, const char *path, struct error *error);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <sys/utsname.h>
 
 #include "base/cleanup.h"
 #include "host/text_file.h"
@@ -137,4 +138,24 @@ uint64_t host_available_bytes(void)
 		if (line_value(each.line, "MemAvailable"))
 			return line_number(each.line, "MemAvailable") * KIB;
 	return 0;
+}
+
+uint32_t host_jiffy_ns(void)
+{
+	struct timespec resolution = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+	return resolution.tv_nsec;
+}
+
+bool host_filters_return_probes(void)
+{
+	struct utsname host;
+
+	uname(&host);
+
+	bool is_at_least_6_11 = strverscmp(host.release, "6.11") >= 0;
+
+	return is_at_least_6_11 && strverscmp(host.release, "6.13.3") < 0 &&
+	       (strverscmp(host.release, "6.12.14") < 0 || strverscmp(host.release, "6.13") >= 0);
 }

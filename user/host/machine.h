@@ -25,3 +25,7 @@ bool host_heap_takes_neighbours(void);
 bool host_has_descriptors(unsigned count);
 /* MemAvailable, or 0. */
 uint64_t host_available_bytes(void);
+
+uint32_t host_jiffy_ns(void);
+/* Whether a return probe makes a system call that a process's seccomp filter can kill it for. */
+bool host_filters_return_probes(void);

@@ -193,3 +193,13 @@ uint32_t maps_line_flags(const char *value)
 			flags |= codes[i].flag;
 	return flags;
 }
+
+void maps_line_add_use(const char *key, const char *value, struct mapping_use_event *use)
+{
+	bool is_dirty = strcmp(key, "Shared_Dirty") == 0 || strcmp(key, "Private_Dirty") == 0;
+	uint64_t *sum = is_dirty ? &use->dirty_bytes : &use->lazy_bytes;
+	uint64_t bytes;
+
+	if ((is_dirty || strcmp(key, "LazyFree") == 0) && maps_line_size(value, &bytes))
+		*sum = saturating_add(*sum, bytes);
+}

@@ -1,7 +1,7 @@
 /* Understands one line of /proc/PID/maps or smaps. */
 #pragma once
 
-#include "event/memory.h"
+#include "event/usage.h"
 
 enum maps_line_kind {
 	MAPS_LINE_BLANK,
@@ -28,3 +28,5 @@ const char *maps_line_mapping(char *text, struct vma_info *vma);
 bool maps_line_size(const char *value, uint64_t *bytes);
 /* The enum vma_flag bits in the value of VmFlags. */
 uint32_t maps_line_flags(const char *value);
+/* Adds to @use what a detail says of it, if anything. */
+void maps_line_add_use(const char *key, const char *value, struct mapping_use_event *use);

@@ -154,6 +154,13 @@ static const char *check_resident_size(const struct rules *rules,
 				 "an impossible resident size");
 }
 
+static const char *check_block(const struct heap_block_event *block)
+{
+	return unless(block->size <= HEAP_MAX_BYTES && block->period_bytes <= HEAP_MAX_BYTES &&
+			      block->address < ADDRESS_LIMIT - 2 * HEAP_MAX_BYTES,
+		      "an impossible block");
+}
+
 static const char *check_function_id(uint32_t id)
 {
 	return unless(id && id <= FUNCTION_MAX_ID, "an impossible function");
@@ -231,6 +238,12 @@ static const char *check_meaning(const struct rules *rules, const struct event *
 		return check_range(event->shared_pages.window,
 				   event->shared_pages.window + WINDOW_PAGES * rules->page_size,
 				   WINDOW_PAGES * rules->page_size);
+	case EVENT_TOUCHED:
+		return check_range(event->touched.window,
+				   event->touched.window + WINDOW_PAGES * rules->page_size,
+				   WINDOW_PAGES * rules->page_size);
+	case EVENT_HEAP_BLOCK:
+		return check_block(&event->heap_block);
 	case EVENT_FAULT:
 		return check_fault(rules, &event->fault);
 	case EVENT_RESIDENT_SIZE:

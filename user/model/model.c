@@ -10,6 +10,7 @@
 #include "model/memory/readback.h"
 #include "model/parts.h"
 #include "model/stack_use.h"
+#include "model/memory/usage.h"
 
 #define LARGEST_PAGE_SHIFT 20
 
@@ -149,6 +150,9 @@ static void apply_to_space(struct model *model, const struct event *event)
 		space_state_size(change.space, &event->resident_size);
 		model->books.trace.sizes_stated = true;
 		break;
+		CASES_OF(USAGE)
+		return usage_apply(&change);
+		CASES_OF(PRESSURE)
 		CASES_OF(TRACE)
 		CASES_OF(TASK)
 		CASES_OF(IO)
@@ -216,6 +220,8 @@ static void apply_to_process(struct model *model, struct process *process,
 	case EVENT_CGROUP:
 		CASES_OF(TRACE)
 		CASES_OF(MEMORY)
+		CASES_OF(USAGE)
+		CASES_OF(PRESSURE)
 		CASES_OF(IO)
 		CASES_OF(CALLS)
 		CASES_OF(SNAPSHOT)
@@ -236,9 +242,26 @@ static void apply_task(struct model *model, const struct event *event)
 	if (type == EVENT_PROCESS)
 		process_table_join(&model->books.processes, event);
 	else if (type == EVENT_CGROUP)
-		cgroup_table_update(&model->cgroups, &event->cgroup);
+		cgroup_table_update(&model->cgroups, (struct cgroup_moment){ event->time_ns, commons_real_bytes(&model->books.processes.commons), event->cgroup });
 	else if (process)
 		apply_to_process(model, process, event);
+}
+
+static void apply_pressure(struct model *model, const struct event *event)
+{
+	struct process *process = process_table_find(&model->books.processes, event->pid);
+	struct change change;
+
+	if (event->type == EVENT_CGROUP_PRESSURE)
+		cgroup_table_update_pressure(&model->cgroups, &event->cgroup_pressure);
+	else if (event->type == EVENT_CGROUP_FILE)
+		cgroup_table_add_file(&model->cgroups, &event->cgroup_file);
+	else if (event->type == EVENT_OOM && process)
+		process_note_oom_cause(process, &event->oom);
+	else if (event->type == EVENT_WAIT && begin_change(&change, model, event, CAUSE_CALL))
+		tally_add(&model->books.activity.waited, WAIT_GROUP(event->pid, event->wait.cause),
+			  change_sample(&change, &change.thread->wait_samples[event->wait.cause]),
+			  &(struct tally_values){ { event->wait.duration_ns, 1 } });
 }
 
 static void apply_start(struct model *model, const struct event *event)
@@ -311,7 +334,10 @@ void model_apply(struct model *model, const struct event *event)
 	case EVENT_NOTICE:
 		return trace_info_apply(&books->trace, event);
 		CASES_OF(MEMORY)
+		CASES_OF(USAGE)
 		return apply_to_space(model, event);
+		CASES_OF(PRESSURE)
+		return apply_pressure(model, event);
 		CASES_OF(TASK)
 		return apply_task(model, event);
 		CASES_OF(IO)
@@ -337,6 +363,7 @@ void model_reset_activity(struct model *model, uint64_t time_ns)
 
 void model_begin_interval(struct model *model)
 {
+	model->books.activity.heap_calls_at_mark = model->books.activity.counters[COUNTER_HEAP_CALLS];
 	trace_info_begin_interval(&model->books.trace);
 	process_table_begin_interval(&model->books.processes, model->books.io);
 }

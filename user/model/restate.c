@@ -57,11 +57,13 @@ static void say_devices(const struct restating *restating)
 
 static void say_cgroups(const struct restating *restating)
 {
-	const struct id_map *cgroups = &restating->model->cgroups.by_key;
-	size_t position = 0;
-
-	for (const struct cgroup *cgroup; (cgroup = id_map_next(cgroups, &position));)
+	ID_MAP_FOR_EACH(const struct cgroup, cgroup, &restating->model->cgroups.by_key) {
 		SAY(restating, EVENT_CGROUP, .cgroup = cgroup->usage);
+		if (cgroup->has_pressure)
+			SAY(restating, EVENT_CGROUP_PRESSURE, .cgroup_pressure = cgroup->pressure);
+		ARRAY_FOR_EACH(file, &cgroup->files)
+			SAY(restating, EVENT_CGROUP_FILE, .cgroup_file = *file);
+	}
 }
 
 /* Calls that are open are not restated: they count as having begun before the trace. */
@@ -173,6 +175,23 @@ static void say_sharing(struct restating restating, const struct space *space)
 				       &restating);
 }
 
+/* It comes after the pages, so a new model takes all free memory in them to be from before. */
+static void say_heap(const struct restating *restating, const struct heap *heap)
+{
+	SAY(restating, EVENT_HEAP_WATCH, .heap_watch = { heap->allocator, false });
+	ID_MAP_FOR_EACH(const struct heap_sample, sample, &heap->samples) {
+		struct heap_block_event block = sample->block;
+
+		block.age_ns = restating->time_ns - sample->born_ns;
+		SAY(restating, EVENT_HEAP_BLOCK, .stack = sample->stack, .stack_weight = sample->stack != 0, .heap_block = block);
+	}
+	ID_MAP_FOR_EACH(const struct heap_page, page, &heap->pages)
+		if (page->is_counted)
+			SAY(restating, EVENT_HEAP_PAGE, .heap_page = { id_map_key_at(&heap->pages, page_position), page->blocks });
+	if (heap->is_stopped)
+		SAY(restating, EVENT_HEAP_WATCH, .heap_watch = { heap->allocator, true });
+}
+
 static void say_space(const struct restating *restating, const struct space *space)
 {
 	say_vmas(restating, space);
@@ -182,6 +201,8 @@ static void say_space(const struct restating *restating, const struct space *spa
 	say_sharing(*restating, space);
 	ARRAY_FOR_EACH(region, &space->regions)
 		SAY(restating, EVENT_REGION, .region = *region);
+	if (space->heap)
+		say_heap(restating, space->heap);
 	if (space->unexplained_bytes)
 		SAY(restating, EVENT_RSS_CHECK, .rss_check = { space->unexplained_bytes });
 }
@@ -286,6 +307,11 @@ bool model_restates(enum event_type type)
 	case EVENT_DEVICE:
 	case EVENT_FUNCTION:
 	case EVENT_CAPACITY:
+	case EVENT_HEAP_WATCH:
+	case EVENT_HEAP_BLOCK:
+	case EVENT_HEAP_PAGE:
+	case EVENT_CGROUP_PRESSURE:
+	case EVENT_CGROUP_FILE:
 		return true;
 	case EVENT_STACK: /* on demand, by the function below */
 	case EVENT_STACKS_DROPPED:
@@ -313,6 +339,13 @@ bool model_restates(enum event_type type)
 	case EVENT_FUNCTION_EXIT:
 	case EVENT_FUNCTION_PROFILE:
 	case EVENT_TAG:
+	case EVENT_HEAP_FREE:
+	case EVENT_HEAP_TYPE:
+	case EVENT_TOUCHED:
+	case EVENT_MAPPING_USE:
+	case EVENT_PERIOD:
+	case EVENT_WAIT:
+	case EVENT_OOM:
 		CASES_OF(SNAPSHOT)
 		break;
 	}

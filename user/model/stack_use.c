@@ -18,6 +18,7 @@ static void mark_process(const struct process *process, struct stack_set *needed
 		mark_samples(thread->fault_samples, FAULT_KINDS, needed);
 		mark_samples(thread->call_samples, MAP_CALLS, needed);
 		mark_samples(thread->failure_samples, MAP_CALLS, needed);
+		mark_samples(thread->wait_samples, WAIT_CAUSES, needed);
 	}
 	if (!process->space)
 		return;
@@ -25,6 +26,11 @@ static void mark_process(const struct process *process, struct stack_set *needed
 		     range_tree_first(&process->space->creators, 0, ADDRESS_LIMIT);
 	     creator; creator = range_tree_next(&creator->range, ADDRESS_LIMIT))
 		stack_set_add(needed, creator->creation.stack);
+	if (process->space->heap)
+		heap_mark_stacks(process->space->heap, needed);
+	if (process->space->heat)
+		ARRAY_FOR_EACH(owner, &process->space->heat->owners)
+			stack_set_add(needed, owner->stack);
 }
 
 void stack_use_mark(const struct model *model, struct stack_set *needed)
@@ -72,9 +78,12 @@ static void drop_everywhere(struct books *books, const struct stack_set *dropped
 	if (!row->now.mapped_bytes && stack_set_has(dropped, row->stack))
 		row->stack = 0;
 	for (const struct process *process = books->processes.targets; process;
-	     process = process->next)
+	     process = process->next) {
 		if (process->space)
 			releases_drop_stacks(&process->space->releases, dropped);
+		if (process->space && process->space->heap)
+			heap_drop_stacks(process->space->heap, dropped);
+	}
 	for (uint32_t id = 1; id <= STACK_MAX_ID; id++)
 		if (stack_set_has(dropped, id))
 			stack_table_drop(&books->stacks, id);

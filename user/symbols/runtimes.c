@@ -71,3 +71,9 @@ bool runtimes_read_late(const struct runtimes *runtimes)
 	return true;
 	return false;
 }
+
+void runtimes_count_objects(const struct runtimes *runtimes)
+{
+	FOR_EACH_WITH(count_objects, i, runtimes)
+	all[i]->count_objects(runtimes->states[i]);
+}

@@ -23,3 +23,4 @@ void runtimes_name(const struct runtimes *runtimes, struct step *step);
 bool runtimes_finish(const struct runtimes *runtimes, struct step *step);
 void runtimes_label(const struct runtimes *runtimes, const struct vma_finder *finder);
 bool runtimes_read_late(const struct runtimes *runtimes);
+void runtimes_count_objects(const struct runtimes *runtimes);

@@ -159,6 +159,12 @@ void stacks_catch_up(struct stacks *stacks, bool last)
 		sites_clear(&stacks->locator.sites);
 }
 
+void stacks_take_census(struct stacks *stacks)
+{
+	ID_MAP_FOR_EACH(const struct process, process, &stacks->processes)
+	runtimes_count_objects(&process->runtimes);
+}
+
 uint32_t stacks_ids_left(const struct stacks *stacks)
 {
 	return STACK_MAX_ID - 1 - stacks->ids.count;

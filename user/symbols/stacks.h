@@ -34,6 +34,9 @@ bool stacks_are_urgent(const struct stacks *stacks);
 /* Call now and then, for labels and fetched files. The @last call waits for those that are due. */
 void stacks_catch_up(struct stacks *stacks, bool last);
 
+/* Has each interpreter that it knows say what fills its heap. */
+void stacks_take_census(struct stacks *stacks);
+
 /* Call at exec and exit. */
 void stacks_forget_process(struct stacks *stacks, uint32_t pid);
 

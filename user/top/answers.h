@@ -3,4 +3,4 @@
 
 #include "top/memory_tables.h"
 
-table_maker top_add_findings, top_add_peak;
+table_maker top_add_findings, top_add_peak, top_add_heap;

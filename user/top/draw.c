@@ -26,7 +26,7 @@ enum line {
 #define PATH_WIDTH 24
 
 static const char *const help[] = {
-	"1 to 6, Tab      screens; after Enter on a process, most show only that one",
+	"1 to 9, Tab      screens; after Enter on a process, most show only that one",
 	"Up, Down         move the cursor; also j, k, PgUp, PgDn, Home, End",
 	"Enter            open: process > mappings > stacks > frames",
 	"Esc, Backspace   clear the filter, or go back",

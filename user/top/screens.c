@@ -133,8 +133,17 @@ static const struct screen_kind peak = {
 	.opens = &frames,
 };
 
+static const struct screen_kind heap = {
+	.title = "Heap",
+	.table = "heap_keepers",
+	.make = top_add_heap,
+	.fields = FIELDS({ "live", "LIVE", NUMBER }, { "pinned", "PINNED", NUMBER }, { "trend", "TREND/s", 8 },
+			 { "blocks", "BLOCKS", NUMBER }, PID, { "name", "STACK THAT ALLOCATED THEM", 0 }),
+	.opens = &frames,
+};
+
 const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,   &faults,
-						       &files,     &disks,    &findings, &peak };
+						       &files,     &disks,    &findings, &peak, &heap };
 
 void screens_make_all(const struct view_context *context, struct report *report)
 {

@@ -19,7 +19,7 @@ struct screen_kind {
 	const struct screen_kind *opens;      /* what Enter leads to */
 };
 
-#define NUMBERED_SCREENS 8
+#define NUMBERED_SCREENS 9
 /* The first is where top starts. */
 extern const struct screen_kind *const numbered_screens[NUMBERED_SCREENS];
 

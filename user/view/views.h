@@ -8,7 +8,7 @@
 #define VIEW_LIST(X) \
 	X(findings) X(summary) X(peak) X(growth) X(maps) X(pages) X(churn) X(limits) X(stalls) X(timeline) X(layout) \
 	X(events) X(history) X(moments) X(io) X(latency) X(iolog) X(allocations) X(interfaces) X(modules) \
-	X(oom) X(calls) X(sharing) X(tree)
+	X(oom) X(heap) X(heat) X(pressure) X(calls) X(sharing) X(tree)
 /* clang-format on */
 
 #define VIEW_DECLARATION(name) extern const struct view name##_view;

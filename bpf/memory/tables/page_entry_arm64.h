@@ -5,6 +5,7 @@
 #define DIRECT_MAP_ALIGNMENT (1ULL << 29)
 
 #define PTE_VALID_BIT 0
+#define PTE_ACCESSED_BIT 10
 #define PTE_SPECIAL_BIT 56
 #define PTE_TABLE (1ULL << 1)
 #define PTE_READ_ONLY (1ULL << 7)

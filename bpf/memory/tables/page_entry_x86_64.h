@@ -5,6 +5,7 @@
 #define DIRECT_MAP_ALIGNMENT (1ULL << 30)
 
 #define PTE_PRESENT_BIT 0
+#define PTE_ACCESSED_BIT 5
 #define PTE_PROTNONE_BIT 8
 #define PTE_SPECIAL_BIT 9
 #define PTE_WRITABLE (1ULL << 1)

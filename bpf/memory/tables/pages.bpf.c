@@ -31,13 +31,14 @@ GLOBAL __u32 classify_group(struct readback *readback, __u64 address)
 		readback->entries; /* or the compiler copies all to the stack */
 	__u32 bits = 0;
 	__u64 unmapped = 0;
+	__u64 takes_untouched = readback->takes_untouched;
 
 	bpf_probe_read_kernel(readback->entries, sizeof(readback->entries), (const void *)address);
 #pragma unroll
 	for (int i = 0; i < GROUP_ENTRIES; i++) {
 		__u64 entry = entries[i];
 
-		bits |= entry_is_counted(entry) << i;
+		bits |= (entry_is_counted(entry) & (entry >> PTE_ACCESSED_BIT | takes_untouched)) << i;
 		unmapped |= entry & (entry_is_mapped(entry) - 1);
 		barrier_var(bits);
 		barrier_var(unmapped);
@@ -112,7 +113,8 @@ GLOBAL int describe_pages(struct pages_record *record, struct readback *readback
 		list_pages(record, readback, entry.address);
 		return STOP;
 	}
-	if (entry_is_resident(&entry)) {
+	if (entry_is_resident(&entry) &&
+	    (entry.value >> PTE_ACCESSED_BIT | readback->takes_untouched) & 1) {
 		record->end = MIN((address | (span - 1)) + 1, readback->end);
 		record->huge_shift = entry.shift;
 		sample_huge_page(readback, entry_physical(entry.value) & ~(span - 1), entry.shift);

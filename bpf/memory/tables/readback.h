@@ -37,6 +37,7 @@ struct readback {
 	__u8 cause, outcome;
 	__u8 attempts;
 	__u8 huge_samples_left;
+	bool takes_untouched; /* pages whose entries are not marked as accessed */
 	bool gives_way;
 	bool whole_holes; /* a hole at the end of the range is reported up to the next VMA */
 	union {
@@ -65,12 +66,13 @@ static __always_inline void read_back_pages(struct readback *readback)
 }
 
 static __always_inline void readback_init(struct readback *readback, struct sender sender,
-					  __u64 task, __u64 mm, enum change_cause cause)
+					  __u64 task, __u64 mm, __u8 cause)
 {
 	readback->sender = sender;
 	readback->task = task;
 	readback->mm = mm;
 	readback->cause = cause;
+	readback->takes_untouched = cause != CAUSE_TOUCHED;
 	readback->time_ns = readback->vm_flags_seen = 0;
 	readback->huge_samples_left = cause == CAUSE_AUDIT ? HUGE_PAGES_SAMPLED : 0;
 	readback->gives_way = readback->whole_holes = false;

@@ -58,6 +58,10 @@ def smaps(pid: int, field: str = "Rss") -> dict[Vma, int]:
     return {vma: int(size) * KIB for vma, size in zip(parse_maps(text), sizes)}
 
 
+def anonymous_bytes(pid: int) -> int:
+    return sum(smaps(pid, "Anonymous").values())
+
+
 def stat(pid: int) -> Stat:
     """The fault counts are those of all threads together."""
     fields = read(pid, "stat").rpartition(b")")[2].split()

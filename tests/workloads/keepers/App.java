@@ -1,11 +1,14 @@
 // Keeps 48 MiB from one function, and then maps memory along many paths; see test_languages.py.
 
-import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 public class App {
 	static final List<Object> kept = new ArrayList<>();
+	static FileChannel file;
 	static boolean isWarm;
 
 	static void remember() {
@@ -17,12 +20,12 @@ public class App {
 		for (int i = 1; i < frames.length; i++)
 			System.out.printf("App.%s:%d ", frames[i].getMethodName(), frames[i].getLineNumber());
 		System.out.println();
-		return 40 << 20;
+		return 4096;
 	}
 
 	static int visit(int path) throws Exception {
 		if (path < 3)
-			return isWarm && kept.add(Mapper.map(here())) ? 1 : 0;
+			return isWarm && kept.add(file.map(MapMode.READ_ONLY, 0, here())) ? 1 : 0;
 		if (path % 3 == 0)
 			return first(path / 3);
 		if (path % 3 == 1)
@@ -43,6 +46,7 @@ public class App {
 	}
 
 	public static void main(String[] arguments) throws Exception {
+		file = FileChannel.open(Path.of(System.getProperty("java.home"), "lib", "modules"));
 		System.out.println("ready");
 		System.in.read();
 		for (int i = 0; i < 12; i++)
@@ -57,13 +61,5 @@ public class App {
 		}
 		System.out.println("done");
 		System.in.read();
-	}
-}
-
-class Mapper {
-	static ByteBuffer map(int size) throws Exception {
-		try (var file = new java.io.RandomAccessFile(System.getProperty("java.home") + "/lib/modules", "r")) {
-			return file.getChannel().map(java.nio.channels.FileChannel.MapMode.READ_ONLY, 0, size / 1024);
-		}
 	}
 }

@@ -37,6 +37,10 @@ function third(path) {
 	return kept.length + visit(own) + (() => own).length;
 }
 
+function warm(times) {
+	for (let i = 0; i < times; i++) visit(243 + (i % 243));
+}
+
 function main() {
 	Error.stackTraceLimit = 100;
 	Error.prepareStackTrace = (_, frames) => frames;
@@ -45,7 +49,7 @@ function main() {
 	for (let i = 0; i < 48; i++) remember();
 	for (const warmings of [0, 300, 300000]) {
 		isWarm = false;
-		for (let i = 0; i < warmings; i++) visit(243 + (i % 243));
+		warm(warmings);
 		isWarm = true;
 		for (let path = 0; path < 40; path++) visit(next++);
 	}

@@ -27,9 +27,12 @@ void followers_note_change(struct capture *capture, const struct code_record *re
 	struct probing *probing = capture->probing;
 	struct probed_process *process = followers_get(probing, record->header.pid);
 
-	if (record->change == CODE_EXECUTED_BY_THREAD)
+	if (record->change == CODE_EXECUTED_BY_THREAD) {
 		placer_release(&probing->placer, process);
+		heap_placer_release(&probing->placer, process);
+	}
 	if (record->change == CODE_EXECUTED) {
+		process->allocator = process->announced_allocator = NULL;
 		id_map_clear(&process->mapped, NULL);
 		copies_forget(&process->probed, &probing->programs, process->pid);
 	}
@@ -80,11 +83,22 @@ static void let_go(struct probed_process *process)
 	process->held_thread = 0;
 }
 
+int followers_place(struct capture *capture, struct probed_process *process, struct error *error)
+{
+	struct probing *probing = capture->probing;
+
+	copies_begin_survey(&process->probed);
+	if (probing->watches_heaps &&
+	    heap_placer_survey(&probing->heaps, capture, &probing->placer, process, error))
+		return -1;
+	return probing->for_user_code ? placer_survey(&probing->placer, process, error) : 0;
+}
+
 static void survey(struct capture *capture, struct probed_process *process)
 {
 	struct probing *probing = capture->probing;
 	struct error error;
-	int placed = placer_survey(&probing->placer, process, &error);
+	int placed = followers_place(capture, process, &error);
 
 	if (placed < 0 && !*probing->failure.message) {
 		probing->failure = error;
@@ -110,6 +124,7 @@ static void forget(struct probing *probing, struct probed_process *process)
 {
 	let_go(process);
 	placer_release(&probing->placer, process);
+	heap_placer_release(&probing->placer, process);
 	free(process);
 }
 
@@ -153,10 +168,25 @@ void followers_keep_up(struct capture *capture)
 			process->needs_survey = process->has_new_code = true;
 		if (process->needs_survey)
 			survey(capture, process);
+		heap_placer_announce(capture, process);
 		let_go(process);
 	}
 	probing->lost_notices = lost;
 	closer_poll(&probing->placer.closer);
+}
+
+void followers_leave_heaps(struct capture *capture)
+{
+	struct probing *probing = capture->probing;
+
+	probing->watches_heaps = false;
+	ID_MAP_FOR_EACH(struct probed_process, process, &probing->processes) {
+		if (process->announced_allocator)
+			capture_emit(capture, &(struct event){ .type = EVENT_HEAP_WATCH,
+				.pid = process->pid,
+				.heap_watch = { basename(process->allocator), true } });
+		heap_placer_release(&probing->placer, process);
+	}
 }
 
 void followers_stop_holding(struct capture *capture)

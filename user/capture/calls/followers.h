@@ -8,7 +8,11 @@ struct probed_process *followers_get(struct probing *probing, uint32_t pid);
 
 void followers_note_change(struct capture *capture, const struct code_record *record);
 void followers_note_call(struct capture *capture, const struct function_record *record);
+/* Places what is missing. Returns how many files got the probes of --probe, or -1. */
+int followers_place(struct capture *capture, struct probed_process *process, struct error *error);
 void followers_keep_up(struct capture *capture);
+/* Takes the probes off every allocator, for good. */
+void followers_leave_heaps(struct capture *capture);
 
 /* Lets every held process go on, and holds no more. */
 void followers_stop_holding(struct capture *capture);

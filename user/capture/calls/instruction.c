@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/calls/capstone.h"
+#include "base/macros.h"
 
 static bool is_in_group(const cs_insn *decoded, uint8_t group)
 {
@@ -58,6 +59,29 @@ static bool moves_frame(const cs_insn *decoded)
 		    detail->x86.operands[i].reg == X86_REG_RSP)
 			return true;
 	return false;
+}
+
+static bool spoils_arguments(const cs_insn *decoded)
+{
+	static const uint16_t registers[] = { X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL,
+					      X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL,
+					      X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL };
+	const cs_x86_op *target = &decoded->detail->x86.operands[0];
+	unsigned id = decoded->id;
+
+	if (id == X86_INS_TEST || id == X86_INS_CMP || id == X86_INS_NOP || id == X86_INS_ENDBR64)
+		return false;
+	for (size_t i = 0; target->type == X86_OP_REG && i < ARRAY_SIZE(registers); i++)
+		if (target->reg == registers[i])
+			return true;
+	return id != X86_INS_MOV && id != X86_INS_LEA && id != X86_INS_XOR && id != X86_INS_AND &&
+	       id != X86_INS_SHR && id != X86_INS_ADD && id != X86_INS_MOVZX;
+}
+
+static bool is_emulated(const cs_insn *decoded, enum flow flow)
+{
+	return flow == FLOW_JUMP || flow == FLOW_BRANCH ||
+	       (decoded->id == X86_INS_PUSH && decoded->detail->x86.operands[0].type == X86_OP_REG);
 }
 
 static uint64_t relative_address(const cs_insn *decoded)
@@ -129,7 +153,7 @@ static bool decode_vector(const uint8_t *code, size_t size, size_t prefixes,
 
 	instruction->size = prefixes + extra + 2 + (has_operands ? operand_bytes(opcode + 1) : 0) +
 			    has_immediate;
-	instruction->is_unsafe = true;
+	instruction->is_unsafe = instruction->spoils_arguments = true;
 	memcpy(&displacement, opcode + 2, sizeof(displacement));
 	if (has_operands && (opcode[1] & 0xc7) == 0x05)
 		instruction->target = instruction->address + instruction->size + displacement;
@@ -163,6 +187,8 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 		.is_locked = *code == LOCK_PREFIX,
 		.is_unsafe = flow == FLOW_TRAP || is_unsafe(decoded),
 		.moves_frame = moves_frame(decoded),
+		.spoils_arguments = spoils_arguments(decoded),
+		.is_emulated = is_emulated(decoded, flow),
 	};
 	disassembler->last_register =
 		decoded->id == X86_INS_ADD && first->type == X86_OP_REG ? first->reg : 0;
@@ -234,6 +260,7 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 		.size = INSTRUCTION_BYTES,
 		.flow = IS_RETURN(word) ? FLOW_RETURN : FLOW_ONWARD,
 		.is_padding = IS_HINT(word),
+		.spoils_arguments = true,
 		.is_unsafe = !decoded || IS_EXCLUSIVE(word) || IS_SYSTEM(word),
 		.moves_frame = !IS_HINT(word) && (!decoded || moves_frame(&decoded->detail->arm64)),
 	};

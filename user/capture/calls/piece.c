@@ -78,3 +78,23 @@ bool piece_falls_through(const struct piece *piece)
 	}
 	return true;
 }
+
+static bool is_jumped_to(const struct piece *piece, uint64_t up_to)
+{
+	ARRAY_FOR_EACH(instruction, &piece->instructions)
+		if (piece_covers(piece, instruction->target) && instruction->target <= up_to)
+			return true;
+	return false;
+}
+
+uint64_t piece_cheap_entry(const struct piece *piece)
+{
+	ARRAY_FOR_EACH(instruction, &piece->instructions) {
+		if (instruction->is_emulated && !is_jumped_to(piece, instruction->address))
+			return instruction->address;
+		if (instruction->moves_frame || instruction->spoils_arguments ||
+		    instruction->flow != FLOW_ONWARD)
+			break;
+	}
+	return piece->extent.start;
+}

@@ -121,7 +121,6 @@ int placer_survey(struct placer *placer, struct probed_process *process, struct 
 	int placed = 0;
 
 	code_mappings_read(&survey.mappings, survey.thread);
-	copies_begin_survey(&process->probed);
 
 	bool has_functions = study_all(&survey);
 

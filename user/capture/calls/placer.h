@@ -16,6 +16,9 @@ struct probed_process {
 	struct probed_mappings probed;
 	struct id_map mapped; /* a mapping's device and inode to its struct probed_file */
 	struct id_map placed; /* a struct probed_file to the struct placed_file here */
+	struct id_map heap_files; /* those whose allocators have probes here */
+	struct links heap_links;
+	const char *allocator, *announced_allocator; /* paths; NULL for none */
 };
 
 /* Set the inventory and the programs, and zero the rest. */

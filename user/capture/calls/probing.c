@@ -18,7 +18,8 @@ static int open_placer(struct probing *probing, struct error *error)
 	struct inventory *inventory = &probing->placer.inventory;
 
 	if (!probing->programs.has_multi_links && !links_have_source("uprobe"))
-		return error_set(error, "--probe needs a kernel built with CONFIG_UPROBE_EVENTS=y");
+		return error_set(error, "%s needs a kernel built with CONFIG_UPROBE_EVENTS=y",
+ probing->for_user_code ? "--probe" : "--heap");
 	probing->placer.programs = &probing->programs;
 	inventory->wishes = &probing->wishes;
 	inventory->followed_imports = probing->programs.switches->followed_imports;
@@ -30,7 +31,7 @@ int probing_open(struct capture *capture, struct error *error)
 {
 	const struct probe_request *request = capture->options.functions;
 
-	if (!request || !request->patterns.count)
+	if (!request || !(request->patterns.count || capture->probes.sources & SOURCE_HEAP))
 		return 0;
 
 	struct probing *probing = capture->probing = NEW(struct probing);
@@ -40,13 +41,14 @@ int probing_open(struct capture *capture, struct error *error)
 		return -1;
 	ARRAY_FOR_EACH(wish, &probing->wishes.list)
 		probing->for_user_code |= !wish->kernel;
-	if (call_programs_load(&probing->programs, &capture->probes, probing->for_user_code,
-			       error) ||
-	    (probing->for_user_code && open_placer(probing, error)))
+	probing->watches_heaps = capture->probes.sources & SOURCE_HEAP;
+	probing->follows_code = probing->for_user_code || probing->watches_heaps;
+	if (call_programs_load(&probing->programs, &capture->probes, probing->follows_code, error) ||
+	    (probing->follows_code && open_placer(probing, error)))
 		return -1;
 	kernel_probes_attach(&probing->kernel, &probing->wishes, &probing->programs);
 	probing->programs.switches->hold = request->hold_everybody ? HOLD_EVERYBODY : HOLD_LAUNCHED;
-	capture->probes.sources |= SOURCE_CALLS;
+	capture->probes.sources |= request->patterns.count ? SOURCE_CALLS : 0;
 	return 0;
 }
 
@@ -61,6 +63,7 @@ void probing_close(struct capture *capture)
 	call_programs_unload(&probing->programs);
 	closer_finish(&probing->placer.closer);
 	disassembler_close(probing->placer.inventory.disassembler);
+	heap_placer_clear(&probing->heaps);
 	inventory_deinit(&probing->placer.inventory);
 	wishes_deinit(&probing->wishes);
 	free(probing);
@@ -76,9 +79,9 @@ int probing_prepare(struct capture *capture, uint32_t pid, struct error *error)
 {
 	struct probing *probing = capture->probing;
 
-	if (!probing || !probing->for_user_code || pid == probing->programs.switches->launched_pid)
+	if (!probing || !probing->follows_code || pid == probing->programs.switches->launched_pid)
 		return 0;
-	return placer_survey(&probing->placer, followers_get(probing, pid), error) < 0 ? -1 : 0;
+	return followers_place(capture, followers_get(probing, pid), error) < 0 ? -1 : 0;
 }
 
 static bool is_open(const struct wish *wish)
@@ -170,7 +173,9 @@ void probing_keep_up(struct capture *capture)
 
 	if (!probing)
 		return;
-	if (probing->for_user_code)
+	if (probing->watches_heaps && capture->probes.shared->heap_is_stopped)
+		followers_leave_heaps(capture);
+	if (probing->follows_code)
 		followers_keep_up(capture);
 	announce_functions(capture);
 	warn_of_refusals(capture);
@@ -200,7 +205,7 @@ static void send_gaps(struct capture *capture)
 
 	if (probing->kernel.is_forbidden)
 		add_gap(&gaps, KERNEL_FORBIDS);
-	if (probing->late_count) {
+	if (probing->late_count && probing->for_user_code) {
 		error_set(&gap,
 			  "%lu time%s a new process or library ran ahead of its probes, which "
 			  "--probe-wait prevents",
@@ -219,7 +224,7 @@ static void send_gaps(struct capture *capture)
 	if (*gaps.message)
 		capture_emit(capture,
 			     &(struct event){ .type = EVENT_UNAVAILABLE,
-					      .unavailable = { SOURCE_CALLS, gaps.message } });
+					      .unavailable = { capture->probes.sources & SOURCE_CALLS ?: SOURCE_HEAP, gaps.message } });
 }
 
 int capture_finish_functions(struct capture *capture, struct error *error)

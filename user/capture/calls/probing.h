@@ -1,4 +1,7 @@
-/* --probe: the entries and exits of functions, as events. Without it, all of these do nothing. */
+/*
+ * The probes in the targets' own code: those of --probe, with its events, and those of --heap.
+ * Without either, all of these do nothing.
+ */
 #pragma once
 
 #include "base/error.h"

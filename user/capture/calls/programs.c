@@ -6,7 +6,7 @@
 #include "capture/load/skeleton.h"
 
 #include "calls.skel.h"
-#include "capture/calls/multi_link.h"
+#include "capture/load/multi_link.h"
 #include "capture/load/debug.h"
 #include "capture/load/requirements.h"
 #include "probes.skel.h"

@@ -4,6 +4,7 @@
 #include "capture/calls/kernel.h"
 #include "capture/calls/placer.h"
 #include "capture/ring/state.h"
+#include "capture/calls/heap_placer.h"
 
 struct probing {
 	struct wishes wishes;
@@ -14,6 +15,8 @@ struct probing {
 
 	bool for_user_code;
 	struct placer placer;
+	struct heap_placer heaps;
+	bool watches_heaps, follows_code;
 	struct id_map processes; /* pid to struct probed_process */
 	uint32_t lost_notices;
 	uint64_t late_count;  /* how often code could run before its probes were in place */

@@ -24,6 +24,8 @@ struct capture_options {
 	bool all;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes;
+	uint64_t heap_ns;   /* after which the probes on allocators come off; 0 for never */
+	uint64_t period_ns; /* of --working-set; 0 for none */
 	const struct probe_request *functions; /* or NULL */
 	void (*warn)(const char *line);
 	struct event_sink sink;

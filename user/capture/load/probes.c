@@ -15,6 +15,7 @@
 #include "capture/load/syscalls.h"
 #include "host/machine.h"
 #include "probes.skel.h"
+#include "capture/load/multi_link.h"
 
 /* A smaller ring never has room for a long path, and no map could be read beyond such a file. */
 #define MIN_RING_BYTES 8192
@@ -57,6 +58,8 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 	settings->stack_rates[STACK_OF_MINOR_FAULT] =
 		stack_rate(options->stacks, MINOR_FAULT_STACKS_PER_SECOND, NS_PER_SECOND / 10);
 	settings->stack_rates[STACK_OF_SLOW_FAULT] = settings->stack_rates[STACK_OF_MINOR_FAULT];
+	settings->stack_rates[STACK_OF_WAIT] = settings->stack_rates[STACK_OF_MINOR_FAULT];
+	settings->jiffy_ns = host_jiffy_ns();
 	settings->by_syscalls = probes->by_syscalls;
 	settings->light = options->light;
 	/* Without the hooks on them, the rules cost nothing, and say whose file a request is for.
@@ -84,6 +87,7 @@ static bool is_of_use(const struct probes *probes, const struct program_role *ro
 	case USED_FOR_CGROUP:
 		return settings->scope == SCOPE_CGROUP;
 	case USED_ALWAYS:
+	case USED_ON_DEMAND:
 		break;
 	}
 	return true;
@@ -106,6 +110,10 @@ static void leave_out_unused(const struct probes *probes, const struct btf *btf)
 	}
 	if (!(probes->sources & SOURCE_ALLOCATIONS))
 		bpf_map__set_max_entries(skeleton->maps.allocations, 1);
+	if (!(probes->sources & SOURCE_HEAP)) {
+		bpf_map__set_max_entries(skeleton->maps.heap_pages, 1);
+		bpf_map__set_max_entries(skeleton->maps.heap_samples, 1);
+	}
 }
 
 static void note_parts(struct probes *probes)
@@ -118,6 +126,10 @@ static void note_parts(struct probes *probes)
 	probes->parked_exits = bpf_map__fd(skeleton->maps.parked_exits);
 	probes->allocations = bpf_map__fd(skeleton->maps.allocations);
 	probes->recipes = bpf_map__fd(skeleton->maps.recipes);
+	probes->heap_pages = bpf_map__fd(skeleton->maps.heap_pages);
+	probes->heap_samples = bpf_map__fd(skeleton->maps.heap_samples);
+	probes->on_heap_entry = skeleton->progs.on_heap_entry;
+	probes->on_heap_return = skeleton->progs.on_heap_return;
 	probes->audit = skeleton->progs.audit;
 	probes->on_fault = skeleton->progs.on_fault;
 	probes->on_fault_start =
@@ -166,6 +178,14 @@ static int open_object(struct probes *probes, const struct capture_options *opti
 	probes->skeleton->rodata->settings.has_understudies = hooks_are_preemptible(btf);
 	probes->skeleton->rodata->settings.lock_write_argument =
 		saturating_subtract(hook_count_arguments(btf, "mmap_lock_released"), 1);
+	probes->skeleton->rodata->settings.pause_argument =
+		saturating_subtract(hook_count_arguments(btf, "balance_dirty_pages"), 2);
+	if (probes->sources & SOURCE_HEAP && uprobes_have_multi_links()) {
+		bpf_program__set_expected_attach_type(probes->skeleton->progs.on_heap_entry,
+						      UPROBE_MULTI_ATTACH_TYPE);
+		bpf_program__set_expected_attach_type(probes->skeleton->progs.on_heap_return,
+						      UPROBE_MULTI_ATTACH_TYPE);
+	}
 	bpf_map__set_max_entries(probes->skeleton->maps.ring, probes->ring_bytes);
 	leave_out_unused(probes, btf);
 	return 0;
@@ -285,7 +305,7 @@ static int attach(struct probes *probes, const struct program_role *role, struct
 	const char *hook = hook_in_use(probes, role);
 
 	if (!hook || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT ||
-	    hook_is_forced_off(hook, ":silently"))
+	    role->use == USED_ON_DEMAND || hook_is_forced_off(hook, ":silently"))
 		return 0;
 
 	AUTO_FREE char *step = xasprintf("attach a probe to %s", hook);
@@ -308,8 +328,29 @@ static void detach_unused(const struct probes *probes)
 	}
 }
 
+/* A kernel that lacks one of these lacks the hook on its beginning too. */
+static void attach_wait_ends(struct probes *probes)
+{
+	static const char *const hooks[ARRAY_SIZE(probes->wait_ends)] = {
+		"mm_vmscan_memcg_reclaim_end", "mm_compaction_end"
+	};
+	const struct bpf_program *program = probes->skeleton->progs.on_wait_end;
+
+	for (size_t i = 0; bpf_program__autoload(program) && i < ARRAY_SIZE(hooks); i++)
+		probes->wait_ends[i] = bpf_program__attach_raw_tracepoint(program, hooks[i]);
+}
+
+void probes_watch_throttling(const struct probes *probes)
+{
+	struct probes_bpf *skeleton = probes->skeleton;
+
+	if (probes->sources & SOURCE_FAULTS && !skeleton->links.on_timer)
+		skeleton->links.on_timer = bpf_program__attach(skeleton->progs.on_timer);
+}
+
 int probes_attach(struct probes *probes, struct error *error)
 {
+	attach_wait_ends(probes);
 	FOR_EACH_ROLE(role) {
 		if (attach(probes, role, error) == 0)
 			continue;
@@ -323,6 +364,8 @@ int probes_attach(struct probes *probes, struct error *error)
 
 void probes_unload(struct probes *probes)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(probes->wait_ends); i++)
+		bpf_link__destroy(probes->wait_ends[i]);
 	probes_bpf__destroy(probes->skeleton);
 	for (size_t i = 0; i < ARRAY_SIZE(probes->why_missing); i++)
 		free(probes->why_missing[i]);

@@ -21,6 +21,9 @@ struct probes {
 	const char *lock_hooks; /* in words, those that serve otherwise */
 	uint64_t ring_bytes;
 	int ring, missed_io, parked_exits, allocations, recipes; /* descriptors of maps */
+	int heap_pages, heap_samples;
+	struct bpf_link *wait_ends[2];
+	struct bpf_program *on_heap_entry, *on_heap_return;
 	struct bpf_program *audit, *on_fault;
 	struct bpf_program *on_fault_start; /* NULL in a light trace */
 };
@@ -32,6 +35,9 @@ void probes_unload(struct probes *probes);
 
 /* "reason: fix" for one of the missing sources, and otherwise NULL. */
 const char *probes_why_missing(const struct probes *probes, enum source source);
+
+/* From now on. It costs a little at every timer on the machine. */
+void probes_watch_throttling(const struct probes *probes);
 
 /* Has the block requests that completed unseen reported now. */
 void probes_sweep_bios(const struct probes *probes);

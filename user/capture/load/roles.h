@@ -23,6 +23,7 @@ enum occasion_of_use {
 	USED_UNLESS_LIGHT,
 	USED_IF_PRESENT, /* the trace loses little where the kernel lacks its hook */
 	USED_FOR_CGROUP,
+	USED_ON_DEMAND, /* it is loaded with the rest, and attached later */
 };
 
 struct program_role {

@@ -5,6 +5,7 @@
 #include "capture/memory/fault_events.h"
 #include "capture/memory/samples.h"
 #include "capture/ring/emit.h"
+#include "capture/memory/touches.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
 
@@ -150,6 +151,8 @@ void decode_pages(struct capture *capture, const struct record *header)
 	const struct pages_record *record = (const void *)header;
 	struct event event;
 
+	if (record->cause == CAUSE_TOUCHED)
+		return touches_decode(capture, record);
 	event_from_record(&event, EVENT_PAGES, header);
 	if (record->start < record->mapped_start) {
 		event.pages = (struct pages_event){ .cause = record->cause,
@@ -186,5 +189,16 @@ void decode_fault(struct capture *capture, const struct record *header)
 		record->address,    record->flags,          record->entry_shift,
 		record->latency_ns, record->resident_pages, is_sample ? LIGHT_FAULT_PERIOD - 1 : 0
 	};
+	capture_emit(capture, &event);
+}
+
+void decode_wait(struct capture *capture, const struct record *header)
+{
+	const struct wait_record *record = (const void *)header;
+	struct event event;
+
+	event_from_record(&event, EVENT_WAIT, header);
+	samples_claim(capture, &event, header);
+	event.wait = (struct wait_event){ record->cause, record->duration_ns };
 	capture_emit(capture, &event);
 }

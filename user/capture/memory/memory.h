@@ -8,3 +8,4 @@ void decode_map_call(struct capture *capture, const struct record *header);
 void decode_vmas(struct capture *capture, const struct record *header);
 void decode_pages(struct capture *capture, const struct record *header);
 void decode_fault(struct capture *capture, const struct record *header);
+void decode_wait(struct capture *capture, const struct record *header);

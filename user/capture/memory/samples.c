@@ -46,7 +46,7 @@ void decode_stack(struct capture *capture, const struct record *header)
 	struct stack_image sample = { .pid = header->pid,
 				      .tid = header->tid,
 				      .time_ns = capture->now_ns,
-				      .ip_is_exact = !record->in_syscall };
+				      .ip_is_exact = !record->after_call };
 	struct event event = { .type = EVENT_STACK };
 	bool is_new = false;
 

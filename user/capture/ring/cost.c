@@ -20,6 +20,7 @@ void cost_send(struct capture *capture)
 
 	for (enum record_type type = 0; type < RECORD_TYPES; type++)
 		total.added_ns += capture->records_by_targets[type] * typical_ns[type];
+	total.added_ns += capture->counters_sent[COUNTER_HEAP_CALLS] * HEAP_CALL_NS;
 	getrusage(RUSAGE_SELF, &usage);
 	capture_emit(capture, &(struct event){ .type = EVENT_COST,
 					       .cost = { total.cpu_ns - sent->cpu_ns,

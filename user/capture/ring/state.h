@@ -21,6 +21,13 @@ struct accounts {
 	uint64_t sent[COUNTERS];
 };
 
+/* The blocks of a process that were picked and are live. */
+struct watched_heap {
+	uint64_t image; /* see struct heap_key */
+	struct id_map sizes, pages;
+	size_t position; /* among the pages */
+};
+
 struct traced_process {
 	uint32_t pid, kernel_tgid;
 	uint32_t inner_pid;          /* 0 if it is in the tracer's pid namespace */
@@ -30,6 +37,8 @@ struct traced_process {
 	uint64_t start_time;
 	uint64_t mm; /* the kernel's address for its address space */
 	struct accounts accounts;
+	struct watched_heap heap;
+	uint64_t cleared_ns; /* when its pages were last marked as untouched; 0 for never */
 };
 
 struct capture {
@@ -69,7 +78,8 @@ struct capture {
 	struct interfaces *interfaces;
 	struct id_map missed_io, allocations; /* the totals last sent */
 
-	struct probing *probing; /* NULL without --probe */
+	struct probing *probing; /* NULL without --probe and --heap */
+	uint64_t census_due_ns, ended_heap_entries;
 };
 
 static inline struct traced_process *processes_find(const struct capture *capture, uint32_t pid)

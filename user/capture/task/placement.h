@@ -5,6 +5,7 @@
 #include "host/cgroup_files.h"
 
 struct capture;
+struct record;
 struct traced_process;
 
 struct placements {
@@ -20,4 +21,8 @@ void placements_clear(struct placements *placements);
 void placement_send(struct capture *capture, struct traced_process *process,
 		    const struct traced_process *parent);
 /* Notices moves and new titles, and sends the figures that have changed. */
-void placements_poll(struct capture *capture);
+void placements_poll(struct capture *capture, bool last);
+/* Just before its exit is told: the figures of its cgroup may be the last. */
+void placement_end(struct capture *capture, struct traced_process *process);
+
+void decode_oom(struct capture *capture, const struct record *header);

@@ -16,6 +16,7 @@
 #include "capture/ring/requests.h"
 #include "capture/task/accounts.h"
 #include "capture/task/placement.h"
+#include "capture/memory/heap.h"
 
 static void forget_stacks(struct capture *capture, uint32_t pid)
 {
@@ -27,6 +28,8 @@ static void end_process(struct capture *capture, struct traced_process *process,
 			struct exit_event exit)
 {
 	missed_send(capture);
+	heap_end_program(capture, process);
+	placement_end(capture, process);
 	allocations_finish_process(capture, process->pid);
 	capture_emit(capture,
 		     &(struct event){ .type = EVENT_EXIT, .pid = process->pid, .exit = exit });
@@ -40,6 +43,8 @@ static void send_exec(struct capture *capture, struct traced_process *process, u
 {
 	process->mm = mm;
 	process->title_hash = 0;
+	process->cleared_ns = MAX(capture->now_ns, 1); /* no page of the new program is older */
+	heap_end_program(capture, process);
 	forget_stacks(capture, process->pid);
 	capture_emit(capture, &(struct event){ .type = EVENT_EXEC,
 					       .pid = process->pid,

@@ -42,6 +42,16 @@ int read_time(void *field, const char *text, struct error *error)
 	return quantity_parse_time(text, field, error);
 }
 
+int read_period(void *field, const char *text, struct error *error)
+{
+	if (read_time(field, text, error))
+		return -1;
+	if (*(const uint64_t *)field < SHORTEST_INTERVAL)
+		return error_set(error, "'%s' is too short; give at least %s", text,
+				 units_duration(SHORTEST_INTERVAL).text);
+	return 0;
+}
+
 int read_interval(void *field, const char *text, struct error *error)
 {
 	struct optional_time *interval = field;

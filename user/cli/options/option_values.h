@@ -16,6 +16,7 @@ option_reader read_top;                      /* size_t */
 option_reader read_tlb_entries;              /* uint32_t */
 option_reader read_stack_mode;               /* enum stack_mode */
 option_reader read_detail;                   /* enum detail */
+option_reader read_period;                   /* uint64_t */
 option_reader read_interval;                 /* struct optional_time */
 option_reader read_format, read_json;        /* const struct format * */
 option_reader read_weight;                   /* const struct weight * */

@@ -157,6 +157,8 @@ static uint32_t sources_wanted(const struct options *options)
 
 	for (const struct view *const *view = views; *view; view++)
 		sources |= is_asked_for(options, *view) ? (*view)->sources : 0;
+	sources |= options->heap || options->heap_ns ? SOURCE_HEAP : 0;
+	sources |= sources & SOURCE_HEAP || options->period_ns ? SOURCE_MAPPINGS : 0;
 	return sources & ~SOURCE_CALLS; /* which --probe turns on */
 }
 
@@ -194,6 +196,8 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.attendant = trace->spectator ? &trace->spectator->attendant : NULL,
 		.interval_ns = options->interval.given ? options->interval.ns : DEFAULT_INTERVAL,
 		.duration_ns = options->duration_ns,
+		.heap_ns = options->heap_ns,
+		.period_ns = options->period_ns,
 		.sources = sources_wanted(options),
 		.stacks = options->stacks,
 		.buffer_bytes = options->buffer_bytes,

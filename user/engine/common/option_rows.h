@@ -28,6 +28,12 @@ OPTION("output", 'o', "FILE", OWN(const char *, log_path), read_text,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "record a log for replay; - is standard output")
 OPTION("light", 0, NULL, OWN(bool, light), read_flag, FOR_CAPTURE | BRIEF,
        "cheap enough to leave on: no hook on system calls")
+OPTION("heap", 0, NULL, OWN(bool, heap), read_flag, FOR_CAPTURE,
+       "also follow malloc and free, to tell a leak from fragmentation")
+OPTION("heap-for", 0, "TIME", OWN(uint64_t, heap_ns), read_time, FOR_CAPTURE,
+       "the same, and take its probes off after this long")
+OPTION("working-set", 0, "TIME", OWN(uint64_t, period_ns), read_period, FOR_CAPTURE,
+       "measure which pages are touched in each window of this length")
 OPTION("snapshot", 0, NULL, OWN(bool, snapshot), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
        "end the trace with a snapshot of who shares which pages")
 OPTION("events", 0, "LIST", OWN(uint32_t, sources), read_sources, FOR_CAPTURE,

@@ -39,6 +39,7 @@ struct session {
 	struct launch launch;
 	pid_list descendants; /* with --tree: those that have been prepared */
 	uint64_t tick_ns;
+	uint64_t period_end_ns; /* of --working-set */
 };
 
 static void on_stop_signal(int number)
@@ -126,6 +127,8 @@ static int open_capture(struct session *session, struct error *error)
 		.cgroup = options->cgroup,
 		.all = options->all,
 		.buffer_bytes = options->buffer_bytes,
+		.heap_ns = options->heap_ns,
+		.period_ns = options->period_ns,
 		.functions = options->functions,
 		.warn = options->warn,
 		.sink = { forward, session },
@@ -182,7 +185,7 @@ static int release_command(struct session *session, struct error *error)
 	const struct live_options *options = session->options;
 	struct launch *launch = &session->launch;
 
-	launch->may_be_stopped = options->functions && options->functions->patterns.count;
+	launch->may_be_stopped = options->sources & SOURCE_HEAP || (options->functions && options->functions->patterns.count);
 	launch->holds_exit = options->before_exit;
 	capture_await_exec(session->capture, launch->pid);
 
@@ -313,13 +316,28 @@ static bool targets_remain(struct session *session)
 	return capture_has_targets(session->capture);
 }
 
+/* The mirror is checked first, since the touched pages are set against the resident ones. */
+static void measure_touches(struct session *session)
+{
+	uint64_t period_ns = session->options->period_ns;
+
+	if (!period_ns || capture_clock(session->capture) < session->period_end_ns ||
+	    (session->launch.pid && capture_awaits_exec(session->capture)))
+		return;
+	if (session->period_end_ns)
+		auditor_check(&session->auditor, false);
+	capture_measure_touches(session->capture);
+	session->period_end_ns = capture_clock(session->capture) + period_ns;
+}
+
 static enum end_reason trace(struct session *session)
 {
 	uint64_t end_ns = session->options->duration_ns ?: UINT64_MAX;
 	enum end_reason reason = END_TARGETS_EXITED;
 
 	for (uint64_t next_tick = 1; targets_remain(session) && !should_end(session, &reason);) {
-		wait_until(session, MIN(next_tick * session->tick_ns, end_ns));
+		wait_until(session, MIN(MIN(next_tick * session->tick_ns, end_ns), session->options->period_ns ? session->period_end_ns : UINT64_MAX));
+		measure_touches(session);
 		auditor_read_newcomers(&session->auditor);
 		auditor_recover(&session->auditor);
 

@@ -29,7 +29,7 @@ struct live_options {
 	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
 	const char *user;                  /* USER or USER:GROUP, to run the command as; or NULL */
 	bool command_output_to_stderr;     /* because standard output carries the log */
-	uint64_t interval_ns, duration_ns; /* 0 for none */
+	uint64_t interval_ns, duration_ns, heap_ns, period_ns; /* 0 for none */
 	uint32_t sources;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes; /* rounded up to a power of two */

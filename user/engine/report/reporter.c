@@ -189,6 +189,10 @@ static void handle_start(struct reporter *reporter, const struct start_event *st
 	reporter->joins_late = start->continued;
 	if (start->sources & SOURCE_CALLS)
 		view_plan_suggest(&reporter->plan, "calls");
+	if (start->sources & SOURCE_HEAP)
+		view_plan_suggest(&reporter->plan, "heap");
+	if (start->period_ns)
+		view_plan_suggest(&reporter->plan, "heat");
 	reporter->printer.options.recurs = reporter->ticks_per_interval &&
 					   reporter->plan.live.views.count &&
 					   !reporter->options->table_is_final;

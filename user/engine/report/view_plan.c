@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "engine/common/drill_down.h"
 
-#define TRACE_VIEWS "summary findings peak growth maps pages io"
+#define TRACE_VIEWS "summary findings peak growth maps pages io pressure"
 #define LIVE_VIEWS "summary"
 
 static void add_view(struct view_plan *plan, struct view_list *list, const struct view *view)

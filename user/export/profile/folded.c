@@ -39,7 +39,7 @@ static void print_folded(void *memory, const struct print_options *options,
 
 	if (!occasion->final || occasion->batch)
 		return;
-	state->status = profile_gather(&profile, report, options, &state->error);
+	state->status = profile_gather(&profile, report, options, false, &state->error);
 	ARRAY_FOR_EACH(sample, &profile.samples)
 		if (!state->status && sample->values[profile.chosen])
 			print_sample(options->out, sample, sample->values[profile.chosen]);
@@ -59,7 +59,7 @@ const struct format folded_format = {
 	.name = "folded",
 	.content = CONTENT_STACKS,
 	.state_size = sizeof(struct folded_state),
-	.default_views = (const char *const[]){ "growth", "calls", NULL },
+	.default_views = (const char *const[]){ "growth", "calls", "heap", NULL },
 	.omits_health = true,
 	.print = print_folded,
 	.finish = finish_folded,

@@ -54,7 +54,7 @@ static void add_sample(struct pprof_frames *frames, const struct profile *profil
 	struct protobuf locations = { 0 }, values = { 0 }, message = { 0 };
 
 	for (uint32_t i = 0; i < sample->depth; i++)
-		protobuf_add_varint(&locations, pprof_location(frames, sample->frames[i]));
+		protobuf_add_varint(&locations, pprof_location(frames, sample->frames[i], i < sample->placed ? sample->files[i] : "", i < sample->placed ? sample->lines[i] : ""));
 	for (size_t i = 0; weights[i].name; i++)
 		if (profile_knows(profile, i))
 			protobuf_add_varint(&values, MIN(sample->values[i], INT64_MAX));
@@ -91,7 +91,7 @@ static void print_pprof(void *memory, const struct print_options *options,
 		state->realtime_ns = row_number(row, "realtime_ns");
 	if (!occasion->final || occasion->batch)
 		return;
-	state->status = profile_gather(&profile, report, options, &state->error);
+	state->status = profile_gather(&profile, report, options, true, &state->error);
 	if (state->status == 0) {
 		pprof_frames_begin(&frames, &state->message, report_table(report, &modules_table));
 		add_sample_types(&frames, &profile);
@@ -143,7 +143,7 @@ const struct format pprof_format = {
 	.content = CONTENT_STACKS,
 	.holds_all_weights = true,
 	.state_size = sizeof(struct pprof_state),
-	.default_views = (const char *const[]){ "growth", "peak", "churn", "limits", "calls",
+	.default_views = (const char *const[]){ "growth", "peak", "churn", "limits", "calls", "heap",
 						"modules", NULL },
 	.binary = true,
 	.omits_health = true,

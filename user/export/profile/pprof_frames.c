@@ -23,9 +23,11 @@ enum {
 	LOCATION_ADDRESS = 3,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION_ID = 1,
+	LINE_LINE = 2,
 
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
+	FUNCTION_FILENAME = 4,
 };
 
 /* Frames keep only offsets in their modules, so each module gets a made-up place of this size. */
@@ -35,6 +37,8 @@ enum {
 struct frame_parts {
 	char *function, *module; /* the module may be NULL */
 	uint64_t address;
+	const char *file;
+	uint64_t line;
 };
 
 uint64_t pprof_string(struct pprof_frames *frames, const char *text)
@@ -141,9 +145,11 @@ static void add_location(struct pprof_frames *frames, uint64_t id, const struct 
 
 	protobuf_add_number(&function, FUNCTION_ID, id);
 	protobuf_add_number(&function, FUNCTION_NAME, pprof_string(frames, parts->function));
+	protobuf_add_number(&function, FUNCTION_FILENAME, pprof_string(frames, parts->file));
 	protobuf_add_message(frames->profile, PROFILE_FUNCTION, &function);
 
 	protobuf_add_number(&line, LINE_FUNCTION_ID, id);
+	protobuf_add_number(&line, LINE_LINE, parts->line);
 	protobuf_add_number(&location, LOCATION_ID, id);
 	if (parts->module) {
 		uint64_t mapping = mapping_of(frames, parts->module, parts->module, "");
@@ -156,14 +162,17 @@ static void add_location(struct pprof_frames *frames, uint64_t id, const struct 
 	protobuf_add_message(frames->profile, PROFILE_LOCATION, &location);
 }
 
-uint64_t pprof_location(struct pprof_frames *frames, const char *frame)
+uint64_t pprof_location(struct pprof_frames *frames, const char *frame, const char *file, const char *line)
 {
+	AUTO_FREE char *whole = xasprintf("%s %zu %s%s", line, strlen(file), file, frame);
 	size_t known = frames->frames.texts.count;
-	uint64_t id = numbering_add(&frames->frames, frame) + 1;
+	uint64_t id = numbering_add(&frames->frames, whole) + 1;
 
 	if (id > known) {
 		struct frame_parts parts = split_frame(frames, frame);
 
+		parts.file = file;
+		parts.line = strtoull(line, NULL, 10);
 		add_location(frames, id, &parts);
 		free(parts.function);
 		free(parts.module);

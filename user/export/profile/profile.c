@@ -37,6 +37,9 @@ static struct sample sample_of_row(struct profile *profile, const struct weight 
 	struct sample sample = { .frames = xcalloc(stack.list_length + 1, sizeof(char *)),
 				 .depth = stack.list_length };
 
+	sample.files = row_cell(row, "files").list;
+	sample.lines = row_cell(row, "lines").list;
+	sample.placed = MIN(row_cell(row, "files").list_length, row_cell(row, "lines").list_length);
 	memcpy(sample.frames, stack.list, stack.list_length * sizeof(char *));
 	if (row_number_if_any(row, "truncated"))
 		sample.frames[sample.depth++] = TRUNCATED_FRAME;
@@ -92,7 +95,7 @@ static void add_weight(struct profile *profile, size_t index, const struct table
 	const struct weight *weight = &weights[index];
 	bool is_tree = !format_has_key(table->schema, "frames");
 	/* Most traces have no calls, and are better off without their weights. */
-	bool known = !table_row_count(table) && !is_tree;
+	bool known = !table_row_count(table) && !is_tree && !weight->needs_rows;
 	ancestry path = { 0 };
 
 	assert(index < PROFILE_MAX_WEIGHTS);
@@ -131,6 +134,17 @@ static int outermost_first(const void *left, const void *right)
 	return COMPARE(a->depth, b->depth);
 }
 
+static int by_frames_and_lines(const void *left, const void *right)
+{
+	const struct sample *a = left;
+	const struct sample *b = right;
+	int order = outermost_first(a, b) ?: COMPARE(a->placed, b->placed);
+
+	for (uint32_t i = 0; !order && i < a->placed; i++)
+		order = strcmp(a->lines[i], b->lines[i]) ?: strcmp(a->files[i], b->files[i]);
+	return order;
+}
+
 static bool is_weightless(const struct sample *sample)
 {
 	static const uint64_t zeros[PROFILE_MAX_WEIGHTS];
@@ -138,15 +152,16 @@ static bool is_weightless(const struct sample *sample)
 	return memcmp(sample->values, zeros, sizeof(zeros)) == 0;
 }
 
-static void merge_equal_stacks(struct profile *profile)
+static void merge_equal_stacks(struct profile *profile, bool by_line)
 {
+	int (*compare)(const void *, const void *) = by_line ? by_frames_and_lines : outermost_first;
 	size_t kept = 0;
 
-	ARRAY_SORT(&profile->samples, outermost_first);
+	ARRAY_SORT(&profile->samples, compare);
 	ARRAY_FOR_EACH(sample, &profile->samples) {
 		struct sample *last = kept ? &profile->samples.items[kept - 1] : NULL;
 
-		if (!is_weightless(sample) && (!last || outermost_first(last, sample) != 0)) {
+		if (!is_weightless(sample) && (!last || compare(last, sample) != 0)) {
 			profile->samples.items[kept++] = *sample;
 			continue;
 		}
@@ -167,7 +182,7 @@ static size_t default_weight(const struct profile *profile)
 }
 
 int profile_gather(struct profile *profile, const struct report *report,
-		   const struct print_options *options, struct error *error)
+		   const struct print_options *options, bool by_line, struct error *error)
 {
 	const struct table *functions = report_table(report, &functions_table);
 
@@ -186,7 +201,7 @@ int profile_gather(struct profile *profile, const struct report *report,
 	if (!profile->known)
 		return error_set(error, "these views have no stacks; choose some with --weight, or "
 					"use another --format");
-	merge_equal_stacks(profile);
+	merge_equal_stacks(profile, by_line);
 	profile->chosen =
 		options->weight ? (size_t)(options->weight - weights) : default_weight(profile);
 	return 0;

@@ -11,6 +11,8 @@
 struct sample {
 	const char **frames; /* innermost first; there is at least one */
 	uint32_t depth;
+	const char *const *files, *const *lines; /* of the first frames, as in a table */
+	uint32_t placed;                         /* how many have them */
 	uint64_t values[PROFILE_MAX_WEIGHTS]; /* in the order of weights[] */
 };
 
@@ -23,10 +25,10 @@ struct profile {
 
 /*
  * The profile points into @report, and needs profile_clear() even after an error. Rows past --top
- * become one sample, so that totals stay whole.
+ * become one sample, so that totals stay whole. Only @by_line are stacks told apart by their lines.
  */
 int profile_gather(struct profile *profile, const struct report *report,
-		   const struct print_options *options, struct error *error);
+		   const struct print_options *options, bool by_line, struct error *error);
 void profile_clear(struct profile *profile);
 
 static inline bool profile_knows(const struct profile *profile, size_t weight)

@@ -6,6 +6,9 @@
 const struct weight weights[] = {
 	{ "time", "nanoseconds", &calls_view, &call_tree_table, "self_ns", .flat_key = "cum_ns" },
 	{ "calls", "count", &calls_view, &call_tree_table, "count", .flat_key = "count" },
+	{ "inuse_space", "bytes", &heap_view, &heap_stacks_table, .key = "live_bytes", .needs_rows = true },
+	{ "inuse_objects", "count", &heap_view, &heap_stacks_table, .key = "live_blocks", .needs_rows = true },
+	{ "pinned", "bytes", &heap_view, &heap_stacks_table, .key = "pinned_bytes", .needs_rows = true },
 	{ "resident", "bytes", &growth_view, &stacks_table, "resident_bytes",
 	  .label_key = "made_by" },
 	{ "peak", "bytes", &peak_view, &peak_stacks_table, "resident_bytes",

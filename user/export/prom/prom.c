@@ -7,12 +7,13 @@
 #include "export/prom/processes.h"
 #include "format/format.h"
 #include "view/common/tables.h"
+#include "export/prom/pressure.h"
 
 #define USUAL_LABEL_VALUES 32
 
 struct prom_state {
 	struct prom_processes processes;
-	struct numbering disks;
+	struct numbering disks, cgroups;
 	char *version, *kernel;
 	uint64_t realtime_ns, max_map_count;
 };
@@ -94,6 +95,7 @@ static void print_prom(void *memory, const struct print_options *options,
 						   row_number(total, total_metrics[i].key));
 		prom_processes_write(&state->processes, &writer, report, limit, occasion->final);
 		prom_io_write(&state->disks, &writer, report, limit);
+		prom_pressure_write(&state->cgroups, &writer, report, limit);
 	}
 }
 
@@ -103,6 +105,7 @@ static void clear_prom(void *memory)
 
 	prom_processes_clear(&state->processes);
 	numbering_clear(&state->disks);
+	numbering_clear(&state->cgroups);
 	free(state->version);
 	free(state->kernel);
 }
@@ -111,7 +114,7 @@ const struct format prom_format = {
 	.name = "prom",
 	.content = CONTENT_TIMES,
 	.state_size = sizeof(struct prom_state),
-	.default_views = (const char *const[]){ "summary", "io", "latency", NULL },
+	.default_views = (const char *const[]){ "summary", "io", "latency", "pressure", NULL },
 	.print = print_prom,
 	.clear = clear_prom,
 };

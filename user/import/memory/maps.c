@@ -65,6 +65,18 @@ static bool send_mapping(const struct event_sink *sink, const struct listed_mapp
 						       .resident_size = size }));
 }
 
+static bool send_uses(const struct event_sink *sink, const struct maps_list *list)
+{
+	ARRAY_FOR_EACH(mapping, &list->mappings) {
+		struct event event = { .type = EVENT_MAPPING_USE, .mapping_use = mapping->use };
+
+		event.mapping_use.start = mapping->vma.start;
+		if ((mapping->use.dirty_bytes || mapping->use.lazy_bytes) && !send_for_process(sink, event))
+			return false;
+	}
+	return send_for_process(sink, (struct event){ .type = EVENT_PERIOD });
+}
+
 static void send_list(const struct event_sink *sink, const struct maps_list *list)
 {
 	const struct event start = { .type = EVENT_START,
@@ -82,7 +94,7 @@ static void send_list(const struct event_sink *sink, const struct maps_list *lis
 	ARRAY_FOR_EACH(mapping, &list->mappings)
 		if (!send_mapping(sink, mapping))
 			return;
-	if (event_send(sink, &(struct event){ .type = EVENT_READY }))
+	if (event_send(sink, &(struct event){ .type = EVENT_READY }) && (!list->has_uses || send_uses(sink, list)))
 		event_send(sink, &(struct event){ .type = EVENT_END, .end.reason = END_DURATION });
 }
 

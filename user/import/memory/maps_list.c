@@ -124,6 +124,8 @@ static void add_detail(struct gatherer *gatherer, const char *key, const char *v
 		mapping->vma.flags |= maps_line_flags(value);
 	if (strcmp(key, "KernelPageSize") == 0 && maps_line_size(value, &bytes))
 		*page_size = *page_size ? MIN(*page_size, bytes) : bytes;
+	maps_line_add_use(key, value, &mapping->use);
+	gatherer->list->has_uses |= strcmp(key, "Private_Dirty") == 0;
 	if (!resident && !swapped && !huge && !hugetlb)
 		return;
 	if (!maps_line_size(value, &bytes)) {

@@ -105,6 +105,8 @@ void call_model_apply(struct call_model *calls, const struct event *event)
 		CASES_OF(TRACE)
 		CASES_OF(TASK)
 		CASES_OF(MEMORY)
+		CASES_OF(USAGE)
+		CASES_OF(PRESSURE)
 		CASES_OF(IO)
 		CASES_OF(SNAPSHOT)
 		return follow_context(calls, event);

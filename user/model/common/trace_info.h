@@ -3,7 +3,7 @@
 
 #include "event/event.h"
 
-#define SOURCE_COUNT 7
+#define SOURCE_COUNT 8
 #define NOTICES_MAX 8
 #define LOSS_CAUSES 2 /* those of a live trace */
 

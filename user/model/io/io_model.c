@@ -123,6 +123,8 @@ void io_model_apply(struct io_model *io, const struct event *event)
 		CASES_OF(TRACE)
 		CASES_OF(TASK)
 		CASES_OF(MEMORY)
+		CASES_OF(USAGE)
+		CASES_OF(PRESSURE)
 		CASES_OF(CALLS)
 		CASES_OF(SNAPSHOT)
 		break;

@@ -31,6 +31,11 @@ enum {
 	FAILED_BYTES
 };
 
+enum {
+	WAITED_NS,
+	WAITED_COUNT
+};
+
 /* What the map showed when a call failed. */
 enum failure_hint {
 	HINT_NONE,
@@ -49,7 +54,11 @@ union failure_group {
 	uint32_t group;
 };
 
-#define ACTIVITY_TALLIES 5
+#define WAIT_GROUP(pid, cause) ((pid) * WAIT_CAUSES + (cause))
+#define WAIT_GROUP_PID(group) ((group) / WAIT_CAUSES)
+#define WAIT_GROUP_CAUSE(group) ((enum wait_cause)((group) % WAIT_CAUSES))
+
+#define ACTIVITY_TALLIES 6
 
 struct activity {
 	uint64_t operations[ORIGINS][OPERATIONS], all_operations[OPERATIONS];
@@ -60,6 +69,7 @@ struct activity {
 			struct tally refaulted; /* by the stack that had released the pages */
 			struct tally reshaped;  /* changes in the number of VMAs, by agent */
 			struct tally failed;    /* by union failure_group */
+			struct tally waited; /* for memory, by WAIT_GROUP() */
 		};
 		struct tally tallies[ACTIVITY_TALLIES];
 	};
@@ -67,6 +77,7 @@ struct activity {
 	uint64_t seen_faults; /* in events, whatever the filter */
 	uint64_t faulting_threads;
 	uint64_t counters[COUNTERS];
+	uint64_t heap_calls_at_mark; /* when the interval began */
 	uint64_t high_water_bytes; /* the kernel's highest mark for one process */
 };
 

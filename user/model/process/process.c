@@ -1,4 +1,5 @@
 #include "model/process/process.h"
+#include <string.h>
 
 struct fault_counts process_faults(const struct process *process)
 {
@@ -77,4 +78,18 @@ void memory_account_merge(struct memory_account *into, const struct memory_accou
 	into->churn.timed_faults += from->churn.timed_faults;
 	into->churn.timed_ns += from->churn.timed_ns;
 	into->churn.release_ns += from->churn.release_ns;
+}
+
+void process_note_oom_cause(struct process *process, const struct oom_event *event)
+{
+	struct oom_cause *cause =
+		xcalloc(1, sizeof(*cause) + strlen(event->asker_comm) + strlen(event->cgroup) + 2);
+	char *cgroup = stpcpy(cause->texts, event->asker_comm) + 1;
+
+	stpcpy(cgroup, event->cgroup);
+	cause->event = *event;
+	cause->event.asker_comm = cause->texts;
+	cause->event.cgroup = cgroup;
+	free(process->oom_cause);
+	process->oom_cause = cause;
 }

@@ -5,6 +5,7 @@
 #include "model/io/usage.h"
 #include "model/memory/map/space.h"
 #include "model/stack/origin.h"
+#include "event/pressure.h"
 
 #define COMM_SIZE 64
 
@@ -33,6 +34,7 @@ struct thread {
 	struct latest_fault fault;
 	struct recent_sample fault_samples[FAULT_KINDS];
 	struct recent_sample call_samples[MAP_CALLS], failure_samples[MAP_CALLS];
+	struct recent_sample wait_samples[WAIT_CAUSES];
 };
 
 struct fault_counts {
@@ -76,6 +78,12 @@ struct interval_mark {
 	struct io_totals io;
 };
 
+/* Why the OOM killer chose a process. Its texts follow it in the same allocation. */
+struct oom_cause {
+	struct oom_event event;
+	char texts[];
+};
+
 struct process {
 	uint32_t pid, parent_pid;
 	uint32_t inner_pid;  /* in its own namespace; 0 if that is the tracer's */
@@ -89,6 +97,7 @@ struct process {
 	bool in_interval; /* it has been alive in this interval */
 	bool left_shared; /* it exited while another target went on using its address space */
 	bool oom_killed;
+	struct oom_cause *oom_cause; /* NULL if it is unknown */
 	uint32_t exit_status;
 	uint64_t joined_ns, exit_ns;
 	struct space *space;   /* NULL if it has exited and its map has not been kept */
@@ -116,6 +125,8 @@ struct footprint process_footprint(const struct process *process);
  * Whether its address space is listed under it, rather than under another process that shares it.
  */
 bool process_owns_space(const struct process *process);
+
+void process_note_oom_cause(struct process *process, const struct oom_event *event);
 
 struct thread *process_add_thread(struct process *process, uint32_t tid);
 /* A thread that has not been seen before is added. */

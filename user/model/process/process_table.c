@@ -23,6 +23,7 @@ static void free_process(struct process *process)
 {
 	drop_space(process);
 	id_map_clear(&process->threads, free);
+	free(process->oom_cause);
 	free(process);
 }
 

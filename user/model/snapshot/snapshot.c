@@ -193,6 +193,8 @@ static bool add(struct snapshot *snapshot, const struct event *event)
 		CASES_OF(TRACE)
 		CASES_OF(TASK)
 		CASES_OF(MEMORY)
+		CASES_OF(USAGE)
+		CASES_OF(PRESSURE)
 		CASES_OF(IO)
 		CASES_OF(CALLS)
 		break;

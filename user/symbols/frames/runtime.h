@@ -43,6 +43,8 @@ struct runtime {
 	bool (*finish)(void *state, struct step *step); /* false if frames are missing */
 	/* Tells the listener what the process's regions are for. */
 	void (*label)(void *state, const struct vma_finder *finder);
+	/* Tells the listener what fills its own heap. */
+	void (*count_objects)(void *state);
 	bool reads_late; /* it reads the process after the event, so the sooner the better */
 };
 

@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "symbols/python/layout.h"
 #include "symbols/python/lines.h"
+#include "symbols/python/census.h"
 
 /* The probes remember 16,384 code objects, so what is older than this many has been forgotten. */
 #define CODES_PER_GENERATION 32768
@@ -14,6 +15,7 @@
 #define UNKNOWN_ANCHOR 1
 
 struct python {
+	struct census_request census;
 	unsigned minor;
 	char *module;
 	struct id_map codes, older_codes;              /* of struct python_code, by key */
@@ -38,6 +40,7 @@ static void *recognise(const struct candidate *candidate)
 	struct python *python = NEW(struct python);
 
 	python->minor = minor;
+	python->census = (struct census_request){ candidate->pid, 0, minor, candidate->listener };
 	python->module = xstrdup(candidate->name);
 	candidate_capture(candidate, (struct capture_recipe){ .python = layout });
 	return python;
@@ -178,9 +181,17 @@ static bool finish(void *state, struct step *step)
 	return !python->is_cut;
 }
 
+static void count_objects(void *state)
+{
+	struct python *python = state;
+
+	python->census.number++;
+	python_census(&python->census);
+}
+
 const struct runtime python_runtime = { .recognise = recognise,
 					.release = release,
 					.hear = hear,
 					.begin = begin,
 					.name = name,
-					.finish = finish };
+					.finish = finish, .count_objects = count_objects };

@@ -20,6 +20,12 @@ struct inlining {
 	int32_t literal, padding;
 };
 
+static bool is_array(const struct v8_heap *heap, int32_t type)
+{
+	return type > 0 && (type == heap->array_type || type == heap->protected_array_type ||
+			    type == heap->trusted_array_type);
+}
+
 /* The order of its first fields varies, but the table always comes right after what it leads to. */
 bool v8_read_code(const struct v8_heap *heap, uint64_t object, struct v8_code *code)
 {
@@ -31,10 +37,7 @@ bool v8_read_code(const struct v8_heap *heap, uint64_t object, struct v8_code *c
 
 		code->table = v8_field(heap, object, offset + V8_WORD);
 		code->bytecodes = type == heap->bytecode_type ? field : 0;
-		code->inlinings =
-			type > 0 && (type == heap->array_type || type == heap->protected_array_type)
-				? field
-				: 0;
+		code->inlinings = is_array(heap, type) ? field : 0;
 		if (code->bytecodes || code->inlinings)
 			return true;
 	}

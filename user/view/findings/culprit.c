@@ -10,7 +10,7 @@ struct suspect {
 	uint64_t largest;
 };
 
-static uint64_t function_key(const struct scene *scene, uint32_t stack)
+uint64_t culprit_key(const struct scene *scene, uint32_t stack)
 {
 	const struct known_stack *known = stack_find(scene, stack);
 
@@ -44,7 +44,7 @@ struct culprit culprit_in_tally(const struct scene *scene, const struct tally *t
 	ARRAY_FOR_EACH(row, &rows)
 		if (row->stack &&
 		    (groups == ANY_GROUP || (row->group < 32 && groups >> row->group & 1)))
-			accuse(&suspects, function_key(scene, row->stack),
+			accuse(&suspects, culprit_key(scene, row->stack),
 			       (struct culprit){ row->stack, row->values.of[value], NULL }, &best);
 	id_map_clear(&suspects, free);
 	ARRAY_FREE(&rows);
@@ -60,7 +60,7 @@ struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offse
 		uint64_t amount = *(const uint64_t *)((const char *)holder + offset);
 
 		accuse(&suspects,
-		       holder->stack ? function_key(inquiry->scene, holder->stack)
+		       holder->stack ? culprit_key(inquiry->scene, holder->stack)
 				     : hash_text(holder->name),
 		       (struct culprit){ holder->stack, MIN(amount, holder->real_bytes), holder },
 		       &best);
@@ -105,29 +105,11 @@ static bool names_keeper(const struct known_stack *stack, uint32_t agent)
 		(agent == MAP_CALL_MMAP || agent == MAP_CALL_MREMAP));
 }
 
-static const char *next_step(const struct known_stack *stack)
-{
-	switch (stack->blame.manager) {
-	case MANAGER_PYTHON:
-		return "--heap says which types fill Python's heap, and tracemalloc who keeps them";
-	case MANAGER_GO:
-		return "it is in Go's collected heap: see go tool pprof "
-		       "http://HOST/debug/pprof/heap";
-	case MANAGER_JVM:
-		return "it is in the JVM's collected heap: see jcmd PID GC.class_histogram";
-	case MANAGER_V8:
-		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or "
-		       "use --inspect";
-	default:
-		return "--heap says whose blocks stay";
-	}
-}
-
 static void add_caveat(struct finding *finding, const struct known_stack *stack)
 {
 	finding_append(finding,
 		       " That is who needed the next page of a heap, not who keeps the memory; %s.",
-		       next_step(stack));
+		       heap_next_step(stack->blame.manager));
 }
 
 /* Its creator is unknown, or has only set space aside, so whoever touched the pages says more. */
@@ -143,7 +125,7 @@ static bool explain_by_touch(const struct inquiry *inquiry, struct finding *find
 
 	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 ||
 	    !culprit.holder->grown_bytes ||
-	    function_key(scene, toucher.stack) == function_key(scene, culprit.stack) ||
+	    culprit_key(scene, toucher.stack) == culprit_key(scene, culprit.stack) ||
 	    (creator && known->blame.role < MAX(creator->blame.role, ROLE_LIBRARY)))
 		return false;
 	finding_append(finding, ", and first touched mostly by %s.",
@@ -164,6 +146,23 @@ static const char *stackless_origin(uint32_t agent)
 	return "mapped by code that was not seen";
 }
 
+/* Where the heap view knows who keeps the memory, it would mislead to name who needed a page. */
+static const char *watched_heap_of(const struct scene *scene, const struct peak_holder *holder,
+				   const struct known_stack *creator)
+{
+	const struct process *process = culprit_find_process(scene, holder->pid);
+	const struct space *space = process ? process->space : NULL;
+	enum heap_manager manager = creator ? creator->blame.manager : MANAGER_NONE;
+
+	if (!space || (creator && names_keeper(creator, holder->agent)))
+		return NULL;
+	if (manager == MANAGER_PYTHON)
+		return space->census.types.count ? "Python's heap of small objects" : NULL;
+	if (creator ? manager > MANAGER_PYTHON : strcmp(holder->name, "[heap]") != 0)
+		return NULL;
+	return space->heap ? "the heap of malloc" : NULL;
+}
+
 void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
 			    struct culprit culprit)
 {
@@ -173,9 +172,18 @@ void culprit_explain_memory(const struct inquiry *inquiry, struct finding *findi
 
 	if (!holder)
 		return;
+
+	const char *heap = watched_heap_of(scene, holder, creator);
+
 	finding->pid = holder->pid;
-	finding->stack = culprit.stack;
 	finding_append(finding, " %s of it ", units_bytes(culprit.amount).text);
+	if (heap) {
+		finding_append(finding, "is %s.", heap);
+		finding->view = "heap";
+		finding->table = NULL;
+		return;
+	}
+	finding->stack = culprit.stack;
 	if (creator && holder->is_file)
 		finding_append(finding, "is %s, mapped by %s", holder->name,
 			       culprit_name(scene, culprit.stack).text);

@@ -12,6 +12,9 @@ struct culprit {
 
 #define ANY_GROUP UINT32_MAX
 
+/* The same for all stacks that are blamed on one function. */
+uint64_t culprit_key(const struct scene *scene, uint32_t stack);
+
 /* By @value of the rows in the @groups, a bit for each. */
 struct culprit culprit_in_tally(const struct scene *scene, const struct tally *tally,
 				uint32_t groups, unsigned value);

@@ -60,12 +60,16 @@ finding_list findings_gather(const struct scene *scene)
 
 	if (scene->has_pages)
 		inquiry.holders = holders_at_peak(scene);
+	inquiry.heaps = heaps_gather(scene);
+	inquiry.cgroups = shortage_list_cgroups(scene);
 	io_view.render(scene->context, &inquiry.io);
 #define RULE_CALL(name) name##_rule(&inquiry);
 	RULE_LIST(RULE_CALL)
 #undef RULE_CALL
 	ARRAY_SORT(&inquiry.findings, most_important_first);
 	ARRAY_FREE(&inquiry.holders);
+	heaps_free(&inquiry.heaps);
+	ARRAY_FREE(&inquiry.cgroups);
 	report_clear(&inquiry.io);
 	return inquiry.findings;
 }

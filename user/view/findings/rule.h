@@ -6,10 +6,13 @@
 
 #include "view/common/holders.h"
 #include "view/common/stack_cells.h"
+#include "view/common/heaps.h"
+#include "view/common/shortage.h"
 
 /* Most important first. Among equals, the larger figure leads. */
 enum urgency {
 	URGENCY_FATAL,   /* the program has died, or its calls fail */
+	URGENCY_DIAGNOSED, /* the cause is known, and not only the symptom */
 	URGENCY_GROWING, /* it will get worse */
 	URGENCY_COSTLY,
 	URGENCY_ANSWER, /* no warning, from here on */
@@ -30,15 +33,19 @@ typedef ARRAY(struct finding) finding_list;
 struct inquiry {
 	const struct scene *scene;
 	peak_holders holders;
+	heap_list heaps;
+	cgroup_list cgroups;
 	struct report io; /* the tables of that view */
 	finding_list findings;
 };
 
 /* Each is defined as NAME_rule, in a file of its own. */
-#define RULE_LIST(X)                                                                               \
-	X(oom)                                                                                     \
-	X(map_limit) X(growth) X(refault) X(copy_on_write) X(huge_bloat) X(fault_stalls)           \
-		X(readahead) X(lost_events) X(peak) X(busy_file) X(huge_gain)
+/* clang-format off */
+#define RULE_LIST(X) \
+	X(oom) X(map_limit) X(leak) X(fragmentation) X(untrimmed) X(multiplying) X(live_blocks) \
+	X(growth) X(memory_pressure) X(cgroup_shmem) X(cgroup_cache) X(refault) X(copy_on_write) \
+	X(huge_bloat) X(fault_stalls) X(readahead) X(lost_events) X(peak) X(cold) X(busy_file) X(huge_gain)
+/* clang-format on */
 
 #define RULE_DECLARATION(name) void name##_rule(struct inquiry *inquiry);
 RULE_LIST(RULE_DECLARATION)

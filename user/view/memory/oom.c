@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "view/common/stack_cells.h"
+#include "base/cleanup.h"
+#include "view/common/oom_text.h"
 
 #define SHOWN_STACKS 3
 
@@ -9,6 +11,10 @@ static const struct column kill_columns[] = {
 	{ "pid", NULL, COLUMN_ID },         { "comm", NULL, COLUMN_TEXT },
 	{ "killed_ns", NULL, COLUMN_TIME }, { "rss_bytes", NULL, COLUMN_BYTES },
 	{ "since_ns", NULL, COLUMN_TIME },  { "start_rss_bytes", NULL, COLUMN_BYTES },
+	{ "cgroup", NULL, COLUMN_PATH }, { "limit_bytes", NULL, COLUMN_BYTES },
+	{ "asker_pid", NULL, COLUMN_ID }, { "asker_comm", NULL, COLUMN_TEXT },
+	{ "file_bytes", NULL, COLUMN_BYTES }, { "shmem_bytes", NULL, COLUMN_BYTES },
+	{ "kernel_bytes", NULL, COLUMN_BYTES },
 };
 
 static const struct column growth_columns[] = {
@@ -50,23 +56,12 @@ static uint64_t counted_since(const struct scene *scene, const struct process *p
 
 static pieces split_by_creator(const struct space *space, const struct vma *vma, uint64_t since_ns)
 {
-	static const struct creation before_trace = { .agent = AGENT_BEFORE_TRACE };
-	const struct range *whole = &vma->range;
-	uint64_t left = space_resident_in(space, whole);
 	pieces list = { 0 };
 
-	for (const struct creator *creator =
-		     range_tree_first(&space->creators, whole->start, whole->end);
-	     creator; creator = range_tree_next(&creator->range, whole->end)) {
-		struct range part = { .start = MAX(creator->range.start, whole->start),
-				      .end = MIN(creator->range.end, whole->end) };
-		uint64_t bytes = space_resident_in(space, &part);
-
-		ARRAY_PUSH(&list, (struct stretch){ &creator->creation, bytes,
-						    creator->creation.time_ns > since_ns });
-		left -= bytes;
-	}
-	ARRAY_PUSH(&list, (struct stretch){ &before_trace, left, false });
+	CREATORS_FOR_EACH_PART(part, &space->creators, &vma->range)
+		ARRAY_PUSH(&list, (struct stretch){ part.creation,
+			page_tree_resident_in(&space->pages, part.start, part.end),
+			part.creation->time_ns > since_ns });
 	return list;
 }
 
@@ -149,19 +144,26 @@ static void add_kill(const struct scene *scene, struct table *table, const struc
 	uint64_t resident = victim->last.sizes.rss_bytes;
 	uint64_t since_ns = counted_since(scene, victim);
 	uint64_t start = victim->account.start_rss_bytes;
+	struct oom_event cause = victim->oom_cause ? victim->oom_cause->event : (struct oom_event){ 0 };
+	AUTO_FREE char *why = oom_text(scene, victim);
 	char sizes[128] = "";
 
 	TABLE_ROW(table, cell_uint(victim->pid), cell_text(victim->comm),
 		  cell_uint(victim->exit_ns), resident_cell(scene, resident), cell_uint(since_ns),
-		  resident_cell(scene, start));
+		  resident_cell(scene, start), cell_text(cause.limit_bytes ? cause.cgroup : NULL),
+		  cell_if(cause.limit_bytes, cell_uint(cause.limit_bytes)),
+		  cell_if(cause.asker_pid, cell_uint(cause.asker_pid)), cell_text(cause.asker_comm),
+		  cell_if(cause.limit_bytes, cell_uint(cause.cache_bytes)),
+		  cell_if(cause.limit_bytes, cell_uint(cause.shared_bytes)),
+		  cell_if(cause.limit_bytes, cell_uint(cause.kernel_bytes)));
 	if (scene->has_pages)
 		snprintf(sizes, sizeof(sizes), " with %s resident, %s in the %s before",
 			 units_bytes(resident).text,
 			 units_byte_change((int64_t)(resident - start)).text,
 			 units_duration(saturating_subtract(victim->exit_ns, since_ns)).text);
 	if (table_row_count(table) <= TABLE_SCREEN_ROWS)
-		table_add_note(table, "The OOM killer ended %u (%s) at %s%s.", victim->pid,
-			       victim->comm, units_duration(victim->exit_ns).text, sizes);
+		table_add_note(table, "The OOM killer ended %u (%s) at %s%s.%s", victim->pid,
+			       victim->comm, units_duration(victim->exit_ns).text, sizes, why);
 }
 
 typedef ARRAY(const struct process *) process_list;

@@ -331,6 +331,15 @@ static void mark_namesakes(line_list *lines)
 	id_map_clear(&by_name, NULL);
 }
 
+static void note_heap_cost(const struct scene *scene, struct table *table)
+{
+	uint64_t calls = scene->activity->counters[COUNTER_HEAP_CALLS] - scene->activity->heap_calls_at_mark;
+
+	if (calls && !scene->context->final)
+		table_add_note(table, "--heap added about %s to the targets in this interval; --heap-for limits it.",
+			       units_duration(calls * HEAP_CALL_NS).text);
+}
+
 static void render_summary(const struct view_context *context, struct report *report)
 {
 	struct scene scene = scene_of(context, report);
@@ -357,6 +366,7 @@ static void render_summary(const struct view_context *context, struct report *re
 	if (context->final)
 		add_total(&scene, table, &total);
 	containers_describe(&scene, table);
+	note_heap_cost(&scene, table);
 	damage_note(table, scene.trace, damage_of(&scene),
 		    context->final ? "in all" : "in this interval");
 }

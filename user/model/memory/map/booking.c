@@ -6,17 +6,10 @@
 static struct piece piece_from(struct space *space, const struct vma *vma, uint64_t start,
 			       uint64_t end)
 {
-	static const struct creation before_trace = { .agent = AGENT_BEFORE_TRACE };
-	const struct creator *next = range_tree_first(&space->creators, start, end);
-	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE,
-				       vma->name };
-	bool created = next && next->range.start <= start;
+	struct created_part part = creators_first_part(&space->creators, start, end);
+	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE, vma->name };
 
-	if (next)
-		end = created ? MIN(next->range.end, end) : next->range.start;
-	return (struct piece){ start, end,
-			       holdings_row(&space->commons->holdings, &holder,
-					    created ? &next->creation : &before_trace) };
+	return (struct piece){ start, part.end, holdings_row(&space->commons->holdings, &holder, part.creation) };
 }
 
 void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end,

@@ -177,3 +177,14 @@ const struct creation *creators_at(const struct range_tree *creators, uint64_t a
 
 	return creator ? &creator->creation : NULL;
 }
+
+struct created_part creators_first_part(const struct range_tree *creators, uint64_t start,
+					uint64_t end)
+{
+	static const struct creation before_trace = { .agent = AGENT_BEFORE_TRACE };
+	const struct creator *next = start < end ? range_tree_first(creators, start, end) : NULL;
+
+	if (next && next->range.start <= start)
+		return (struct created_part){ start, MIN(next->range.end, end), &next->creation };
+	return (struct created_part){ start, next ? next->range.start : end, &before_trace };
+}

@@ -54,3 +54,17 @@ void creators_restore(struct range_tree *creators, const struct creator_event *e
 
 /* NULL if the address has no creator. */
 const struct creation *creators_at(const struct range_tree *creators, uint64_t address);
+
+/* Addresses that have one creator, or none: then its agent is AGENT_BEFORE_TRACE. */
+struct created_part {
+	uint64_t start, end;
+	const struct creation *creation;
+};
+
+/* The first part of [@start, @end). It is empty if that is. */
+struct created_part creators_first_part(const struct range_tree *creators, uint64_t start,
+					uint64_t end);
+
+#define CREATORS_FOR_EACH_PART(part, creators, whole)                                              \
+	for (struct created_part(part) = creators_first_part(creators, (whole)->start, (whole)->end); \
+	     (part).start < (part).end; (part) = creators_first_part(creators, (part).end, (whole)->end))

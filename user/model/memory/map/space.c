@@ -84,6 +84,9 @@ void space_destroy(struct space *space)
 	id_map_clear(&space->stated_sizes, free);
 	page_tree_deinit(&space->pages);
 	page_tree_deinit(&space->hugetlb);
+	heap_destroy(space->heap);
+	heat_destroy(space->heat);
+	census_clear(&space->census);
 	ARRAY_FREE(&space->regions);
 	free(space);
 }
@@ -205,6 +208,8 @@ void space_unmap(struct space *space, uint64_t start, uint64_t end)
 		free_vma(space, vma);
 	}
 	creators_clear(&space->creators, start, end);
+	if (space->heap)
+		page_tree_clear(&space->heap->used, start, end);
 }
 
 /* Copies to @vma, which is not booked, the pages that start at @source in @from. */
@@ -257,6 +262,9 @@ void space_reset_activity(struct space *space, uint64_t time_ns)
 		memset(vma->counters, 0, sizeof(vma->counters));
 		vma->counters[VMA_START_BYTES] = space_resident_in(space, &vma->range);
 	}
+	if (space->heap)
+		heap_reset_activity(space->heap, time_ns);
+	census_reset_activity(&space->census);
 	space->counting_since_ns = time_ns;
 	space->unmapped_start_bytes = 0;
 	space->peak_vmas = space->vmas.count;
@@ -270,6 +278,8 @@ void space_set_pages(struct space *space, const struct vma *vma, const struct pa
 	bool spans_rows = run->end > piece.end;
 
 	claiming_follow_run(space, vma, run);
+	if (space->heap && run->state == PAGES_ABSENT)
+		page_tree_clear(&space->heap->earlier, run->start, run->end);
 	if (spans_rows)
 		booking_count(space, vma, run->start, run->end, -1);
 	page_tree_set(pages_of(space, vma), run);
@@ -310,5 +320,5 @@ size_t space_heap_bytes(const struct space *space)
 {
 	return sizeof(*space) + space->vmas.count * sizeof(struct vma) +
 	       space->creators.count * sizeof(struct creator) + space->pages.heap_bytes +
-	       space->hugetlb.heap_bytes;
+	       space->hugetlb.heap_bytes + heap_own_bytes(space->heap) + heat_own_bytes(space->heat);
 }

@@ -1,5 +1,7 @@
 /* The OOM killer ended a target. The latest victim is named. */
 #include "view/findings/culprit.h"
+#include "base/cleanup.h"
+#include "view/common/oom_text.h"
 
 void oom_rule(struct inquiry *inquiry)
 {
@@ -13,12 +15,14 @@ void oom_rule(struct inquiry *inquiry)
 		return;
 
 	uint64_t resident = victim->last.sizes.rss_bytes;
+	AUTO_FREE char *why = oom_text(scene, victim);
+	bool is_bystander = oom_is_bystander(victim);
 	struct culprit culprit =
 		culprit_among_holders(inquiry, offsetof(struct peak_holder, real_bytes));
 	struct finding *finding = finding_add(
 		inquiry,
 		(struct finding){ "oom", URGENCY_FATAL, victim->pid, .bytes = resident,
-				  .view = "oom", .table = "oom_growth" },
+				  .view = "oom", .table = is_bystander ? NULL : "oom_growth" },
 		"The OOM killer ended %s after %s", culprit_process(scene, victim->pid).text,
 		units_duration(victim->exit_ns).text);
 
@@ -28,8 +32,9 @@ void oom_rule(struct inquiry *inquiry)
 		finding_append(finding, "; it ended %s targets in all",
 			       units_count(scene->processes->oom_kills).text);
 	finding_append(finding, ".");
-	if (culprit.holder && culprit.holder->pid == victim->pid) {
+	if (!is_bystander && culprit.holder && culprit.holder->pid == victim->pid) {
 		culprit.amount = MIN(culprit.amount, resident);
 		culprit_explain_memory(inquiry, finding, culprit);
 	}
+	finding_append(finding, "%s", why);
 }

@@ -1,4 +1,4 @@
-#include "capture/calls/multi_link.h"
+#include "capture/load/multi_link.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
