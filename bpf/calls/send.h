@@ -5,7 +5,6 @@
 #include "bpf/calls/control.h"
 #include "bpf/task/thread.h"
 
-/* Not in .bss, which is the first object's. */
 extern struct call_switches switches;
 
 /* A goroutine's stack, or else a thread's. */

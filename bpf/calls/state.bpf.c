@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* The state of the probes on functions. The ring and .bss are replaced by the first object's. */
+/* The state of the probes on functions. The ring and the shared state are the first object's. */
 #include "bpf/calls/send.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct settings settings;
-struct shared_state shared;
+struct shared_state shared SEC(".data.shared");
 struct ring_map ring SEC(".maps");
 
 struct call_switches switches SEC(".data");

@@ -6,7 +6,7 @@
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct settings settings;
-struct shared_state shared;
+struct shared_state shared SEC(".data.shared"); /* a map of its own, for bpf/calls/ to reuse */
 
 struct ring_map ring SEC(".maps");
 struct cue_map cues SEC(".maps");

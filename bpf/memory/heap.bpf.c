@@ -9,6 +9,8 @@
 #define SAMPLE_PERIOD_NS (1000000000 / 30000)
 #define BURST_NS 100000000
 #define CALM_NS 50000000 /* after which a site's rate is doubled again */
+#define HASTE_NS 2000000 /* before which it is not halved again */
+#define LEAST_SAMPLES 512 /* no sample stands for more than this part of all from its site */
 #define SITES 1024
 #define DEEPEST_NESTING_BYTES 16384
 /* Beyond this many live samples, each step more halves the chance of a small block. */
@@ -34,7 +36,7 @@ struct {
 
 /* Each calling place has its own rate, so that a busy one does not thin out the others. */
 static struct heap_site {
-	__u64 period_bytes, changed_ns;
+	__u64 period_bytes, changed_ns, allocated_bytes;
 } heap_sites[SITES];
 
 static __u64 sample_due_ns;
@@ -112,17 +114,22 @@ GLOBAL __u64 pick_block(__u64 site_hash, __u64 size)
 	__u64 now_ns = bpf_ktime_get_ns();
 	__u64 calm_times = (now_ns - site->changed_ns) / CALM_NS;
 
-	if (calm_times)
-		*site = (struct heap_site){ site->period_bytes >> MIN(calm_times, 63), now_ns };
+	if (calm_times) {
+		site->period_bytes >>= MIN(calm_times, 63);
+		site->changed_ns = now_ns;
+	}
 
-	__u64 period = MAX(site->period_bytes, least_period());
+	__u64 period = MAX(MIN(site->period_bytes, site->allocated_bytes / LEAST_SAMPLES), least_period());
 
+	site->allocated_bytes += size;
 	if (size < period &&
 	    ((__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32()) % period >= MAX(size, 1))
 		return 0;
 	sample_due_ns = MIN(MAX(sample_due_ns, now_ns) + SAMPLE_PERIOD_NS, now_ns + BURST_NS);
-	if (sample_due_ns == now_ns + BURST_NS || !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) {
-		*site = (struct heap_site){ MIN(2 * MAX(period, size), HEAP_MAX_BYTES), now_ns };
+	if (now_ns - site->changed_ns >= HASTE_NS &&
+	    (sample_due_ns == now_ns + BURST_NS || !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS))) {
+		site->period_bytes = MIN(2 * MAX(period, size), HEAP_MAX_BYTES);
+		site->changed_ns = now_ns;
 		sample_due_ns -= BURST_NS / 16;
 	}
 	return period;

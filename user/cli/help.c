@@ -15,8 +15,7 @@ static const char examples[] =
 	"  vmbpf -p 1234                   watch a running process; Ctrl-C for the report\n"
 	"  vmbpf -- make -j8               launch a command and trace all that it starts\n"
 	"  vmbpf -p 1234 -d 1m -o a.vmb    record a minute\n"
-	"  vmbpf replay a.vmb --view io    ask the recording, without privileges\n"
-	"  vmbpf snapshot                  see who shares which pages, and where all went\n";
+	"  vmbpf replay a.vmb --view io    ask the recording, without privileges\n";
 
 static void print_entry(FILE *out, const char *term, int term_width, const char *text)
 {

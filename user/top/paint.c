@@ -40,6 +40,8 @@ static struct glyphs glyphs_of(const char *text)
 		for (const char *letter = escape.text; *letter; letter++)
 			add_glyph(&glyphs, *letter);
 	}
+	ARRAY_PUSH(&glyphs.characters, L'\0'); /* ncurses reads one more than it is told to */
+	glyphs.characters.count--;
 	return glyphs;
 }
 

@@ -67,7 +67,7 @@ def test_a_sieve_is_charged_to_its_survivors(lab, allocator):
     assert total(report, "keep_key", "live_bytes") == pytest.approx(KEYS * 64, rel=0.15)
     assert total(report, "keep_key", "pinned_bytes") == pytest.approx(KEYS * 4096, rel=0.15)
     assert "fragmentation" in diagnoses(report) and "leak" not in diagnoses(report)
-    assert re.search("fragmented: .* is held by .* of blocks from keep_key", diagnoses(report)["fragmentation"]["text"])
+    assert re.search("fragmented: .* is held by .* of blocks from .*keep_key", diagnoses(report)["fragmentation"]["text"])
     assert "untrimmed" not in diagnoses(report)
     assert report.row("heap_processes")["resident_bytes"] == pytest.approx(
         procfs.anonymous_bytes(target.pid), abs=3 * MIB)
@@ -106,8 +106,8 @@ def test_a_new_that_throws_or_jumps_away_does_no_harm(allocator):
 
 def test_a_time_limit_takes_the_probes_off_and_the_trace_goes_on(lab):
     target = start(lab, "glibc")
-    tracer = lab.attach(target, "--heap-for", "100ms", "--live", "heap")
-    wait_for(lambda: tracer.wait_intervals(1) or tracer.row("heap_processes")["stopped"], "the limit")
+    tracer = lab.attach(target, "--heap-for", "2s" if IN_GUEST else "300ms", "--live", "heap")
+    wait_for(lambda: tracer.wait_intervals(1) or tracer.rows("heap_processes", stopped=True), "the limit")
     target.step("leak", LEAKS)
     report = tracer.stop()
 

@@ -8,7 +8,8 @@
 static const struct column stack_columns[] = {
 	{ "resident_bytes", NULL, COLUMN_BYTES }, { "mapped_bytes", NULL, COLUMN_BYTES },
 	{ "made_by", NULL, COLUMN_TEXT },         { "truncated", NULL, COLUMN_BOOL },
-	{ "frames", NULL, COLUMN_LIST },
+	{ "frames", NULL, COLUMN_LIST }, { "files", NULL, COLUMN_NAMES },
+	{ "lines", NULL, COLUMN_NUMBERS },
 };
 static const struct table_schema stacks = { .name = "stacks", TABLE_COLUMNS(stack_columns) };
 
@@ -28,7 +29,7 @@ static const struct table_schema memory = { .name = "tree", TABLE_COLUMNS(node_c
 static void add_stack(struct table *table, uint64_t resident, bool truncated, struct cell frames)
 {
 	TABLE_ROW(table, cell_uint(resident), cell_uint(100), cell_text("exec"),
-		  cell_uint(truncated), frames);
+		  cell_uint(truncated), frames, cell_null(), cell_null());
 }
 
 static void begin_with_stacks(struct printing *printing, const char *weight)

@@ -66,58 +66,39 @@ static uint64_t absorb_frames(struct stack_event *stack)
 	return hash;
 }
 
+#define FIELD(coding, member)                                                                      \
+	if (strcmp(#coding, "text") == 0)                                                          \
+		hash = absorb(hash, (const char **)(void *)&body->member);
+#define CHOICE(...)
+#define CUSTOM(...)
+#define ABSORB_TEXTS(number, name, type, member)                                                   \
+	case EVENT_##name: {                                                                       \
+		struct type *body UNUSED = &event->member;                                         \
+		name##_CODING break;                                                               \
+	}
+
+static uint64_t absorb_texts(struct event *event)
+{
+	uint64_t hash = 0;
+
+	switch (event->type) {
+		ALL_EVENTS(ABSORB_TEXTS, EVENT_NOTHING)
+	default:
+		break;
+	}
+	return hash;
+}
+
+bool has_texts(struct event event)
+{
+	return absorb_texts(&event);
+}
+
 static uint64_t absorb_pointers(struct event *event)
 {
-	switch (event->type) {
-	case EVENT_START:
-		return absorb(absorb(absorb(0, &event->start.version), &event->start.kernel),
-			      &event->start.architecture);
-	case EVENT_UNAVAILABLE:
-		return absorb(0, &event->unavailable.reason);
-	case EVENT_STACK:
+	if (event->type == EVENT_STACK)
 		return absorb_frames(&event->stack_definition);
-	case EVENT_PROCESS:
-		return absorb(0, &event->process.comm);
-	case EVENT_EXEC:
-		return absorb(0, &event->exec.comm);
-	case EVENT_THREAD:
-		return absorb(0, &event->thread.comm);
-	case EVENT_VMAS:
-		return absorb_vmas(&event->vmas);
-	case EVENT_DESCRIPTOR:
-		return absorb(0, &event->descriptor.name);
-	case EVENT_BLOCK:
-		return absorb(0, &event->block.file);
-	case EVENT_DEVICE:
-		return absorb(absorb(absorb(absorb(0, &event->device.name), &event->device.alias),
-				     &event->device.mount),
-			      &event->device.lower);
-	case EVENT_INTERFACE:
-		return absorb(0, &event->interface.name);
-	case EVENT_PLACEMENT:
-		return absorb(0, &event->placement.cgroup);
-	case EVENT_CGROUP:
-		return absorb(0, &event->cgroup.path);
-	case EVENT_FUNCTION:
-		return absorb(absorb(0, &event->function.name), &event->function.module);
-	case EVENT_MODULE:
-		return absorb(absorb(0, &event->module.path), &event->module.build_id);
-	case EVENT_TAG:
-		return absorb(absorb(0, &event->tag.key), &event->tag.value);
-	case EVENT_SNAPSHOT_FILE:
-		return absorb(absorb(0, &event->snapshot_file.name), &event->snapshot_file.problem);
-	case EVENT_SNAPSHOT_RANGE:
-		return absorb(0, &event->snapshot_range.name);
-	case EVENT_SNAPSHOT_PROCESS:
-		return absorb(absorb(absorb(absorb(0, &event->snapshot_process.comm),
-					    &event->snapshot_process.cgroup),
-				     &event->snapshot_process.cmdline),
-			      &event->snapshot_process.problem);
-	case EVENT_SNAPSHOT_NODE:
-		return absorb(absorb(0, &event->snapshot_node.id), &event->snapshot_node.name);
-	default:
-		return 0;
-	}
+	return event->type == EVENT_VMAS ? absorb_vmas(&event->vmas) : absorb_texts(event);
 }
 
 uint64_t fingerprint(const struct event *event)

@@ -21,6 +21,7 @@ void recording_of_samples(struct recording *recording);
 
 /* Covers every byte of the event, so a new field is compared too; padding must be 0. */
 uint64_t fingerprint(const struct event *event);
+bool has_texts(struct event event);
 
 struct playback {
 	int status;

@@ -126,24 +126,9 @@ static void invent_body(struct event *event, char names[NAMES][16], uint64_t *se
 		if (event->pages.state == PAGES_LISTED)
 			event->pages.swapped[random_below(seed, WINDOW_WORDS)] = any_width(seed);
 		break;
-	case EVENT_UNAVAILABLE:
-	case EVENT_PROCESS:
-	case EVENT_EXEC:
-	case EVENT_THREAD:
-	case EVENT_DEVICE:
-	case EVENT_INTERFACE:
-	case EVENT_PLACEMENT:
-	case EVENT_CGROUP:
-	case EVENT_FUNCTION:
-	case EVENT_MODULE:
-	case EVENT_TAG:
-	case EVENT_SNAPSHOT_FILE:
-	case EVENT_SNAPSHOT_RANGE:
-	case EVENT_SNAPSHOT_PROCESS:
-	case EVENT_SNAPSHOT_NODE:
-		break; /* scrambling would break their pointers */
 	default:
-		scramble_body(event, seed);
+		if (!has_texts(*event)) /* whose pointers would break */
+			scramble_body(event, seed);
 	}
 }
 

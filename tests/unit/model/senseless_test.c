@@ -106,17 +106,43 @@ static struct event random_task_event(uint64_t *seed)
 	return event;
 }
 
+static struct event random_usage_event(uint64_t *seed)
+{
+	uint64_t address = random_address(seed);
+	uint64_t amount = random_length(seed) % HEAP_MAX_BYTES;
+	const struct event events[] = {
+		{ EVENT_HEAP_WATCH, .heap_watch = { "libc.so.6", !random_below(seed, 8) } },
+		{ EVENT_HEAP_BLOCK, .heap_block = { address, amount >> random_below(seed, 20), 1 + amount, amount } },
+		{ EVENT_HEAP_BLOCK, .heap_block = { address, 0, 1, UINT64_MAX } },
+		{ EVENT_HEAP_FREE, .heap_free = { address } },
+		{ EVENT_HEAP_PAGE, .heap_page = { address, random_below(seed, 3) } },
+		{ EVENT_HEAP_TYPE, .heap_type = { random_below(seed, 3), "T", true, address, address } },
+		{ EVENT_TOUCHED, .touched = { address, { address, UINT64_MAX } } },
+		{ EVENT_MAPPING_USE, .mapping_use = { address, amount, amount } },
+		{ EVENT_PERIOD, .period = { address, amount } },
+		{ EVENT_WAIT, .wait = { random_below(seed, WAIT_CAUSES), address } },
+		{ EVENT_CGROUP, .cgroup = { "/a", address, amount, .shared_bytes = amount } },
+		{ EVENT_CGROUP_PRESSURE, .cgroup_pressure = { "/a", true, address, .refaults = address } },
+		{ EVENT_CGROUP_FILE, .cgroup_file = { "/a", "f", random_below(seed, 9), true, amount } },
+		{ EVENT_OOM, .oom = { 1, "dd", "/a", address, amount, amount, amount } },
+	};
+
+	return events[random_below(seed, ARRAY_SIZE(events))];
+}
+
 static void send_random_event(struct story *story, uint64_t *seed)
 {
 	struct vma_info vmas[VMAS_EVENT_MAX];
-	unsigned choice = random_below(seed, 20);
+	unsigned choice = random_below(seed, 24);
 	struct event event;
 
 	story->now_ns += random_below(seed, UINT64_C(1) << random_below(seed, 40));
 	story->pid = TARGET + random_below(seed, PIDS);
 	story->tid = story->pid + random_below(seed, 2);
 	story->stack = random_below(seed, 4);
-	if (choice < 2) {
+	if (choice >= 20) {
+		event = random_usage_event(seed);
+	} else if (choice < 2) {
 		event = random_task_event(seed);
 	} else if (choice < 7) {
 		event = (struct event){ EVENT_VMAS, .vmas = random_vmas(seed, vmas) };

@@ -1,5 +1,7 @@
 #include "model/story.h"
 
+#include <sys/mman.h>
+
 const struct start_event story_usual_start = {
 	.version = "1.0",
 	.kernel = "6.1.0",
@@ -49,7 +51,7 @@ void story_send(struct story *story, struct event event)
 	event.time_ns = story->now_ns;
 	event.pid = story->pid;
 	event.tid = story->tid;
-	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL)
+	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL || event.type == EVENT_HEAP_BLOCK || event.type == EVENT_WAIT)
 		event.stack = story->stack;
 	if (story->stream && !story->streamed)
 		story->streamed = report_add_table(&story->report, story->stream->stream_schema);
@@ -106,6 +108,25 @@ void story_pages(struct story *story, enum change_cause cause, enum page_state s
 void story_fault(struct story *story, uint64_t address, uint32_t flags, uint32_t entry_shift)
 {
 	STORY_SEND(story, EVENT_FAULT, .fault = { address, flags, .entry_shift = entry_shift });
+}
+
+void story_mmap(struct story *story, uint64_t start, uint64_t size)
+{
+	STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_MMAP, .address = start, .length = size,
+		.protection = PROT_READ | PROT_WRITE, .flags = MAP_PRIVATE | MAP_ANONYMOUS });
+	story_vma(story, CAUSE_CALL, (struct vma_info){ start, start + size, .flags = ANON_RW });
+}
+
+void story_touch(struct story *story, uint64_t start, uint64_t size)
+{
+	for (uint64_t at = start; at < start + size; at += PAGE)
+		story_fault(story, at, FAULT_WRITTEN, SMALLEST_PAGE_SHIFT);
+}
+
+void story_munmap(struct story *story, uint64_t start, uint64_t size)
+{
+	STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_MUNMAP, .address = start, .length = size });
+	STORY_SEND(story, EVENT_VMAS, .vmas = { CAUSE_CALL, start, start + size, 0, NULL });
 }
 
 const struct table *story_table(struct story *story, const char *view, const char *table)

@@ -48,6 +48,10 @@ void story_vma(struct story *story, enum change_cause cause, struct vma_info vma
 void story_pages(struct story *story, enum change_cause cause, enum page_state state,
 		 uint64_t start, uint64_t end, uint32_t entry_shift);
 void story_fault(struct story *story, uint64_t address, uint32_t flags, uint32_t entry_shift);
+/* Private anonymous memory, with the calls and faults that a trace would have. */
+void story_mmap(struct story *story, uint64_t start, uint64_t size);
+void story_touch(struct story *story, uint64_t start, uint64_t size);
+void story_munmap(struct story *story, uint64_t start, uint64_t size);
 
 /* Renders the view anew. The table is valid until the next call. */
 const struct table *story_table(struct story *story, const char *view, const char *table);

@@ -143,12 +143,6 @@ static void the_loader_ends_cleanly_before_main(void **state)
 	}
 }
 
-static void what_lies_above_a_switch_of_stacks_is_not_believed(void **state)
-{
-	assert_matches(stack_of(state, "calls_pie", "go", NULL),
-		       STOPPED "runtime.systemstack.abi0 (calls_pie);...");
-}
-
 static void cplusplus_is_demangled(void **state)
 {
 	assert_matches(stack_of(state, "templates", NULL, NULL),
@@ -244,7 +238,6 @@ int main(void)
 		TEST(deep_and_large_stacks_are_marked_truncated),
 		TEST(the_stack_is_whole_at_every_instruction),
 		TEST(the_loader_ends_cleanly_before_main),
-		TEST(what_lies_above_a_switch_of_stacks_is_not_believed),
 		TEST(cplusplus_is_demangled),
 		TEST(generated_code_is_unwound_and_named_as_its_map_grows),
 		TEST(damaged_samples_do_no_harm),

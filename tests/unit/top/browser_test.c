@@ -139,7 +139,7 @@ static void the_cursor_stays_on_its_row_as_rows_move(void **state)
 
 static void random_keys_and_sizes_do_no_harm(void **state)
 {
-	static const char keys[] = "123456\t\t\r\r\r\r\r\033\033\177jjkgG<>r/?e\xc3\xa9";
+	static const char keys[] = "123456789\t\t\r\r\r\r\r\033\033\177jjkgG<>r/?e\xc3\xa9";
 	AUTO_FCLOSE FILE *nowhere = fopen("/dev/null", "r+");
 	SCREEN *screen = newterm("xterm", nowhere, nowhere);
 	struct model *model = model_create(&(struct model_options){ 0 });

@@ -120,7 +120,7 @@ static void note_parts(struct probes *probes)
 {
 	const struct probes_bpf *skeleton = probes->skeleton;
 
-	probes->shared = &skeleton->bss->shared;
+	probes->shared = &skeleton->data_shared->shared;
 	probes->ring = bpf_map__fd(skeleton->maps.ring);
 	probes->missed_io = bpf_map__fd(skeleton->maps.missed_io);
 	probes->parked_exits = bpf_map__fd(skeleton->maps.parked_exits);

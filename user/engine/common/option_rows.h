@@ -12,10 +12,10 @@
 SECTION("What to trace")
 OPTION("pid", 'p', "PID,...", OWN(struct id_list, pids), read_tasks,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace these running processes, with all their threads")
-OPTION("follow", 'f', NULL, OWN(bool, follow), read_flag, FOR_CAPTURE | FOR_SNAPSHOT | BRIEF,
+OPTION("follow", 'f', NULL, OWN(bool, follow), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
        "also trace their new children")
 OPTION("tree", 0, NULL, OWN(bool, tree), read_flag, FOR_CAPTURE | FOR_SNAPSHOT | BRIEF,
-       "also trace the descendants that they have already, and new ones")
+       "also trace their descendants, old and new")
 OPTION("cgroup", 0, "PATH", OWN(const char *, cgroup), read_text,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace the processes of a cgroup, as they come and go")
 OPTION("all", 0, NULL, OWN(bool, all), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
@@ -28,8 +28,8 @@ OPTION("output", 'o', "FILE", OWN(const char *, log_path), read_text,
        FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "record a log for replay; - is standard output")
 OPTION("light", 0, NULL, OWN(bool, light), read_flag, FOR_CAPTURE | BRIEF,
        "cheap enough to leave on: no hook on system calls")
-OPTION("heap", 0, NULL, OWN(bool, heap), read_flag, FOR_CAPTURE,
-       "also follow malloc and free, to tell a leak from fragmentation")
+OPTION("heap", 0, NULL, OWN(bool, heap), read_flag, FOR_CAPTURE | BRIEF,
+       "follow malloc and free: a leak, or fragmentation?")
 OPTION("heap-for", 0, "TIME", OWN(uint64_t, heap_ns), read_time, FOR_CAPTURE,
        "the same, and take its probes off after this long")
 OPTION("working-set", 0, "TIME", OWN(uint64_t, period_ns), read_period, FOR_CAPTURE,
@@ -64,7 +64,7 @@ OPTION("max-files", 0, "N", OWN(uint64_t, max_files), read_file_count, FOR_CAPTU
 
 SECTION("What to print")
 OPTION("interval", 'i', "TIME", OWN(struct optional_time, interval), read_interval,
-       FOR_TRACE | FOR_REPLAY | FOR_TOP | BRIEF, "time between summaries (default 1s); 0 for none")
+       FOR_TRACE | FOR_REPLAY | FOR_TOP, "time between summaries (default 1s); 0 for none")
 OPTION("view", 0, "LIST", OWN(struct view_list, final_views), read_views, FOR_VIEWS | BRIEF,
        "views to print at the end")
 OPTION("live", 0, "LIST", OWN(struct view_list, live_views), read_views, FOR_TRACE | FOR_REPLAY,
@@ -83,7 +83,7 @@ OPTION("report", 0, "FILE", OWN(const char *, report_path), read_text, FOR_REPOR
        "write the report here, apart from a command's own output")
 OPTION("prom", 0, "FILE", OWN(const char *, prom_path), read_text, FOR_CAPTURE,
        "also rewrite this file of Prometheus metrics each interval")
-OPTION("top", 0, "N", OWN(size_t, top), read_top, FOR_REPORTS | BRIEF,
+OPTION("top", 0, "N", OWN(size_t, top), read_top, FOR_REPORTS,
        "rows per table, or all (default: a screenful in text)")
 OPTION("count", 0, "all", OWN(bool, count_all), read_count_all, FOR_REPORTS,
        "count libraries and guards in the page statistics too")

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/cleanup.h"
+
 #define TOUCHING_KINDS (1U << FAULT_KIND_FIRST_TOUCH | 1U << FAULT_KIND_HUGE)
 #define FILE_KINDS (1U << FAULT_KIND_FILE_CACHED | 1U << FAULT_KIND_FILE_READ)
 
@@ -10,11 +12,33 @@ struct suspect {
 	uint64_t largest;
 };
 
-uint64_t culprit_key(const struct scene *scene, uint32_t stack)
+static uint64_t function_key(const struct scene *scene, uint32_t stack)
 {
 	const struct known_stack *known = stack_find(scene, stack);
 
 	return known ? hash_text(known->frames[known->blame.frame]) : 0;
+}
+
+/* The blamed function may be a helper that serves many. Returns 0 if its caller says no more. */
+static uint32_t telling_caller(const struct known_stack *stack)
+{
+	static const char *const outermost[] = { "main ", "main.main ", "<module> ", NULL };
+	uint32_t caller = stack->blame.frame + 1U;
+
+	if (caller >= stack->depth || stack->blame.role != ROLE_OWN ||
+	    starts_with_any(stack->frames[caller], outermost) ||
+	    frame_function_length(stack->frames[caller]) == strlen(stack->frames[caller]))
+		return 0;
+	return blame_role(stack->frames[caller], stack->places ? &stack->places[caller] : NULL,
+			  stack->blame.is_scripted) == ROLE_OWN ? caller : 0;
+}
+
+uint64_t culprit_key(const struct scene *scene, uint32_t stack)
+{
+	const struct known_stack *known = stack_find(scene, stack);
+	uint32_t caller = known ? telling_caller(known) : 0;
+
+	return hash_combine(function_key(scene, stack), caller ? hash_text(known->frames[caller]) : 0);
 }
 
 /* Adds @part to the sum under @key, and keeps the largest sum in @best. */
@@ -72,9 +96,17 @@ struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offse
 struct frame_label culprit_name(const struct scene *scene, uint32_t stack)
 {
 	const struct known_stack *known = stack_find(scene, stack);
+	struct frame_label label = { "code whose stack was not taken" };
 
-	return known ? frame_label(known, known->blame.frame)
-		     : (struct frame_label){ "code whose stack was not taken" };
+	if (known)
+		label = frame_label(known, known->blame.frame);
+	if (known && telling_caller(known)) {
+		AUTO_FREE char *both = xasprintf("%s ← %s", label.text, frame_label(known, telling_caller(known)).text);
+
+		if (strlen(both) < sizeof(label.text))
+			memcpy(label.text, both, strlen(both) + 1);
+	}
+	return label;
 }
 
 const struct process *culprit_find_process(const struct scene *scene, uint32_t pid)
@@ -125,7 +157,7 @@ static bool explain_by_touch(const struct inquiry *inquiry, struct finding *find
 
 	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 ||
 	    !culprit.holder->grown_bytes ||
-	    culprit_key(scene, toucher.stack) == culprit_key(scene, culprit.stack) ||
+	    function_key(scene, toucher.stack) == function_key(scene, culprit.stack) ||
 	    (creator && known->blame.role < MAX(creator->blame.role, ROLE_LIBRARY)))
 		return false;
 	finding_append(finding, ", and first touched mostly by %s.",

@@ -1,5 +1,4 @@
-/* Finds the code behind a figure, and puts it into words. Stacks through one function are one
- * culprit. */
+/* Finds the code behind a figure, and puts it into words. */
 #pragma once
 
 #include "view/findings/rule.h"
@@ -12,7 +11,7 @@ struct culprit {
 
 #define ANY_GROUP UINT32_MAX
 
-/* The same for all stacks that are blamed on one function. */
+/* The same for all stacks that are blamed on one function and one caller of it. */
 uint64_t culprit_key(const struct scene *scene, uint32_t stack);
 
 /* By @value of the rows in the @groups, a bit for each. */
@@ -21,7 +20,7 @@ struct culprit culprit_in_tally(const struct scene *scene, const struct tally *t
 /* By the figure at @offset in struct peak_holder. */
 struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offset);
 
-/* "grow (cache.c:12)", or words to say that it is unknown. */
+/* "grow (cache.c:12) ← insert (cache.c:40)", or words to say that it is unknown. */
 struct frame_label culprit_name(const struct scene *scene, uint32_t stack);
 /* "redis (1234)". */
 struct frame_label culprit_process(const struct scene *scene, uint32_t pid);

@@ -7,6 +7,7 @@
 #define BRIEF_FINDINGS 4
 #define BRIEF_PROCESSES 4
 #define BRIEF_ROWS 3
+#define NOTABLE_SHARE 0.05
 /* Of the 60 lines of a brief report, those for the evidence; a row with a stack takes up to three.
  */
 #define EVIDENCE_LINES 24
@@ -79,6 +80,16 @@ const struct view findings_view = {
 	.render = render_findings,
 };
 
+static size_t notable_rows(const struct table *table)
+{
+	size_t rows = MIN(table_row_count(table), BRIEF_ROWS);
+
+	while (rows > 1 && table_cell(table, rows - 1, "share") &&
+	       table_cell(table, rows - 1, "share")->real_value < NOTABLE_SHARE)
+		rows--;
+	return rows;
+}
+
 /* Returns the lines that it takes; none if it would take more than are @left, or is there already.
  */
 static size_t add_evidence(const struct scene *scene, const char *view, const char *name,
@@ -92,7 +103,7 @@ static size_t add_evidence(const struct scene *scene, const char *view, const ch
 
 	struct table *table = report_find_table(&whole, name);
 	size_t row_lines = table_cell(table, 0, "frames") ? 3 : 1;
-	size_t rows = MIN(MIN(table_row_count(table), BRIEF_ROWS),
+	size_t rows = MIN(notable_rows(table),
 			  saturating_subtract(left, TABLE_FRAME_LINES) / row_lines);
 
 	if (rows) {

@@ -36,7 +36,7 @@ void leak_rule(struct inquiry *inquiry)
 	if (!keeper.heap)
 		return;
 	finding_add(inquiry, keeper_finding(&keeper, "leak", URGENCY_DIAGNOSED, flow->live_bytes),
-		    "What %s allocates %s: %s is live in %s blocks, and it adds %s a second.",
+		    "Memory from %s %s: %s is live in %s blocks, and it adds %s a second.",
 		    culprit_name(inquiry->scene, flow->stack).text,
 		    flow->allocated_bytes - flow->live_bytes <= flow->allocated_bytes / NEGLIGIBLE_PART
 			    ? "grows and is never freed" : "grows, and some of it is never freed",
