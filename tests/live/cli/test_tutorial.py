@@ -31,16 +31,14 @@ def wording(line):
     """Figures differ from run to run, but for the numbers of source lines and the exit status."""
     if re.match(r"\d+[-:]|status", line):
         return line.split()
-    return [word for word in line.split() if not re.search(r"\d|^[-*…]$", word)]
+    return [word for word in line.split()
+            if re.search(r"\.c:\d", word) or not re.search(r"\d|^[-*…]$", word)]
 
 
-def has_line(printed, shown):
-    """A run may say more in a line, such as a further small cause of growth."""
-    def has_in_order(line):
-        words = iter(wording(line))
-        return all(word in words for word in wording(shown))
-
-    return any(map(has_in_order, printed.splitlines()))
+def first_missing(printed, shown):
+    """A run may say more, and where it breaks a long line depends on the figures in it."""
+    words = iter(printed.split())
+    return next((line for line in shown if not all(word in words for word in wording(line))), None)
 
 
 def test_the_tutorial_finds_the_leak(lab):
@@ -54,5 +52,5 @@ def test_the_tutorial_finds_the_leak(lab):
 
     assert len(steps()) > 10
     for (command, *shown), printed in zip(steps(), output.split(END_OF_STEP)):
-        for line in shown:
-            assert has_line(printed, line), f"{command} did not print {line!r}, but:\n{printed}"
+        line = first_missing(printed, shown)
+        assert line is None, f"{command} did not print {line!r}, but:\n{printed}"
