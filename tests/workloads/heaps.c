@@ -112,8 +112,9 @@ BY(posix_memalign, posix_memalign(&block, 256, FAMILY_BYTES) == 0)
 /* Each member leaves one block, and frees another. */
 static long family(const union argument *arguments __attribute__((unused)))
 {
-	void *(*const members[])(void) = { by_calloc,   by_realloc,       by_realloc_null,  by_reallocarray,
-					   by_memalign, by_aligned_alloc, by_posix_memalign };
+	void *(*const members[])(void) = { by_calloc,        by_realloc,  by_realloc_null,
+					   by_reallocarray,  by_memalign, by_aligned_alloc,
+					   by_posix_memalign };
 
 	for (size_t i = 0; i < sizeof(members) / sizeof(*members); i++) {
 		free(members[i]());
@@ -126,7 +127,11 @@ static long family(const union argument *arguments __attribute__((unused)))
 int main(int argc, char **argv)
 {
 	static const struct step steps[] = {
-		{ "leak", leak, 0 }, { "sieve", sieve, 0 }, { "hoard", hoard, 0 }, { "family", family, 0 }, { 0 },
+		{ "leak", leak, 0 },
+		{ "sieve", sieve, 0 },
+		{ "hoard", hoard, 0 },
+		{ "family", family, 0 },
+		{ 0 },
 	};
 
 	REQUIRE(argc == 2);

@@ -9,8 +9,10 @@
 #include "capture/io/interfaces.h"
 #include "capture/load/hooks.h"
 #include "capture/memory/fault_events.h"
+#include "capture/memory/heap.h"
 #include "capture/memory/memory.h"
 #include "capture/memory/samples.h"
+#include "capture/memory/touches.h"
 #include "capture/ring/cost.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
@@ -18,8 +20,6 @@
 #include "capture/task/placement.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
-#include "capture/memory/heap.h"
-#include "capture/memory/touches.h"
 
 #define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 #define URGENT_PERIOD_NS (4 * NS_PER_MS)

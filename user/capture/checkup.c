@@ -6,8 +6,8 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/disassembler.h"
-#include "capture/load/multi_link.h"
 #include "capture/capture.h"
+#include "capture/load/multi_link.h"
 #include "capture/load/requirements.h"
 #include "capture/ring/state.h"
 #include "event/names.h"

@@ -32,7 +32,8 @@ static int check_trace(struct command_line *line, struct error *error)
 	if (options->launch && !options->launch[0])
 		return error_set(error, "a command must follow --");
 	if (has_heap && (options->light || options->all))
-		return error_set(error, "--heap slows every malloc; leave out it or %s", options->all ? "--all" : "--light");
+		return error_set(error, "--heap slows every malloc; leave out it or %s",
+				 options->all ? "--all" : "--light");
 	if ((options->sources & SOURCE_CALLS || (options->functions.hold_everybody && !has_heap)) &&
 	    !options->functions.patterns.count)
 		return error_set(error, "say which functions to time, with --probe FUNCTION");

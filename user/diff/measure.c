@@ -112,7 +112,8 @@ static void take_view(struct run *run, const struct view_context *context, const
 static void take_trace(struct run *run, const struct view_context *context)
 {
 	static const struct view *const needed[] = { &summary_view, &peak_view,  &growth_view,
-						     &maps_view,    &churn_view, &io_view, &heap_view };
+						     &maps_view,    &churn_view, &io_view,
+						     &heap_view };
 	const struct sizes *most = &model_series(context->model)->most;
 	const struct process *first = model_processes(context->model)->targets;
 	struct scene scene = scene_of(context, NULL);

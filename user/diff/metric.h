@@ -18,8 +18,8 @@
 	X(FINAL_VMAS, final_vmas, COUNT)                                                           \
 	X(PEAK_REAL, peak_real, BYTES)                                                             \
 	X(FINAL_REAL, final_real, BYTES)                                                           \
-	X(HEAP_LIVE, heap_live, BYTES) \
-	X(HEAP_PINNED, heap_pinned, BYTES) \
+	X(HEAP_LIVE, heap_live, BYTES)                                                             \
+	X(HEAP_PINNED, heap_pinned, BYTES)                                                         \
 	X(EFFECTIVE_RSS, effective_rss, BYTES)                                                     \
 	X(PSS, pss, BYTES)                                                                         \
 	X(SWAPPED, swapped, BYTES)                                                                 \

@@ -113,7 +113,9 @@ void parts_add_table(struct run *run, enum metric metric, const struct part_sour
 	const struct table *table = report_table(report, source->table);
 
 	for (size_t row = 0; table && row < table_row_count(table); row++) {
-		const char *name = source->name_key ? row_text((struct row){ table, row }, source->name_key) : "malloc";
+		const char *name = source->name_key
+					   ? row_text((struct row){ table, row }, source->name_key)
+					   : "malloc";
 		uint64_t value =
 			source->value_key ? figure_in(table, row, source->value_key).value : 1;
 

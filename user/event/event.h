@@ -17,10 +17,10 @@
 #include "event/calls.h"
 #include "event/io.h"
 #include "event/memory.h"
+#include "event/pressure.h"
 #include "event/snapshot.h"
 #include "event/task.h"
 #include "event/trace.h"
-#include "event/pressure.h"
 #include "event/usage.h"
 
 #define ALL_EVENTS(EVENT, BARE) \

@@ -119,8 +119,10 @@ const char *block_reason_name(enum block_reason reason)
 
 const char *wait_cause_name(enum wait_cause cause)
 {
-	static const char *const names[WAIT_CAUSES] = { "direct_reclaim", "cgroup_reclaim",
-		"memory_high", "compaction", "swap_in", "refault", "dirty_throttling" };
+	static const char *const names[WAIT_CAUSES] = { "direct_reclaim",  "cgroup_reclaim",
+							"memory_high",     "compaction",
+							"swap_in",         "refault",
+							"dirty_throttling" };
 
 	return names[cause];
 }

@@ -63,7 +63,7 @@ struct cgroup_event {
 	/* Parts of the charge. The cache is the files' pages, which can be reclaimed. */
 	uint64_t anonymous_bytes, cache_bytes, shared_bytes;
 	bool holds_tracer;
-	bool has_details; /* the rest are known */
+	bool has_details;      /* the rest are known */
 	uint64_t kernel_bytes; /* with the page tables */
 	uint64_t table_bytes, socket_bytes, swap_bytes;
 	uint64_t idle_cache_bytes; /* the part that is first to be reclaimed */

@@ -154,7 +154,7 @@ struct wanted_figure {
 
 /* @figures ends with one that has no key. */
 static void read_figures(const struct cgroup_mount *mount, const char *path, const char *name,
-			    const struct wanted_figure *figures)
+			 const struct wanted_figure *figures)
 {
 	AUTO_FREE char *directory = directory_in(mount, path);
 
@@ -168,15 +168,15 @@ static bool read_version_1(const struct cgroup_mount *mount, struct cgroup_event
 	if (!read_number(mount, usage->path, "memory.usage_in_bytes", &usage->charge_bytes))
 		return false;
 	read_figures(mount, usage->path, "memory.stat",
-			(struct wanted_figure[]){
-				{ "hierarchical_memory_limit", &usage->limit_bytes },
-				{ "total_rss", &usage->anonymous_bytes },
-				{ "total_cache", &usage->cache_bytes },
-				{ "total_shmem", &usage->shared_bytes },
-				{ "total_swap", &usage->swap_bytes },
-				{ "total_inactive_file", &usage->idle_cache_bytes },
-				{ 0 },
-			});
+		     (struct wanted_figure[]){
+			     { "hierarchical_memory_limit", &usage->limit_bytes },
+			     { "total_rss", &usage->anonymous_bytes },
+			     { "total_cache", &usage->cache_bytes },
+			     { "total_shmem", &usage->shared_bytes },
+			     { "total_swap", &usage->swap_bytes },
+			     { "total_inactive_file", &usage->idle_cache_bytes },
+			     { 0 },
+		     });
 	read_number(mount, usage->path, "memory.kmem.usage_in_bytes", &usage->kernel_bytes);
 	read_number(mount, usage->path, "memory.kmem.tcp.usage_in_bytes", &usage->socket_bytes);
 	usage->limit_bytes = usage->limit_bytes < LARGEST_LIMIT ? usage->limit_bytes : 0;
@@ -191,12 +191,14 @@ static bool read_version_2(const struct cgroup_mount *mount, struct cgroup_event
 	if (!read_number(mount, usage->path, "memory.current", &usage->charge_bytes))
 		return false;
 	read_figures(mount, usage->path, "memory.stat",
-			(struct wanted_figure[]){ { "anon", &usage->anonymous_bytes },
-						  { "file", &usage->cache_bytes },
-						  { "shmem", &usage->shared_bytes },
-{ "kernel", &usage->kernel_bytes }, { "pagetables", &usage->table_bytes }, { "sock", &usage->socket_bytes },
-{ "inactive_file", &usage->idle_cache_bytes },
-						  { 0 } });
+		     (struct wanted_figure[]){ { "anon", &usage->anonymous_bytes },
+					       { "file", &usage->cache_bytes },
+					       { "shmem", &usage->shared_bytes },
+					       { "kernel", &usage->kernel_bytes },
+					       { "pagetables", &usage->table_bytes },
+					       { "sock", &usage->socket_bytes },
+					       { "inactive_file", &usage->idle_cache_bytes },
+					       { 0 } });
 	read_number(mount, usage->path, "memory.swap.current", &usage->swap_bytes);
 	do {
 		if (read_number(mount, ancestor, "memory.max", &limit) && limit)

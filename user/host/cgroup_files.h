@@ -5,8 +5,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "event/task.h"
 #include "event/pressure.h"
+#include "event/task.h"
 
 /* Where a hierarchy is mounted. */
 struct cgroup_mount {

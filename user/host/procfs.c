@@ -33,6 +33,7 @@ bool procfs_read_status(uint32_t thread, struct proc_status *status)
 		status->parent += line_number(text.line, "PPid");
 		status->vm_bytes += line_number(text.line, "VmSize") * KIB;
 		status->resident_bytes += line_number(text.line, "VmRSS") * KIB;
+		status->peak_bytes += line_number(text.line, "VmHWM") * KIB;
 		status->swapped_bytes += line_number(text.line, "VmSwap") * KIB;
 		status->page_table_bytes += line_number(text.line, "VmPTE") * KIB;
 		status->has_memory |= line_value(text.line, "VmSize") != NULL;

@@ -12,7 +12,7 @@ struct proc_status {
 	uint32_t thread; /* one that is alive, under whose id the address space can be read */
 	bool has_memory; /* which a kernel thread and a zombie lack */
 	bool zombie;
-	uint64_t vm_bytes, resident_bytes, swapped_bytes, page_table_bytes;
+	uint64_t vm_bytes, resident_bytes, peak_bytes, swapped_bytes, page_table_bytes;
 	char comm[64];
 };
 

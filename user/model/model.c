@@ -8,9 +8,9 @@
 #include "model/memory/mapping.h"
 #include "model/memory/paging.h"
 #include "model/memory/readback.h"
+#include "model/memory/usage.h"
 #include "model/parts.h"
 #include "model/stack_use.h"
-#include "model/memory/usage.h"
 
 #define LARGEST_PAGE_SHIFT 20
 
@@ -242,7 +242,11 @@ static void apply_task(struct model *model, const struct event *event)
 	if (type == EVENT_PROCESS)
 		process_table_join(&model->books.processes, event);
 	else if (type == EVENT_CGROUP)
-		cgroup_table_update(&model->cgroups, (struct cgroup_moment){ event->time_ns, commons_real_bytes(&model->books.processes.commons), event->cgroup });
+		cgroup_table_update(
+			&model->cgroups,
+			(struct cgroup_moment){ event->time_ns,
+						commons_real_bytes(&model->books.processes.commons),
+						event->cgroup });
 	else if (process)
 		apply_to_process(model, process, event);
 }
@@ -363,7 +367,8 @@ void model_reset_activity(struct model *model, uint64_t time_ns)
 
 void model_begin_interval(struct model *model)
 {
-	model->books.activity.heap_calls_at_mark = model->books.activity.counters[COUNTER_HEAP_CALLS];
+	model->books.activity.heap_calls_at_mark =
+		model->books.activity.counters[COUNTER_HEAP_CALLS];
 	trace_info_begin_interval(&model->books.trace);
 	process_table_begin_interval(&model->books.processes, model->books.io);
 }

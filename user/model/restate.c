@@ -183,11 +183,14 @@ static void say_heap(const struct restating *restating, const struct heap *heap)
 		struct heap_block_event block = sample->block;
 
 		block.age_ns = restating->time_ns - sample->born_ns;
-		SAY(restating, EVENT_HEAP_BLOCK, .stack = sample->stack, .stack_weight = sample->stack != 0, .heap_block = block);
+		SAY(restating, EVENT_HEAP_BLOCK, .stack = sample->stack,
+		    .stack_weight = sample->stack != 0, .heap_block = block);
 	}
 	ID_MAP_FOR_EACH(const struct heap_page, page, &heap->pages)
 		if (page->is_counted)
-			SAY(restating, EVENT_HEAP_PAGE, .heap_page = { id_map_key_at(&heap->pages, page_position), page->blocks });
+			SAY(restating, EVENT_HEAP_PAGE,
+			    .heap_page = { id_map_key_at(&heap->pages, page_position),
+					   page->blocks });
 	if (heap->is_stopped)
 		SAY(restating, EVENT_HEAP_WATCH, .heap_watch = { heap->allocator, true });
 }

@@ -13,8 +13,7 @@ static void mark_samples(const struct recent_sample *samples, size_t count,
 
 static void mark_process(const struct process *process, struct stack_set *needed)
 {
-	ID_MAP_FOR_EACH(const struct thread, thread, &process->threads)
-	{
+	ID_MAP_FOR_EACH(const struct thread, thread, &process->threads) {
 		mark_samples(thread->fault_samples, FAULT_KINDS, needed);
 		mark_samples(thread->call_samples, MAP_CALLS, needed);
 		mark_samples(thread->failure_samples, MAP_CALLS, needed);
@@ -42,8 +41,8 @@ void stack_use_mark(const struct model *model, struct stack_set *needed)
 	     process = process->next)
 		mark_process(process, needed);
 	HOLDINGS_FOR_EACH(row, holdings)
-	if (holding_at_peak(holdings, row).resident_bytes)
-		stack_set_add(needed, row->stack);
+		if (holding_at_peak(holdings, row).resident_bytes)
+			stack_set_add(needed, row->stack);
 	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)
 		tally_mark_heaviest(&activity->tallies[i], KEPT_ROWS, needed);
 	ARRAY_FOR_EACH(stall, &activity->stalls.worst_faults.stalls)
@@ -75,8 +74,8 @@ static void drop_everywhere(struct books *books, const struct stack_set *dropped
 	drop_from_stalls(&activity->stalls.worst_faults, dropped);
 	drop_from_stalls(&activity->stalls.worst_calls, dropped);
 	ID_MAP_FOR_EACH(struct holding, row, &books->processes.commons.holdings.rows)
-	if (!row->now.mapped_bytes && stack_set_has(dropped, row->stack))
-		row->stack = 0;
+		if (!row->now.mapped_bytes && stack_set_has(dropped, row->stack))
+			row->stack = 0;
 	for (const struct process *process = books->processes.targets; process;
 	     process = process->next) {
 		if (process->space)

@@ -138,7 +138,7 @@ bool renaming_catch_up(struct renaming *renaming, uint64_t patience_ns,
 		}
 		binary_adopt_debug_file(file->binary, fetched.debug, fetched.shared);
 		ID_MAP_FOR_EACH(struct kept_stack, stack, &renaming->stacks)
-		rename_stack(stack, file, listener);
+			rename_stack(stack, file, listener);
 	}
 	return any;
 }

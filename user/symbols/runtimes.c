@@ -28,26 +28,26 @@ bool runtimes_recognise(struct runtimes *runtimes, const struct candidate *candi
 void runtimes_clear(struct runtimes *runtimes)
 {
 	FOR_EACH_WITH(release, i, runtimes)
-	all[i]->release(runtimes->states[i]);
+		all[i]->release(runtimes->states[i]);
 	*runtimes = (struct runtimes){ 0 };
 }
 
 void runtimes_hear(const struct runtimes *runtimes, const void *extra, size_t size)
 {
 	FOR_EACH_WITH(hear, i, runtimes)
-	all[i]->hear(runtimes->states[i], extra, size);
+		all[i]->hear(runtimes->states[i], extra, size);
 }
 
 void runtimes_begin(const struct runtimes *runtimes, const struct stack_image *sample)
 {
 	FOR_EACH_WITH(begin, i, runtimes)
-	all[i]->begin(runtimes->states[i], sample);
+		all[i]->begin(runtimes->states[i], sample);
 }
 
 void runtimes_name(const struct runtimes *runtimes, struct step *step)
 {
 	FOR_EACH_WITH(name, i, runtimes)
-	all[i]->name(runtimes->states[i], step);
+		all[i]->name(runtimes->states[i], step);
 }
 
 bool runtimes_finish(const struct runtimes *runtimes, struct step *step)
@@ -55,25 +55,25 @@ bool runtimes_finish(const struct runtimes *runtimes, struct step *step)
 	bool is_whole = true;
 
 	FOR_EACH_WITH(finish, i, runtimes)
-	is_whole &= all[i]->finish(runtimes->states[i], step);
+		is_whole &= all[i]->finish(runtimes->states[i], step);
 	return is_whole;
 }
 
 void runtimes_label(const struct runtimes *runtimes, const struct vma_finder *finder)
 {
 	FOR_EACH_WITH(label, i, runtimes)
-	all[i]->label(runtimes->states[i], finder);
+		all[i]->label(runtimes->states[i], finder);
 }
 
 bool runtimes_read_late(const struct runtimes *runtimes)
 {
 	FOR_EACH_WITH(reads_late, i, runtimes)
-	return true;
+		return true;
 	return false;
 }
 
 void runtimes_count_objects(const struct runtimes *runtimes)
 {
 	FOR_EACH_WITH(count_objects, i, runtimes)
-	all[i]->count_objects(runtimes->states[i]);
+		all[i]->count_objects(runtimes->states[i]);
 }

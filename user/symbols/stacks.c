@@ -63,7 +63,7 @@ void stacks_destroy(struct stacks *stacks)
 	if (!stacks)
 		return;
 	ID_MAP_FOR_EACH(struct process, process, &stacks->processes)
-	free_process(stacks, process);
+		free_process(stacks, process);
 	id_map_clear(&stacks->processes, NULL);
 	id_map_clear(&stacks->extras, free);
 	locator_clear(&stacks->locator);
@@ -153,7 +153,7 @@ static void rename_stack(void *context, const struct stack_event *stack, uint64_
 void stacks_catch_up(struct stacks *stacks, bool last)
 {
 	ID_MAP_FOR_EACH(const struct process, process, &stacks->processes)
-	runtimes_label(&process->runtimes, &stacks->locator.finder);
+		runtimes_label(&process->runtimes, &stacks->locator.finder);
 	if (renaming_catch_up(&stacks->locator.renaming, last ? PATIENCE_FOR_SERVERS_NS : 0,
 			      (struct renaming_listener){ rename_stack, stacks }))
 		sites_clear(&stacks->locator.sites);
@@ -162,7 +162,7 @@ void stacks_catch_up(struct stacks *stacks, bool last)
 void stacks_take_census(struct stacks *stacks)
 {
 	ID_MAP_FOR_EACH(const struct process, process, &stacks->processes)
-	runtimes_count_objects(&process->runtimes);
+		runtimes_count_objects(&process->runtimes);
 }
 
 uint32_t stacks_ids_left(const struct stacks *stacks)
@@ -175,8 +175,7 @@ void stacks_keep_only(struct stacks *stacks, const struct stack_set *needed,
 {
 	struct id_map kept = { 0 };
 
-	ID_MAP_FOR_EACH(void, value, &stacks->ids)
-	{
+	ID_MAP_FOR_EACH(void, value, &stacks->ids) {
 		uint32_t id = (uintptr_t)value;
 
 		if (stack_set_has(needed, id)) {

@@ -19,12 +19,17 @@ static const struct column peak_columns[] = {
 };
 
 static const struct column heap_columns[] = {
-	{ "live", NULL, COLUMN_BYTES }, { "pinned", NULL, COLUMN_BYTES },
-	{ "trend", NULL, COLUMN_BYTE_CHANGE }, { "blocks", NULL, COLUMN_COUNT },
-	{ "pid", NULL, COLUMN_ID }, { "stack", NULL, COLUMN_ID }, { "name", NULL, COLUMN_TEXT },
+	{ "live", NULL, COLUMN_BYTES },
+	{ "pinned", NULL, COLUMN_BYTES },
+	{ "trend", NULL, COLUMN_BYTE_CHANGE },
+	{ "blocks", NULL, COLUMN_COUNT },
+	{ "pid", NULL, COLUMN_ID },
+	{ "stack", NULL, COLUMN_ID },
+	{ "name", NULL, COLUMN_TEXT },
 };
 
-static const struct table_schema heap_schema = { "heap_keepers", NULL, TABLE_COLUMNS(heap_columns), 0 };
+static const struct table_schema heap_schema = { "heap_keepers", NULL, TABLE_COLUMNS(heap_columns),
+						 0 };
 static const struct table_schema findings_schema = { "finding_lines", NULL,
 						     TABLE_COLUMNS(finding_columns), 0 };
 static const struct table_schema peak_schema = { "peak_holders", NULL, TABLE_COLUMNS(peak_columns),
@@ -91,7 +96,8 @@ void top_add_heap(const struct view_context *context, const struct focus *focus 
 		ARRAY_FOR_EACH(row, &heap->reckoning.rows) {
 			AUTO_FREE char *stack = top_stack_in_brief(&scene, row->flow.stack, true);
 
-			TABLE_ROW(table, cell_uint(row->flow.live_bytes), cell_uint(row->pinned_bytes),
+			TABLE_ROW(table, cell_uint(row->flow.live_bytes),
+				  cell_uint(row->pinned_bytes),
 				  cell_int(llround(heap_trend(heap->heap, &row->flow))),
 				  cell_uint(llround(row->blocks)), cell_uint(heap->process->pid),
 				  cell_uint(row->flow.stack), cell_text(stack));

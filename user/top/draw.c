@@ -114,7 +114,8 @@ static void paint_screens(const struct browser *browser)
 
 		attrset(is_current ? A_BOLD : A_NORMAL);
 		paint_format(is_current ? "[%d %s]" : " %d %s", number + 1,
-			     numbered_screens[number]->title);
+			     numbered_screens[number]->short_title
+				     ?: numbered_screens[number]->title);
 	}
 }
 

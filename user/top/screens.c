@@ -35,6 +35,7 @@ static const struct screen_kind stacks = {
 
 static const struct screen_kind mappings = {
 	.title = "Mappings",
+	.short_title = "Maps",
 	.table = "mappings",
 	.make = top_add_mappings,
 	.fields = FIELDS(PID, { "start", "START", 12 }, { "size", "SIZE", 6 },
@@ -137,13 +138,15 @@ static const struct screen_kind heap = {
 	.title = "Heap",
 	.table = "heap_keepers",
 	.make = top_add_heap,
-	.fields = FIELDS({ "live", "LIVE", NUMBER }, { "pinned", "PINNED", NUMBER }, { "trend", "TREND/s", 8 },
-			 { "blocks", "BLOCKS", NUMBER }, PID, { "name", "STACK THAT ALLOCATED THEM", 0 }),
+	.fields = FIELDS({ "live", "LIVE", NUMBER }, { "pinned", "PINNED", NUMBER },
+			 { "trend", "TREND/s", 8 }, { "blocks", "BLOCKS", NUMBER }, PID,
+			 { "name", "STACK THAT ALLOCATED THEM", 0 }),
 	.opens = &frames,
 };
 
-const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,   &faults,
-						       &files,     &disks,    &findings, &peak, &heap };
+const struct screen_kind *const numbered_screens[] = { &processes, &mappings, &stacks,
+						       &faults,    &files,    &disks,
+						       &findings,  &peak,     &heap };
 
 void screens_make_all(const struct view_context *context, struct report *report)
 {

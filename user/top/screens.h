@@ -10,6 +10,7 @@ struct field {
 
 struct screen_kind {
 	const char *title;
+	const char *short_title; /* if the list of screens needs one to fit in 80 columns */
 	const char *table;
 	table_maker *make; /* NULL for the summary, which is made at the end of each interval */
 	/* Those near the end, but for the very last, are left out where they do not fit. */

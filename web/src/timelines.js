@@ -9,6 +9,32 @@ import { duration, time } from "./units.js";
 const FEWEST_PERIODS_SHOWN = 4;
 
 /**
+ * @param {(left: number, right: number) => void} move moves the edges, by parts of the span
+ * @param {() => void} reset
+ */
+function controls(move, reset) {
+	const [closer, farther] = [() => move(0.25, -0.25), () => move(-0.5, 0.5)];
+	const [earlier, later] = [() => move(-0.25, -0.25), () => move(0.25, 0.25)];
+	return {
+		buttons: [
+			button("Zoom in", closer),
+			button("Zoom out", farther),
+			button("Earlier", earlier),
+			button("Later", later),
+			button("Reset", reset),
+		],
+		onkeydown: keys({
+			"+": closer,
+			"=": closer,
+			"-": farther,
+			ArrowLeft: earlier,
+			ArrowRight: later,
+			Escape: reset,
+		}),
+	};
+}
+
+/**
  * @param {import("./data.js").Report} report
  * @param {import("./focus.js").Focus} focus
  */
@@ -38,32 +64,17 @@ export function timelinesSection(report, focus) {
 		if (span < whole) focus.setWindow(from, to);
 		else if (!focus.isWhole()) focus.clearWindow();
 	}
-	/** @type {(left: number, right: number) => () => void} moves the edges, by parts of the span */
-	const move = (left, right) => () => zoom(from + left * (to - from), to + right * (to - from));
-	const [closer, farther] = [move(0.25, -0.25), move(-0.5, 0.5)];
-	const [earlier, later] = [move(-0.25, -0.25), move(0.25, 0.25)];
 	const reset = () => zoom(periods.start, periods.end);
-	const onkeydown = keys({
-		"+": closer,
-		"=": closer,
-		"-": farther,
-		ArrowLeft: earlier,
-		ArrowRight: later,
-		Escape: reset,
-	});
+	const { buttons, onkeydown } = controls(
+		(left, right) => zoom(from + left * (to - from), to + right * (to - from)),
+		reset,
+	);
 
 	reset();
 	return el(
 		"div",
 		{ onkeydown },
-		toolbar(
-			button("Zoom in", closer),
-			button("Zoom out", farther),
-			button("Earlier", earlier),
-			button("Later", later),
-			button("Reset", reset),
-			status,
-		),
+		toolbar(...buttons, status),
 		el(
 			"div",
 			{ class: "grid" },

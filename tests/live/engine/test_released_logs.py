@@ -35,7 +35,18 @@ CHECKSUMS = {
 # Values that the released program got wrong, each under a comment that says why:
 # (log, view, table, row, key): (released value, right value). Rows count from 0 through all the
 # tables of that name.
-CORRECTIONS = {}
+CORRECTIONS = {
+    # EAGAIN, which only says that a descriptor is not ready, was counted as an error.
+    **{("v1", *place, "errors"): (1, 0) for place in [
+        ("io", "io_files", 1), ("io", "io_processes", 0), ("io", "io_threads", 0),
+        ("io", "io_descriptors", 1), ("latency", "latency_classes", 0),
+        ("latency", "latency_calls", 1)]},
+    # Faults that were sampled at different rates were given the same weight.
+    ("0.1.0/launched", "stalls", "fault_latency", 0, "mean_ns"): (2481, 2484),
+    ("0.1.0/launched", "stalls", "fault_latency", 0, "total_ns"): (312629, 313092),
+    ("0.1.0/launched", "stalls", "fault_latency", 2, "mean_ns"): (4624, 4597),
+    ("0.1.0/launched", "stalls", "fault_latency", 2, "total_ns"): (231203, 229854),
+}
 
 
 def rows_by_table(tables):

@@ -66,7 +66,7 @@ def test_one_call_that_changes_thousands_of_vmas(nursery, puppet):
 
 def test_path_of_nearly_the_greatest_length(nursery, puppet):
     directory = "/".join(["d" * 60] * 64)
-    (nursery.lab.disk / directory).mkdir(parents=True)
+    (nursery.lab.disk / directory).mkdir(parents=True, exist_ok=True)
     puppet.map_file(nursery.lab.file(f"{directory}/deep", PAGE))
     assert_exact_at_once(nursery, puppet)
 
@@ -85,10 +85,10 @@ def test_rename_and_unlink_refresh_the_name(nursery, puppet):
     assert (row["name"], row["deleted"]) == (f"{path} (deleted)", True)
 
 
-def test_rename_of_a_directory_refreshes_the_name(nursery, puppet):
-    old, new = nursery.lab.disk / "old", nursery.lab.disk / "new"
+def test_rename_of_a_directory_refreshes_the_name(lab, nursery, puppet):
+    old, new = lab.disk / "old", lab.disk / "new"
     old.mkdir()
-    start = puppet.map_file(nursery.lab.file("old/file", PAGE))
+    start = puppet.map_file(lab.file("old/file", PAGE))
     old.rename(new)
     assert settled_row(nursery, puppet, start)["name"] == f"{new}/file"
 

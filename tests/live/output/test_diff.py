@@ -44,11 +44,11 @@ def test_a_leak_is_traced_to_its_stack(logs):
     assert "crossed peak_rss>+10%" in report.complaint()
     for metric in "peak_rss", "final_rss", "peak_vm", "final_vm":
         cause = top_cause(report, metric)
-        assert functions(cause)[1:3] == ["forget_buffer", "main"]
+        assert functions(cause)[1:4] == ["touched", "forget_buffer", "main"]
         assert cause["old"] == 0 and cause["new"] >= 7.75 * MIB
         assert report.row("diff_metrics", metric=metric)["notable"]
     assert top_cause(report, "final_rss")["change"] == 8 * MIB
-    assert functions(top_cause(report, "faults"))[0] == "forget_buffer"
+    assert functions(top_cause(report, "faults"))[:2] == ["touched", "forget_buffer"]
     mmap = report.row("diff_latencies", name="mapping: mmap")
     assert mmap["new_count"] == mmap["old_count"] + 32 and 0 <= mmap["p_value"] <= 1
     assert b"forget_buffer" in run("diff", logs["base"], logs["leak"]).stdout

@@ -43,7 +43,8 @@ def show(browser, lab):
     """Opens what a vmbpf command writes. The page must neither complain nor fetch anything."""
     def open_report(*arguments, **looks):
         page = lab.path("report").with_suffix(".html")
-        run(*arguments, "--format", "html", "--report", page)
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        run(*arguments[:end], "--format", "html", "--report", page, *arguments[end:])
         browser.open(page, **looks)
         return browser
 
@@ -110,7 +111,7 @@ def test_a_window_or_a_moment_drives_the_code_the_mappings_and_the_files(show, l
     buffer = puppet.region(2 * MIB)
     tracer = lab.attach(puppet)
     for file, size in (early, 64 * MIB), (late, 24 * MIB):
-        puppet.step("read", puppet.open(file), buffer, 2 * MIB)
+        puppet.step("pread64", puppet.open(file), buffer, 2 * MIB, 0)
         start = puppet.region(size)
         puppet.write(start, size)
         tracer.wait_intervals(6)

@@ -10,6 +10,7 @@ import pytest
 from harness import procfs
 from harness.environment import MIB, wait_for
 from harness.lab import NOBODY
+from harness.puppet import Puppet
 from harness.snapshots import fork, pid_list, smaps_total, snapshot
 from harness.vmbpf import replay, run
 
@@ -58,8 +59,12 @@ def test_a_trace_ends_with_a_snapshot(lab):
     assert replay(tracer.log).stdout == report.stdout
 
 
-def test_a_command_that_has_exited_leaves_nothing_to_snapshot():
-    assert b"No process was left" in run("--snapshot", "--", "true").stdout
+def test_a_command_is_snapshot_just_before_it_exits(lab):
+    puppet = lab.channel(Puppet)
+    tracer = lab.launch(puppet, "puppet", "--snapshot")
+    puppet.write(puppet.region(8 * MIB), 8 * MIB)
+    puppet.exit(7)
+    assert tracer.wait(7).row("processes", pid=puppet.pid)["resident_bytes"] > 8 * MIB
 
 
 def test_the_missing_and_the_unreadable_are_named(lab):

@@ -12,6 +12,7 @@ from harness.workload import Workload
 # Each process keeps a size of its own. malloc's header takes one more page.
 KEPT = {"intact": MIB, "deleted": 2 * MIB, "replaced": 3 * MIB}
 BORROWED = 8 * MIB
+CHAIN = ["b", "a", "keep", "run_step", "serve_steps", "main"]  # run_step is inlined
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def test_the_creating_stack_has_every_function_and_the_exact_bytes(log, name):
     report = replay(log, "--view", "growth")
     [row] = through(report.rows("stacks", made_by="mmap"), f"keep ({name})")
     names = functions(row)
-    assert names[names.index("malloc"):][:6] == ["malloc", "b", "a", "keep", "serve_steps", "main"]
+    assert names[names.index("malloc"):][:7] == ["malloc", *CHAIN]
     assert (row["mapped_bytes"], row["resident_bytes"]) == (KEPT[name] + PAGE, KEPT[name] + PAGE)
     assert (row["mappings"], row["truncated"]) == (1, False)
 
@@ -55,7 +56,7 @@ def test_the_creating_stack_has_every_function_and_the_exact_bytes(log, name):
 def test_the_touching_stack_starts_in_memset(log):
     rows = through(replay(log, "--view", "growth").rows("fault_stacks"), "keep (intact)")
     assert "memset" in functions(rows[0])[0]
-    assert functions(rows[0])[1:6] == ["b", "a", "keep", "serve_steps", "main"]
+    assert functions(rows[0])[1:7] == CHAIN
 
 
 def test_memory_given_back_is_charged_to_nobody(log):
@@ -71,5 +72,5 @@ def test_memory_given_back_is_charged_to_nobody(log):
 
 def test_text_shows_the_chain_on_one_screen(log):
     text = run("replay", log, "-i", 0, "--view", "growth").stdout.decode()
-    assert "malloc (libc.so.6) ← b ← a ← keep" in text
+    assert "  b ← a ← keep (intact) ← run_step (steps.c:" in text and "[via malloc]" in text
     assert len(text.splitlines()) <= 50

@@ -8,7 +8,7 @@
 static const struct column stack_columns[] = {
 	{ "resident_bytes", NULL, COLUMN_BYTES }, { "mapped_bytes", NULL, COLUMN_BYTES },
 	{ "made_by", NULL, COLUMN_TEXT },         { "truncated", NULL, COLUMN_BOOL },
-	{ "frames", NULL, COLUMN_LIST }, { "files", NULL, COLUMN_NAMES },
+	{ "frames", NULL, COLUMN_LIST },          { "files", NULL, COLUMN_NAMES },
 	{ "lines", NULL, COLUMN_NUMBERS },
 };
 static const struct table_schema stacks = { .name = "stacks", TABLE_COLUMNS(stack_columns) };

@@ -112,18 +112,22 @@ static struct event random_usage_event(uint64_t *seed)
 	uint64_t amount = random_length(seed) % HEAP_MAX_BYTES;
 	const struct event events[] = {
 		{ EVENT_HEAP_WATCH, .heap_watch = { "libc.so.6", !random_below(seed, 8) } },
-		{ EVENT_HEAP_BLOCK, .heap_block = { address, amount >> random_below(seed, 20), 1 + amount, amount } },
+		{ EVENT_HEAP_BLOCK,
+		  .heap_block = { address, amount >> random_below(seed, 20), 1 + amount, amount } },
 		{ EVENT_HEAP_BLOCK, .heap_block = { address, 0, 1, UINT64_MAX } },
 		{ EVENT_HEAP_FREE, .heap_free = { address } },
 		{ EVENT_HEAP_PAGE, .heap_page = { address, random_below(seed, 3) } },
-		{ EVENT_HEAP_TYPE, .heap_type = { random_below(seed, 3), "T", true, address, address } },
+		{ EVENT_HEAP_TYPE,
+		  .heap_type = { random_below(seed, 3), "T", true, address, address } },
 		{ EVENT_TOUCHED, .touched = { address, { address, UINT64_MAX } } },
 		{ EVENT_MAPPING_USE, .mapping_use = { address, amount, amount } },
 		{ EVENT_PERIOD, .period = { address, amount } },
 		{ EVENT_WAIT, .wait = { random_below(seed, WAIT_CAUSES), address } },
 		{ EVENT_CGROUP, .cgroup = { "/a", address, amount, .shared_bytes = amount } },
-		{ EVENT_CGROUP_PRESSURE, .cgroup_pressure = { "/a", true, address, .refaults = address } },
-		{ EVENT_CGROUP_FILE, .cgroup_file = { "/a", "f", random_below(seed, 9), true, amount } },
+		{ EVENT_CGROUP_PRESSURE,
+		  .cgroup_pressure = { "/a", true, address, .refaults = address } },
+		{ EVENT_CGROUP_FILE,
+		  .cgroup_file = { "/a", "f", random_below(seed, 9), true, amount } },
 		{ EVENT_OOM, .oom = { 1, "dd", "/a", address, amount, amount, amount } },
 	};
 

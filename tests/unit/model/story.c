@@ -51,7 +51,8 @@ void story_send(struct story *story, struct event event)
 	event.time_ns = story->now_ns;
 	event.pid = story->pid;
 	event.tid = story->tid;
-	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL || event.type == EVENT_HEAP_BLOCK || event.type == EVENT_WAIT)
+	if (event.type == EVENT_FAULT || event.type == EVENT_MAP_CALL ||
+	    event.type == EVENT_HEAP_BLOCK || event.type == EVENT_WAIT)
 		event.stack = story->stack;
 	if (story->stream && !story->streamed)
 		story->streamed = report_add_table(&story->report, story->stream->stream_schema);
@@ -112,8 +113,10 @@ void story_fault(struct story *story, uint64_t address, uint32_t flags, uint32_t
 
 void story_mmap(struct story *story, uint64_t start, uint64_t size)
 {
-	STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_MMAP, .address = start, .length = size,
-		.protection = PROT_READ | PROT_WRITE, .flags = MAP_PRIVATE | MAP_ANONYMOUS });
+	STORY_SEND(story, EVENT_MAP_CALL,
+		   .map_call = { MAP_CALL_MMAP, .address = start, .length = size,
+				 .protection = PROT_READ | PROT_WRITE,
+				 .flags = MAP_PRIVATE | MAP_ANONYMOUS });
 	story_vma(story, CAUSE_CALL, (struct vma_info){ start, start + size, .flags = ANON_RW });
 }
 
@@ -125,7 +128,8 @@ void story_touch(struct story *story, uint64_t start, uint64_t size)
 
 void story_munmap(struct story *story, uint64_t start, uint64_t size)
 {
-	STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_MUNMAP, .address = start, .length = size });
+	STORY_SEND(story, EVENT_MAP_CALL,
+		   .map_call = { MAP_CALL_MUNMAP, .address = start, .length = size });
 	STORY_SEND(story, EVENT_VMAS, .vmas = { CAUSE_CALL, start, start + size, 0, NULL });
 }
 

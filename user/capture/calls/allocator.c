@@ -42,9 +42,9 @@ static const struct known_function *recognise(const struct code_symbol *symbol)
 {
 	const char *bare = symbol->name;
 
-	if (symbol->is_selector || !(strstr(bare, "alloc") || strstr(bare, "free") ||
-				     strstr(bare, "memalign") || !strncmp(bare, "_Zn", 3) ||
-				     !strncmp(bare, "_Zd", 3)))
+	if (symbol->is_selector ||
+	    !(strstr(bare, "alloc") || strstr(bare, "free") || strstr(bare, "memalign") ||
+	      !strncmp(bare, "_Zn", 3) || !strncmp(bare, "_Zd", 3)))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (strncmp(symbol->name, prefixes[i], strlen(prefixes[i])) == 0)
@@ -127,11 +127,13 @@ static void add_function(struct search *search, uint64_t address, enum heap_shap
 		return;
 
 	bool is_understood = decode_at(search, address, &piece) && piece.extent.start == address;
-	uint64_t offset = offset_of(search->file, is_understood ? piece_cheap_entry(&piece) : address);
+	uint64_t offset =
+		offset_of(search->file, is_understood ? piece_cheap_entry(&piece) : address);
 
 	if (offset)
 		ARRAY_PUSH(&search->allocator.entries,
-			   (struct allocator_entry){ offset, shape, shape != HEAP_FREE && may_divert });
+			   (struct allocator_entry){ offset, shape,
+						     shape != HEAP_FREE && may_divert });
 	if (shape != HEAP_FREE && !may_divert)
 		add_returns(search, address, &pieces_left);
 	piece_clear(&piece);
@@ -143,9 +145,8 @@ static bool has_allocator(const struct code_file *file)
 	uint32_t shapes = 0;
 
 	ARRAY_FOR_EACH(symbol, &file->symbols) {
-		const struct known_function *known = *symbol->name == '_' && symbol->name[1] == 'Z'
-							     ? NULL
-							     : recognise(symbol);
+		const struct known_function *known =
+			*symbol->name == '_' && symbol->name[1] == 'Z' ? NULL : recognise(symbol);
 
 		shapes |= known && symbol->address ? 1U << known->shape : 0;
 	}

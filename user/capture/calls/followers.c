@@ -182,9 +182,11 @@ void followers_leave_heaps(struct capture *capture)
 	probing->watches_heaps = false;
 	ID_MAP_FOR_EACH(struct probed_process, process, &probing->processes) {
 		if (process->announced_allocator)
-			capture_emit(capture, &(struct event){ .type = EVENT_HEAP_WATCH,
-				.pid = process->pid,
-				.heap_watch = { basename(process->allocator), true } });
+			capture_emit(capture,
+				     &(struct event){ .type = EVENT_HEAP_WATCH,
+						      .pid = process->pid,
+						      .heap_watch = { basename(process->allocator),
+								      true } });
 		heap_placer_release(&probing->placer, process);
 	}
 }

@@ -78,7 +78,8 @@ static int attach(const struct probes *probes, const struct placer *placer,
 		uprobe_set_add(&returns, *offset, 0);
 	for (int makes = 0; makes <= 1; makes++)
 		ARRAY_FOR_EACH(entry, &file->allocator.entries) {
-			uint64_t cookie = entry->shape | (entry->is_diverted ? HEAP_IS_DIVERTED : 0);
+			uint64_t cookie =
+				entry->shape | (entry->is_diverted ? HEAP_IS_DIVERTED : 0);
 
 			if ((entry->shape != HEAP_FREE) != makes)
 				continue;
@@ -118,8 +119,10 @@ int heap_placer_survey(struct heap_placer *heaps, struct capture *capture, struc
 			process->allocator = file->bytes.path;
 		if (id_map_put(&process->heap_files, (uintptr_t)file, process))
 			continue;
-		if (attach(&capture->probes, placer, file, thread, &process->heap_links) && errno != ESRCH)
-			status = error_set(error, "the kernel refuses uprobes on %s in process %u: %s",
+		if (attach(&capture->probes, placer, file, thread, &process->heap_links) &&
+		    errno != ESRCH)
+			status = error_set(error,
+					   "the kernel refuses uprobes on %s in process %u: %s",
 					   basename(vma->name), process->pid, strerror(errno));
 	}
 	copies_watch(&process->probed, placer->programs, process->pid);
@@ -132,9 +135,10 @@ void heap_placer_announce(struct capture *capture, struct probed_process *proces
 	if (!process->allocator || process->allocator == process->announced_allocator)
 		return;
 	process->announced_allocator = process->allocator;
-	capture_emit(capture, &(struct event){ .type = EVENT_HEAP_WATCH,
-					       .pid = process->pid,
-					       .heap_watch = { basename(process->allocator), false } });
+	capture_emit(capture,
+		     &(struct event){ .type = EVENT_HEAP_WATCH,
+				      .pid = process->pid,
+				      .heap_watch = { basename(process->allocator), false } });
 }
 
 void heap_placer_release(struct placer *placer, struct probed_process *process)

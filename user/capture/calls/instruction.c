@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "capture/calls/capstone.h"
 #include "base/macros.h"
+#include "capture/calls/capstone.h"
 
 static bool is_in_group(const cs_insn *decoded, uint8_t group)
 {

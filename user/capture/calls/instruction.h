@@ -23,11 +23,11 @@ struct instruction {
 	uint8_t size;
 	uint8_t flow;
 	bool is_padding;
-	bool is_locked;   /* by a prefix, which glibc jumps over while it has one thread */
-	bool is_unsafe;   /* kernels refuse a probe on it, or can run it wrongly under one */
-	bool moves_frame; /* it may change the stack pointer or the return address */
+	bool is_locked;        /* by a prefix, which glibc jumps over while it has one thread */
+	bool is_unsafe;        /* kernels refuse a probe on it, or can run it wrongly under one */
+	bool moves_frame;      /* it may change the stack pointer or the return address */
 	bool spoils_arguments; /* it may change one of the first three */
-	bool is_emulated;      /* a probe on it needs no single step, which costs ten times as much */
+	bool is_emulated; /* a probe on it needs no single step, which costs ten times as much */
 };
 
 /* How far above the stack pointer the caller's is, on entry. */

@@ -30,7 +30,8 @@ const struct instruction *piece_find(const struct piece *piece, uint64_t address
 /* The first that can take a probe while the frame is as the caller left it, or NULL. */
 const struct instruction *piece_entry(const struct piece *piece);
 
-/* Where a probe costs least, while the frame and the first arguments are as the caller left them. */
+/* Where a probe costs least, while the frame and the first arguments are as the caller left them.
+ */
 uint64_t piece_cheap_entry(const struct piece *piece);
 
 /* Whether execution can run off its end, into the code that follows. */

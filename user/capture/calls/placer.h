@@ -14,8 +14,8 @@ struct probed_process {
 	uint32_t held_thread; /* that stopped the process, or 0 */
 	bool may_have_copies; /* of probed code */
 	struct probed_mappings probed;
-	struct id_map mapped; /* a mapping's device and inode to its struct probed_file */
-	struct id_map placed; /* a struct probed_file to the struct placed_file here */
+	struct id_map mapped;     /* a mapping's device and inode to its struct probed_file */
+	struct id_map placed;     /* a struct probed_file to the struct placed_file here */
 	struct id_map heap_files; /* those whose allocators have probes here */
 	struct links heap_links;
 	const char *allocator, *announced_allocator; /* paths; NULL for none */

@@ -19,7 +19,7 @@ static int open_placer(struct probing *probing, struct error *error)
 
 	if (!probing->programs.has_multi_links && !links_have_source("uprobe"))
 		return error_set(error, "%s needs a kernel built with CONFIG_UPROBE_EVENTS=y",
- probing->for_user_code ? "--probe" : "--heap");
+				 probing->for_user_code ? "--probe" : "--heap");
 	probing->placer.programs = &probing->programs;
 	inventory->wishes = &probing->wishes;
 	inventory->followed_imports = probing->programs.switches->followed_imports;
@@ -43,7 +43,8 @@ int probing_open(struct capture *capture, struct error *error)
 		probing->for_user_code |= !wish->kernel;
 	probing->watches_heaps = capture->probes.sources & SOURCE_HEAP;
 	probing->follows_code = probing->for_user_code || probing->watches_heaps;
-	if (call_programs_load(&probing->programs, &capture->probes, probing->follows_code, error) ||
+	if (call_programs_load(&probing->programs, &capture->probes, probing->follows_code,
+			       error) ||
 	    (probing->follows_code && open_placer(probing, error)))
 		return -1;
 	kernel_probes_attach(&probing->kernel, &probing->wishes, &probing->programs);
@@ -222,9 +223,11 @@ static void send_gaps(struct capture *capture)
 			add_gap(&gaps, gap.message);
 	}
 	if (*gaps.message)
-		capture_emit(capture,
-			     &(struct event){ .type = EVENT_UNAVAILABLE,
-					      .unavailable = { capture->probes.sources & SOURCE_CALLS ?: SOURCE_HEAP, gaps.message } });
+		capture_emit(capture, &(struct event){ .type = EVENT_UNAVAILABLE,
+						       .unavailable = { capture->probes.sources &
+											SOURCE_CALLS
+										?: SOURCE_HEAP,
+									gaps.message } });
 }
 
 int capture_finish_functions(struct capture *capture, struct error *error)

@@ -5,8 +5,8 @@
 #include "capture/load/skeleton.h"
 
 #include "calls.skel.h"
-#include "capture/load/multi_link.h"
 #include "capture/load/debug.h"
+#include "capture/load/multi_link.h"
 #include "capture/load/requirements.h"
 #include "probes.skel.h"
 
@@ -16,7 +16,8 @@ static int share_state(struct calls_bpf *skeleton, const struct probes_bpf *firs
 	/* An fentry program is loaded from bare instructions, which cannot call into the kernel. */
 	skeleton->rodata->settings.has_direct_loads = false;
 	return bpf_map__reuse_fd(skeleton->maps.ring, bpf_map__fd(first->maps.ring))
-		       ?: bpf_map__reuse_fd(skeleton->maps.data_shared, bpf_map__fd(first->maps.data_shared));
+		       ?: bpf_map__reuse_fd(skeleton->maps.data_shared,
+					    bpf_map__fd(first->maps.data_shared));
 }
 
 int call_programs_load(struct call_programs *programs, const struct probes *first,

@@ -1,10 +1,10 @@
 /* The state of --probe, shared by probing.c and followers.c. */
 #pragma once
 
+#include "capture/calls/heap_placer.h"
 #include "capture/calls/kernel.h"
 #include "capture/calls/placer.h"
 #include "capture/ring/state.h"
-#include "capture/calls/heap_placer.h"
 
 struct probing {
 	struct wishes wishes;

@@ -15,14 +15,14 @@ static uint64_t cookie_of(const struct site *site, uint32_t pid)
 
 static int attach_together(struct links *links, const struct uprobe_set *set, const char *path)
 {
-	int link = multi_link_create((struct multi_link_request){
-		.program = set->program,
-		.path = (uintptr_t)path,
-		.offsets = (uintptr_t)set->offsets.items,
-		.cookies = (uintptr_t)set->cookies.items,
-		.count = set->offsets.count,
-		.uprobe_flags = set->on_return,
-		.pid = set->live_thread });
+	int link = multi_link_create(
+		(struct multi_link_request){ .program = set->program,
+					     .path = (uintptr_t)path,
+					     .offsets = (uintptr_t)set->offsets.items,
+					     .cookies = (uintptr_t)set->cookies.items,
+					     .count = set->offsets.count,
+					     .uprobe_flags = set->on_return,
+					     .pid = set->live_thread });
 
 	if (link < 0)
 		return -1;

@@ -9,13 +9,13 @@
 #include "base/cleanup.h"
 #include "capture/load/debug.h"
 #include "capture/load/hooks.h"
+#include "capture/load/multi_link.h"
 #include "capture/load/requirements.h"
 #include "capture/load/roles.h"
 #include "capture/load/skeleton.h"
 #include "capture/load/syscalls.h"
 #include "host/machine.h"
 #include "probes.skel.h"
-#include "capture/load/multi_link.h"
 
 /* A smaller ring never has room for a long path, and no map could be read beyond such a file. */
 #define MIN_RING_BYTES 8192

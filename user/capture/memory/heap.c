@@ -51,7 +51,8 @@ void decode_heap_block(struct capture *capture, const struct record *header)
 	uintptr_t size = MAX(record->size, 1);
 	struct event event;
 
-	event_from_record(&event, record->period_bytes ? EVENT_HEAP_BLOCK : EVENT_HEAP_FREE, header);
+	event_from_record(&event, record->period_bytes ? EVENT_HEAP_BLOCK : EVENT_HEAP_FREE,
+			  header);
 	samples_claim(capture, &event, header);
 	if (!process)
 		return;
@@ -142,7 +143,8 @@ static void take_census(struct capture *capture)
 	if (capture->stacks)
 		stacks_take_census(capture->stacks);
 	capture->census_due_ns =
-		began_ns + MAX(CENSUS_PERIOD_NS, CENSUS_REST_FACTOR * (capture_clock(capture) - began_ns));
+		began_ns +
+		MAX(CENSUS_PERIOD_NS, CENSUS_REST_FACTOR * (capture_clock(capture) - began_ns));
 }
 
 static void stop_watching(struct capture *capture)
@@ -175,9 +177,13 @@ void heap_poll(struct capture *capture, bool last)
 	else if (capture->ended_heap_entries >= SWEEP_AT_ENTRIES)
 		sweep_ended(capture);
 	if (last && capture->probes.shared->heap_was_full)
-		capture_emit(capture, &(struct event){ .type = EVENT_UNAVAILABLE,
-			.unavailable = { SOURCE_HEAP, "blocks lay in more than 8G of pages, "
-				"so what the later ones pin is not known" } });
+		capture_emit(
+			capture,
+			&(struct event){
+				.type = EVENT_UNAVAILABLE,
+				.unavailable = { SOURCE_HEAP,
+						 "blocks lay in more than 8G of pages, "
+						 "so what the later ones pin is not known" } });
 }
 
 void heap_forget(struct traced_process *process)

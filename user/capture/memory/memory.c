@@ -4,8 +4,8 @@
 
 #include "capture/memory/fault_events.h"
 #include "capture/memory/samples.h"
-#include "capture/ring/emit.h"
 #include "capture/memory/touches.h"
+#include "capture/ring/emit.h"
 
 static_assert(RECORD_WINDOW_PAGES == WINDOW_PAGES, "a record's bitmaps become an event's");
 

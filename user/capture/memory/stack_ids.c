@@ -20,7 +20,7 @@ void stack_ids_recycle(struct capture *capture)
 	capture->samples_since_recycling = 0;
 	capture->options.mark_needed_stacks(capture->options.sink.context, &needed);
 	ID_MAP_FOR_EACH(void, unclaimed, &capture->sampled_stacks)
-	stack_set_add(&needed, (uintptr_t)unclaimed);
+		stack_set_add(&needed, (uintptr_t)unclaimed);
 	stacks_keep_only(capture->stacks, &needed, &dropped);
 	for (uint32_t word = 0; word < ARRAY_SIZE(dropped.words); word++)
 		capture_emit(capture,

@@ -62,8 +62,11 @@ static bool clear_marks(struct capture *capture, uint32_t thread)
 	if (file >= 0 && write(file, CLEAR_ACCESSED, strlen(CLEAR_ACCESSED)) > 0)
 		return true;
 	if (errno == EACCES || errno == EPERM)
-		capture_emit(capture, &(struct event){ .type = EVENT_NOTICE, .notice = {
-			"--working-set may not write to clear_refs; it needs CAP_DAC_OVERRIDE." } });
+		capture_emit(
+			capture,
+			&(struct event){ .type = EVENT_NOTICE,
+					 .notice = { "--working-set may not write to clear_refs; "
+						     "it needs CAP_DAC_OVERRIDE." } });
 	return false;
 }
 
@@ -75,9 +78,10 @@ void touches_measure(struct capture *capture, uint32_t pid)
 	if (!process || process->hidden || !thread)
 		return;
 
-	struct audit_request request = {
-		.type = REQUEST_PAGES, .cause = CAUSE_TOUCHED, .despite_calls = true, .mm = process->mm
-	};
+	struct audit_request request = { .type = REQUEST_PAGES,
+					 .cause = CAUSE_TOUCHED,
+					 .despite_calls = true,
+					 .mm = process->mm };
 	uint64_t length_ns = process->cleared_ns ? capture_clock(capture) - process->cleared_ns : 0;
 	bool is_whole = length_ns && request_run(capture, (pid_t)pid, &request) == STATUS_DONE;
 	uint64_t began_ns = capture_clock(capture);
@@ -90,7 +94,10 @@ void touches_measure(struct capture *capture, uint32_t pid)
 	if (!process)
 		return;
 	if (is_whole && process->cleared_ns)
-		capture_emit(capture, &(struct event){ .type = EVENT_PERIOD, .pid = pid,
-			.period = { length_ns, capture_clock(capture) - began_ns } });
+		capture_emit(capture,
+			     &(struct event){
+				     .type = EVENT_PERIOD,
+				     .pid = pid,
+				     .period = { length_ns, capture_clock(capture) - began_ns } });
 	process->cleared_ns = is_cleared ? cleared_ns : 0;
 }

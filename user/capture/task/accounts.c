@@ -1,9 +1,9 @@
 #include "capture/task/accounts.h"
 
 #include "base/macros.h"
+#include "capture/memory/heap.h"
 #include "capture/ring/emit.h"
 #include "host/cgroup_files.h"
-#include "capture/memory/heap.h"
 
 void accounts_open(struct traced_process *process, const struct process_totals *before)
 {
@@ -104,7 +104,7 @@ void accounts_poll(struct capture *capture)
 			     &sent[COUNTER_DIRTIED]);
 	if (capture->probes.sources & SOURCE_HEAP)
 		send_counter(capture, 0, COUNTER_HEAP_CALLS, heap_count_calls(capture),
- &sent[COUNTER_HEAP_CALLS]);
+			     &sent[COUNTER_HEAP_CALLS]);
 	if (capture->probes.shared->huge_samples) {
 		send_counter(capture, 0, COUNTER_HUGE_ZEROS, capture->probes.shared->huge_zeros,
 			     &sent[COUNTER_HUGE_ZEROS]);

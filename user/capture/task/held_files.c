@@ -64,7 +64,8 @@ static bool is_in_memory(const char *path)
 static bool is_new_and_large(struct survey *survey, const struct stat *status)
 {
 	return S_ISREG(status->st_mode) && (uint64_t)status->st_blocks * S_BLKSIZE >= LEAST_BYTES &&
-	       !id_map_put(&survey->seen, hash_combine(hash_u64(status->st_dev), status->st_ino), survey);
+	       !id_map_put(&survey->seen, hash_combine(hash_u64(status->st_dev), status->st_ino),
+			   survey);
 }
 
 static void add_shared(struct survey *survey, const char *name, const struct stat *status)
@@ -97,7 +98,8 @@ static void add_tree(struct survey *survey, uint32_t pid, const char *directory)
 {
 	AUTO_FREE char *top = xasprintf("/proc/%u/root%s", pid, directory);
 	size_t hidden = strlen(top) - strlen(directory);
-	FTS *walk = fts_open((char *const[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	FTS *walk =
+		fts_open((char *const[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
 
 	for (const FTSENT *entry; walk && ++survey->looks < MOST_FILES && (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_F)
@@ -124,7 +126,8 @@ static void add_cached(struct survey *survey, const struct names *names, uint32_
 	struct stat status;
 
 	ID_MAP_FOR_EACH(const struct kernel_name, name, &names->by_contents) {
-		if (*name->text != '/' || name->deleted || ++survey->looks >= 2 * (size_t)MOST_FILES)
+		if (*name->text != '/' || name->deleted ||
+		    ++survey->looks >= 2 * (size_t)MOST_FILES)
 			continue;
 
 		AUTO_CLOSE int own = target_file_open(pid, name->text);
@@ -135,8 +138,9 @@ static void add_cached(struct survey *survey, const struct names *names, uint32_
 		    !is_new_and_large(survey, &status) ||
 		    (survey->cache_looked_at += status.st_size) > MOST_CACHE_LOOKED_AT)
 			continue;
-		ARRAY_PUSH(&survey->files, (struct held_file){ xstrdup(name->text), false,
-							       cached_bytes(file, status.st_size) });
+		ARRAY_PUSH(&survey->files,
+			   (struct held_file){ xstrdup(name->text), false,
+					       cached_bytes(file, status.st_size) });
 	}
 }
 
@@ -159,9 +163,11 @@ static void send_largest(struct capture *capture, struct survey *survey,
 		uint64_t share = file->is_shared_memory ? usage->shared_bytes + usage->swap_bytes
 							: usage->cache_bytes;
 
-		event.cgroup_file = (struct cgroup_file_event){ usage->path, file->name, rank,
-								file->is_shared_memory, file->bytes };
-		if (rank < CGROUP_FILES_MAX && file->bytes >= LEAST_BYTES && file->bytes / 2 <= share) {
+		event.cgroup_file =
+			(struct cgroup_file_event){ usage->path, file->name, rank,
+						    file->is_shared_memory, file->bytes };
+		if (rank < CGROUP_FILES_MAX && file->bytes >= LEAST_BYTES &&
+		    file->bytes / 2 <= share) {
 			capture_emit(capture, &event);
 			rank++;
 		}

@@ -5,8 +5,8 @@
 #include "base/cleanup.h"
 #include "capture/ring/emit.h"
 #include "capture/ring/state.h"
-#include "host/procfs.h"
 #include "capture/task/held_files.h"
+#include "host/procfs.h"
 
 /* With more processes than this, each is checked for a move at only some of the polls. */
 #define MOVE_CHECKS_PER_POLL 64
@@ -21,7 +21,7 @@ struct known_cgroup {
 	struct cgroup_pressure_event pressure_sent;
 	uint64_t read_ns;
 	uint64_t listed_bytes, list_due_ns; /* of its files */
-	uint64_t polled; /* the latest poll at which a process was in it */
+	uint64_t polled;                    /* the latest poll at which a process was in it */
 	char path[];
 };
 
@@ -88,7 +88,8 @@ static void send_pressure(struct capture *capture, struct known_cgroup *cgroup)
 	    sums.refaults == sent->refaults)
 		return;
 	cgroup->pressure_sent = sums;
-	capture_emit(capture, &(struct event){ .type = EVENT_CGROUP_PRESSURE, .cgroup_pressure = sums });
+	capture_emit(capture,
+		     &(struct event){ .type = EVENT_CGROUP_PRESSURE, .cgroup_pressure = sums });
 }
 
 /* Without a limit, nobody needs to know what fills a cgroup. */
@@ -100,7 +101,8 @@ static void send_files(struct capture *capture, struct known_cgroup *cgroup, boo
 	uint64_t began_ns = capture_clock(capture);
 
 	if ((usage->holds_tracer && (!limit || usage->shared_bytes < limit / 4)) ||
-	    (MAX(bytes, cgroup->listed_bytes) - MIN(bytes, cgroup->listed_bytes) < NOTABLE_CHANGE_BYTES &&
+	    (MAX(bytes, cgroup->listed_bytes) - MIN(bytes, cgroup->listed_bytes) <
+		     NOTABLE_CHANGE_BYTES &&
 	     !(is_urgent && bytes >= NOTABLE_CHANGE_BYTES)) ||
 	    (began_ns < cgroup->list_due_ns && !is_urgent))
 		return;
@@ -126,8 +128,8 @@ static void send_usage(struct capture *capture, struct known_cgroup *cgroup, boo
 	usage.holds_tracer = own ? strcmp(own, cgroup->path) == 0 : sent->holds_tracer;
 	if (usage.high_bytes)
 		probes_watch_throttling(&capture->probes);
-	if (!sent->path || (only_growth ? usage.charge_bytes > sent->charge_bytes
-					: !same_usage(&usage, sent))) {
+	if (!sent->path ||
+	    (only_growth ? usage.charge_bytes > sent->charge_bytes : !same_usage(&usage, sent))) {
 		cgroup->sent = usage;
 		capture_emit(capture, &(struct event){ .type = EVENT_CGROUP, .cgroup = usage });
 	}
@@ -247,7 +249,9 @@ void decode_oom(struct capture *capture, const struct record *header)
 		send_usage(capture, victim->cgroup, true);
 		send_files(capture, victim->cgroup, true);
 	}
-	capture_emit(capture, &(struct event){ .type = EVENT_OOM, .pid = victim->pid,
-		.oom = { header->pid, record->comm, usage.path, usage.limit_bytes,
-			 usage.cache_bytes, usage.shared_bytes, usage.kernel_bytes } });
+	capture_emit(capture, &(struct event){ .type = EVENT_OOM,
+					       .pid = victim->pid,
+					       .oom = { header->pid, record->comm, usage.path,
+							usage.limit_bytes, usage.cache_bytes,
+							usage.shared_bytes, usage.kernel_bytes } });
 }

@@ -11,12 +11,12 @@
 #include "capture/io/calls.h"
 #include "capture/io/missed.h"
 #include "capture/memory/fault_events.h"
+#include "capture/memory/heap.h"
 #include "capture/ring/emit.h"
 #include "capture/ring/losses.h"
 #include "capture/ring/requests.h"
 #include "capture/task/accounts.h"
 #include "capture/task/placement.h"
-#include "capture/memory/heap.h"
 
 static void forget_stacks(struct capture *capture, uint32_t pid)
 {

@@ -185,7 +185,8 @@ static int release_command(struct session *session, struct error *error)
 	const struct live_options *options = session->options;
 	struct launch *launch = &session->launch;
 
-	launch->may_be_stopped = options->sources & SOURCE_HEAP || (options->functions && options->functions->patterns.count);
+	launch->may_be_stopped = options->sources & SOURCE_HEAP ||
+				 (options->functions && options->functions->patterns.count);
 	launch->holds_exit = options->before_exit;
 	capture_await_exec(session->capture, launch->pid);
 
@@ -336,7 +337,9 @@ static enum end_reason trace(struct session *session)
 	enum end_reason reason = END_TARGETS_EXITED;
 
 	for (uint64_t next_tick = 1; targets_remain(session) && !should_end(session, &reason);) {
-		wait_until(session, MIN(MIN(next_tick * session->tick_ns, end_ns), session->options->period_ns ? session->period_end_ns : UINT64_MAX));
+		wait_until(session,
+			   MIN(MIN(next_tick * session->tick_ns, end_ns),
+			       session->options->period_ns ? session->period_end_ns : UINT64_MAX));
 		measure_touches(session);
 		auditor_read_newcomers(&session->auditor);
 		auditor_recover(&session->auditor);

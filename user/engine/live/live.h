@@ -26,9 +26,9 @@ struct live_options {
 	bool needs_call_results; /* the errors and latencies of mapping calls */
 	const char *cgroup;      /* to trace whole, or NULL */
 	bool all;
-	char *const *command;              /* ends with NULL; or NULL to attach to the pids */
-	const char *user;                  /* USER or USER:GROUP, to run the command as; or NULL */
-	bool command_output_to_stderr;     /* because standard output carries the log */
+	char *const *command;          /* ends with NULL; or NULL to attach to the pids */
+	const char *user;              /* USER or USER:GROUP, to run the command as; or NULL */
+	bool command_output_to_stderr; /* because standard output carries the log */
 	uint64_t interval_ns, duration_ns, heap_ns, period_ns; /* 0 for none */
 	uint32_t sources;
 	enum stack_mode stacks;

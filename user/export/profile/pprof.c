@@ -54,7 +54,10 @@ static void add_sample(struct pprof_frames *frames, const struct profile *profil
 	struct protobuf locations = { 0 }, values = { 0 }, message = { 0 };
 
 	for (uint32_t i = 0; i < sample->depth; i++)
-		protobuf_add_varint(&locations, pprof_location(frames, sample->frames[i], i < sample->placed ? sample->files[i] : "", i < sample->placed ? sample->lines[i] : ""));
+		protobuf_add_varint(&locations,
+				    pprof_location(frames, sample->frames[i],
+						   i < sample->placed ? sample->files[i] : "",
+						   i < sample->placed ? sample->lines[i] : ""));
 	for (size_t i = 0; weights[i].name; i++)
 		if (profile_knows(profile, i))
 			protobuf_add_varint(&values, MIN(sample->values[i], INT64_MAX));
@@ -143,8 +146,8 @@ const struct format pprof_format = {
 	.content = CONTENT_STACKS,
 	.holds_all_weights = true,
 	.state_size = sizeof(struct pprof_state),
-	.default_views = (const char *const[]){ "growth", "peak", "churn", "limits", "calls", "heap",
-						"modules", NULL },
+	.default_views = (const char *const[]){ "growth", "peak", "churn", "limits", "calls",
+						"heap", "modules", NULL },
 	.binary = true,
 	.omits_health = true,
 	.print = print_pprof,

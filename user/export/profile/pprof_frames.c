@@ -162,7 +162,8 @@ static void add_location(struct pprof_frames *frames, uint64_t id, const struct 
 	protobuf_add_message(frames->profile, PROFILE_LOCATION, &location);
 }
 
-uint64_t pprof_location(struct pprof_frames *frames, const char *frame, const char *file, const char *line)
+uint64_t pprof_location(struct pprof_frames *frames, const char *frame, const char *file,
+			const char *line)
 {
 	AUTO_FREE char *whole = xasprintf("%s %zu %s%s", line, strlen(file), file, frame);
 	size_t known = frames->frames.texts.count;

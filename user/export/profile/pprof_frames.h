@@ -19,4 +19,5 @@ void pprof_frames_end(struct pprof_frames *frames);
 /* The index of @text in the string table. */
 uint64_t pprof_string(struct pprof_frames *frames, const char *text);
 /* The id of the location of @frame, and all three are spelt as in a table. */
-uint64_t pprof_location(struct pprof_frames *frames, const char *frame, const char *file, const char *line);
+uint64_t pprof_location(struct pprof_frames *frames, const char *frame, const char *file,
+			const char *line);

@@ -154,7 +154,8 @@ static bool is_weightless(const struct sample *sample)
 
 static void merge_equal_stacks(struct profile *profile, bool by_line)
 {
-	int (*compare)(const void *, const void *) = by_line ? by_frames_and_lines : outermost_first;
+	int (*compare)(const void *, const void *) =
+		by_line ? by_frames_and_lines : outermost_first;
 	size_t kept = 0;
 
 	ARRAY_SORT(&profile->samples, compare);

@@ -13,7 +13,7 @@ struct sample {
 	uint32_t depth;
 	const char *const *files, *const *lines; /* of the first frames, as in a table */
 	uint32_t placed;                         /* how many have them */
-	uint64_t values[PROFILE_MAX_WEIGHTS]; /* in the order of weights[] */
+	uint64_t values[PROFILE_MAX_WEIGHTS];    /* in the order of weights[] */
 };
 
 struct profile {

@@ -13,7 +13,7 @@ struct weight {
 	const char *label_key;  /* the column that tells rows apart where they have no stack */
 	const char *flat_key;   /* in the table of functions, for a profile that knows no callers */
 	bool includes_children; /* in a table that is a tree */
-	bool needs_rows; /* most traces have none, and are better off without it */
+	bool needs_rows;        /* most traces have none, and are better off without it */
 };
 
 /* In the order in which they serve as the default. The last has no name. */

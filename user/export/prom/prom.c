@@ -4,10 +4,10 @@
  */
 #include "base/row.h"
 #include "export/prom/io.h"
+#include "export/prom/pressure.h"
 #include "export/prom/processes.h"
 #include "format/format.h"
 #include "view/common/tables.h"
-#include "export/prom/pressure.h"
 
 #define USUAL_LABEL_VALUES 32
 

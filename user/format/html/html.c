@@ -106,8 +106,9 @@ static void clear_html(void *state)
 }
 
 static const char *const default_views[] = {
-	"findings", "summary", "peak",   "moments",  "growth", "churn",   "calls", "io",  "latency",
-	"stalls",   "pages",   "limits", "timeline", "layout", "history", "maps",  "oom", "heap", "heat", "pressure", NULL,
+	"findings", "summary", "peak",   "moments", "growth", "churn",    "calls",
+	"io",       "latency", "stalls", "pages",   "limits", "timeline", "layout",
+	"history",  "maps",    "oom",    "heap",    "heat",   "pressure", NULL,
 };
 
 const struct format html_format = {

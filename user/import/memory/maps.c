@@ -71,7 +71,8 @@ static bool send_uses(const struct event_sink *sink, const struct maps_list *lis
 		struct event event = { .type = EVENT_MAPPING_USE, .mapping_use = mapping->use };
 
 		event.mapping_use.start = mapping->vma.start;
-		if ((mapping->use.dirty_bytes || mapping->use.lazy_bytes) && !send_for_process(sink, event))
+		if ((mapping->use.dirty_bytes || mapping->use.lazy_bytes) &&
+		    !send_for_process(sink, event))
 			return false;
 	}
 	return send_for_process(sink, (struct event){ .type = EVENT_PERIOD });
@@ -94,7 +95,8 @@ static void send_list(const struct event_sink *sink, const struct maps_list *lis
 	ARRAY_FOR_EACH(mapping, &list->mappings)
 		if (!send_mapping(sink, mapping))
 			return;
-	if (event_send(sink, &(struct event){ .type = EVENT_READY }) && (!list->has_uses || send_uses(sink, list)))
+	if (event_send(sink, &(struct event){ .type = EVENT_READY }) &&
+	    (!list->has_uses || send_uses(sink, list)))
 		event_send(sink, &(struct event){ .type = EVENT_END, .end.reason = END_DURATION });
 }
 

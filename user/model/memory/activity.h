@@ -69,7 +69,7 @@ struct activity {
 			struct tally refaulted; /* by the stack that had released the pages */
 			struct tally reshaped;  /* changes in the number of VMAs, by agent */
 			struct tally failed;    /* by union failure_group */
-			struct tally waited; /* for memory, by WAIT_GROUP() */
+			struct tally waited;    /* for memory, by WAIT_GROUP() */
 		};
 		struct tally tallies[ACTIVITY_TALLIES];
 	};
@@ -78,7 +78,7 @@ struct activity {
 	uint64_t faulting_threads;
 	uint64_t counters[COUNTERS];
 	uint64_t heap_calls_at_mark; /* when the interval began */
-	uint64_t high_water_bytes; /* the kernel's highest mark for one process */
+	uint64_t high_water_bytes;   /* the kernel's highest mark for one process */
 };
 
 void activity_clear(struct activity *activity);

@@ -51,7 +51,8 @@ void usage_apply(const struct change *change)
 	else if (event->type == EVENT_HEAP_TYPE)
 		census_add(&space->census, &event->heap_type, event->time_ns);
 	else if (event->type == EVENT_TOUCHED)
-		heat_touch(heat_of(space), window_number(space, event->touched.window), &event->touched);
+		heat_touch(heat_of(space), window_number(space, event->touched.window),
+			   &event->touched);
 	else if (event->type == EVENT_MAPPING_USE)
 		heat_state_use(heat_of(space), &event->mapping_use);
 	else if (event->type == EVENT_PERIOD && heat_of(space))

@@ -48,10 +48,12 @@ static void remember(struct cgroup *cgroup, struct cgroup_moment moment)
 	struct cgroup_moment *items = cgroup->history.items;
 	size_t *count = &cgroup->history.count;
 
-	if (*count > 1 && items[*count - 1].time_ns - items[*count - 2].time_ns < cgroup->history_step_ns)
+	if (*count > 1 &&
+	    items[*count - 1].time_ns - items[*count - 2].time_ns < cgroup->history_step_ns)
 		--*count;
 	if (*count == CGROUP_HISTORY_MAX) {
-		cgroup->history_step_ns = (moment.time_ns - items->time_ns) / (CGROUP_HISTORY_MAX / 2);
+		cgroup->history_step_ns =
+			(moment.time_ns - items->time_ns) / (CGROUP_HISTORY_MAX / 2);
 		*count /= 2;
 		for (size_t i = 1; i < *count; i++)
 			items[i] = items[2 * i];
@@ -80,7 +82,8 @@ void cgroup_table_update(struct cgroup_table *table, struct cgroup_moment moment
 	remember(cgroup, moment);
 }
 
-void cgroup_table_update_pressure(struct cgroup_table *table, const struct cgroup_pressure_event *sums)
+void cgroup_table_update_pressure(struct cgroup_table *table,
+				  const struct cgroup_pressure_event *sums)
 {
 	struct cgroup *cgroup = id_map_get(&table->by_key, cgroup_key(sums->path));
 
@@ -100,8 +103,10 @@ void cgroup_table_add_file(struct cgroup_table *table, const struct cgroup_file_
 	if (cgroup && !file->rank)
 		clear_files(cgroup);
 	if (cgroup && cgroup->files.count < CGROUP_FILES_MAX)
-		ARRAY_PUSH(&cgroup->files, (struct cgroup_file_event){ cgroup->path, xstrdup(file->name),
-			cgroup->files.count, file->is_shared_memory, file->bytes });
+		ARRAY_PUSH(&cgroup->files,
+			   (struct cgroup_file_event){ cgroup->path, xstrdup(file->name),
+						       cgroup->files.count, file->is_shared_memory,
+						       file->bytes });
 }
 
 void cgroup_table_reset_activity(struct cgroup_table *table)
@@ -130,5 +135,6 @@ struct cgroup_pressure_event cgroup_pressure(const struct cgroup *cgroup)
 
 uint64_t cgroup_nearest_limit(const struct cgroup_event *usage)
 {
-	return MIN(usage->limit_bytes ?: usage->high_bytes, usage->high_bytes ?: usage->limit_bytes);
+	return MIN(usage->limit_bytes ?: usage->high_bytes,
+		   usage->high_bytes ?: usage->limit_bytes);
 }

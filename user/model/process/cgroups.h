@@ -1,10 +1,10 @@
 /* The cgroups that the targets are in, with what each is charged. */
 #pragma once
 
-#include "base/id_map.h"
-#include "event/task.h"
 #include "base/array.h"
+#include "base/id_map.h"
 #include "event/pressure.h"
+#include "event/task.h"
 
 /* Beyond this many, the half that has gone longest without a change is forgotten. */
 #define CGROUPS_MAX 4096
@@ -48,7 +48,8 @@ static inline const struct cgroup *cgroup_table_find(const struct cgroup_table *
 void cgroup_table_deinit(struct cgroup_table *table);
 void cgroup_table_update(struct cgroup_table *table, struct cgroup_moment moment);
 /* These two ignore a cgroup that has had no update. */
-void cgroup_table_update_pressure(struct cgroup_table *table, const struct cgroup_pressure_event *sums);
+void cgroup_table_update_pressure(struct cgroup_table *table,
+				  const struct cgroup_pressure_event *sums);
 void cgroup_table_add_file(struct cgroup_table *table, const struct cgroup_file_event *file);
 void cgroup_table_reset_activity(struct cgroup_table *table);
 

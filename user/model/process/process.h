@@ -1,11 +1,11 @@
 /* A traced process, its threads, and what it has done since counting started. */
 #pragma once
 
+#include "event/pressure.h"
 #include "event/task.h"
 #include "model/io/usage.h"
 #include "model/memory/map/space.h"
 #include "model/stack/origin.h"
-#include "event/pressure.h"
 
 #define COMM_SIZE 64
 

@@ -20,7 +20,7 @@ static void free_stack(struct stack_table *table, struct known_stack *stack)
 void stack_table_deinit(struct stack_table *table)
 {
 	ID_MAP_FOR_EACH(struct known_stack, stack, &table->by_id)
-	free_stack(table, stack);
+		free_stack(table, stack);
 	id_map_clear(&table->by_id, NULL);
 	name_pool_deinit(&table->frames);
 }

@@ -78,16 +78,17 @@ struct checkpoint checkpoint_take(const struct books *books)
 	checkpoint_stacks faulted = { 0 };
 
 	HOLDINGS_FOR_EACH(row, &books->processes.commons.holdings)
-	if (row->now.mapped_bytes)
-		ARRAY_PUSH(&held, (struct checkpoint_stack){
-					  row->stack,
-					  row->agent,
-					  { row->now.resident_bytes, row->now.mapped_bytes } });
+		if (row->now.mapped_bytes)
+			ARRAY_PUSH(&held, (struct checkpoint_stack){ row->stack,
+								     row->agent,
+								     { row->now.resident_bytes,
+								       row->now.mapped_bytes } });
 	ID_MAP_FOR_EACH(const struct tally_row, row, &books->activity.faulted.rows)
-	ARRAY_PUSH(&faulted, (struct checkpoint_stack){ row->stack,
-							row->group,
-							{ row->values.of[FAULTED_COUNT],
-							  row->values.of[FAULTED_BYTES] } });
+		ARRAY_PUSH(&faulted,
+			   (struct checkpoint_stack){ row->stack,
+						      row->group,
+						      { row->values.of[FAULTED_COUNT],
+							row->values.of[FAULTED_BYTES] } });
 
 	struct checkpoint checkpoint = { .held = condense(held), .faulted = condense(faulted) };
 

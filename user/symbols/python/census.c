@@ -6,11 +6,11 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/id_map.h"
+#include "host/maps_line.h"
 #include "host/pagemap.h"
 #include "host/procfs.h"
-#include "symbols/frames/target_memory.h"
-#include "host/maps_line.h"
 #include "host/text_file.h"
+#include "symbols/frames/target_memory.h"
 
 #define MOST_POOLS 4096
 #define MOST_TYPES 8192 /* with the words that turn out to be none */
@@ -55,14 +55,15 @@ static void find_places(struct census *census, int pagemap, const struct vma_inf
 	size_t page = getpagesize();
 	uint64_t entries[WINDOW_PAGES];
 
-	for (uint64_t at = vma->start;
-	     (at = pagemap_skip_absent(pagemap, at, vma->end)) < vma->end; at += WINDOW_PAGES * page) {
+	for (uint64_t at = vma->start; (at = pagemap_skip_absent(pagemap, at, vma->end)) < vma->end;
+	     at += WINDOW_PAGES * page) {
 		size_t count = MIN(WINDOW_PAGES, (vma->end - at) / page);
 
 		if (!pagemap_read(pagemap, at, entries, count))
 			return;
 		for (size_t i = 0; i < count; i++)
-			if (entries[i] & PAGEMAP_PRESENT && (at + i * page) % census->pool_bytes == 0)
+			if (entries[i] & PAGEMAP_PRESENT &&
+			    (at + i * page) % census->pool_bytes == 0)
 				ARRAY_PUSH(&census->places, at + i * page);
 		if (count < WINDOW_PAGES)
 			return;
@@ -78,7 +79,8 @@ static struct counted_type *read_type(struct census *census, uint64_t address)
 	id_map_put(&census->types, address, type);
 	type->is_class = (flags & (FLAG_HEAP_TYPE | FLAG_IMMUTABLE)) == FLAG_HEAP_TYPE;
 	if (!(target_word(census->pid, metatype + TYPE_FLAGS) & FLAG_METATYPE) ||
-	    !(target_word(census->pid, target_word(census->pid, metatype + OBJECT_TYPE) + TYPE_FLAGS) &
+	    !(target_word(census->pid,
+			  target_word(census->pid, metatype + OBJECT_TYPE) + TYPE_FLAGS) &
 	      FLAG_METATYPE) ||
 	    !target_text(census->pid, target_word(census->pid, address + TYPE_NAME), type->name,
 			 sizeof(type->name)))
@@ -89,7 +91,8 @@ static struct counted_type *read_type(struct census *census, uint64_t address)
 /* An object starts with a count of references, which no pointer looks like, and its type. */
 static struct counted_type *type_of_block(struct census *census, const uint64_t *words, size_t size)
 {
-	for (size_t offset = 0; offset <= MOST_BYTES_BEFORE && offset + GRAIN <= size; offset += GRAIN) {
+	for (size_t offset = 0; offset <= MOST_BYTES_BEFORE && offset + GRAIN <= size;
+	     offset += GRAIN) {
 		uint64_t references = words[offset / sizeof(*words)];
 		uint64_t address = words[offset / sizeof(*words) + 1];
 
@@ -120,7 +123,8 @@ static void count_pool(struct census *census, uint64_t address)
 	bool is_free[LARGEST_POOL_BYTES / GRAIN] = { false };
 	struct pool_header pool;
 
-	if (!target_read(census->pid, address, &pool, sizeof(pool)) || !makes_sense(census, &pool) ||
+	if (!target_read(census->pid, address, &pool, sizeof(pool)) ||
+	    !makes_sense(census, &pool) ||
 	    !target_read(census->pid, address, words, pool.next_offset))
 		return;
 	memcpy(&pool, words, offsetof(struct pool_header, next));
@@ -128,14 +132,16 @@ static void count_pool(struct census *census, uint64_t address)
 	size_t size = (pool.size_class + 1) * (size_t)GRAIN;
 
 	for (uint64_t offset = pool.free_block - address;
-	     offset < align_down(pool.next_offset, GRAIN) && offset % GRAIN == 0 && !is_free[offset / GRAIN];
+	     offset < align_down(pool.next_offset, GRAIN) && offset % GRAIN == 0 &&
+	     !is_free[offset / GRAIN];
 	     offset = words[offset / sizeof(*words)] - address)
 		is_free[offset / GRAIN] = true;
 	for (size_t offset = sizeof(pool); offset + size <= pool.next_offset; offset += size) {
 		if (is_free[offset / GRAIN])
 			continue;
 
-		struct counted_type *type = type_of_block(census, words + offset / sizeof(*words), size);
+		struct counted_type *type =
+			type_of_block(census, words + offset / sizeof(*words), size);
 
 		type->objects++;
 		type->bytes += size;
@@ -161,10 +167,13 @@ static void send_types(const struct census *census, const struct census_request 
 	types.count = MIN(types.count, TYPES_SENT);
 	ARRAY_FOR_EACH(type, &types)
 		if (type->objects)
-			listener_send(request->listener, &(struct event){ .type = EVENT_HEAP_TYPE,
-				.pid = request->pid,
-				.heap_type = { request->number, type->name, type->is_class,
-					       type->objects * scale, type->bytes * scale } });
+			listener_send(request->listener,
+				      &(struct event){ .type = EVENT_HEAP_TYPE,
+						       .pid = request->pid,
+						       .heap_type = { request->number, type->name,
+								      type->is_class,
+								      type->objects * scale,
+								      type->bytes * scale } });
 	ARRAY_FREE(&types);
 }
 

@@ -1,6 +1,7 @@
 /*
  * Counts CPython's small objects by type, from a sample of the pools that hold them. It reads while
- * the process runs, so it may meet a pool in the middle of a change, and believes only what adds up.
+ * the process runs, so it may meet a pool in the middle of a change, and believes only what adds
+ * up.
  */
 #pragma once
 

@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "symbols/python/census.h"
 #include "symbols/python/layout.h"
 #include "symbols/python/lines.h"
-#include "symbols/python/census.h"
 
 /* The probes remember 16,384 code objects, so what is older than this many has been forgotten. */
 #define CODES_PER_GENERATION 32768
@@ -194,4 +194,5 @@ const struct runtime python_runtime = { .recognise = recognise,
 					.hear = hear,
 					.begin = begin,
 					.name = name,
-					.finish = finish, .count_objects = count_objects };
+					.finish = finish,
+					.count_objects = count_objects };

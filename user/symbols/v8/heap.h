@@ -30,7 +30,7 @@
 	X(stream_type, "type_InstructionStream__")                                                 \
 	X(array_type, "type_FixedArray__")                                                         \
 	X(protected_array_type, "type_ProtectedFixedArray__")                                      \
-	X(trusted_array_type, "type_TrustedFixedArray__") \
+	X(trusted_array_type, "type_TrustedFixedArray__")                                          \
 	X(bytes_type, "type_ByteArray__")                                                          \
 	X(trusted_bytes_type, "type_TrustedByteArray__")                                           \
 	X(small_integer_shift, "SmiShiftSize")

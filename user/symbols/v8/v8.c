@@ -142,7 +142,8 @@ static bool read_compiled(void *context, struct code_description *description)
 				       description);
 	if (v8_add_optimised(heap, &frame->v8->scripts, &code, frame->address, description))
 		return true;
-	/* Code that has been thrown away since loses its tables. The frame still has its function. */
+	/* Code that has been thrown away since loses its tables. The frame still has its function.
+	 */
 	return !description->frames.count && frame->lowest &&
 	       v8_add_function(heap, &frame->v8->scripts, shared_of(frame->v8, frame->function), -1,
 			       description);

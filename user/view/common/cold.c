@@ -12,7 +12,8 @@ static int coldest_first(const void *left, const void *right)
 static uint64_t idle_ns_of(const struct scene *scene, const struct heat *heat,
 			   const struct heat_owner *owner)
 {
-	double periods = (double)owner->idle_periods * (double)scene->page_size / (double)owner->cold_bytes;
+	double periods =
+		(double)owner->idle_periods * (double)scene->page_size / (double)owner->cold_bytes;
 
 	return (uint64_t)fmin(periods * (double)heat->total_ns / (double)heat->periods, 0x1p62);
 }
@@ -31,8 +32,11 @@ struct cold_memory cold_memory_gather(const struct scene *scene)
 			cold.resident_bytes += owner->resident_bytes;
 			cold.touched_bytes += owner->resident_bytes - owner->cold_bytes;
 			if (owner->cold_bytes)
-				ARRAY_PUSH(&cold.owners, (struct cold_owner){ process, owner,
-					&heat->mappings.items[owner->mapping], idle_ns_of(scene, heat, owner) });
+				ARRAY_PUSH(
+					&cold.owners,
+					(struct cold_owner){ process, owner,
+							     &heat->mappings.items[owner->mapping],
+							     idle_ns_of(scene, heat, owner) });
 		}
 	}
 	ARRAY_SORT(&cold.owners, coldest_first);

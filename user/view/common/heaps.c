@@ -8,9 +8,11 @@ heap_list heaps_gather(const struct scene *scene)
 
 	SCENE_FOR_EACH_OWNER(process, scene)
 		if (process->space->heap)
-			ARRAY_PUSH(&heaps, (struct reckoned_heap){ process, process->space->heap,
-				heap_reckon(process->space, model_stacks(scene->context->model),
-					    scene_moment_of(scene, process)) });
+			ARRAY_PUSH(&heaps, (struct reckoned_heap){
+						   process, process->space->heap,
+						   heap_reckon(process->space,
+							       model_stacks(scene->context->model),
+							       scene_moment_of(scene, process)) });
 	return heaps;
 }
 
@@ -50,9 +52,11 @@ type_list heaps_gather_types(const struct scene *scene)
 	SCENE_FOR_EACH_OWNER(process, scene)
 		ID_MAP_FOR_EACH(const struct census_type, type, &process->space->census.types)
 			if (type->census == process->space->census.latest)
-				ARRAY_PUSH(&types, (struct counted_type){ process, type,
-					(int64_t)(type->objects - type->first_objects),
-					(int64_t)(type->bytes - type->first_bytes) });
+				ARRAY_PUSH(&types,
+					   (struct counted_type){
+						   process, type,
+						   (int64_t)(type->objects - type->first_objects),
+						   (int64_t)(type->bytes - type->first_bytes) });
 	ARRAY_SORT(&types, most_grown_first);
 	return types;
 }
@@ -63,11 +67,13 @@ const char *heap_next_step(enum heap_manager manager)
 	case MANAGER_PYTHON:
 		return "--heap says which types fill Python's heap, and tracemalloc who keeps them";
 	case MANAGER_GO:
-		return "it is in Go's collected heap: see go tool pprof http://HOST/debug/pprof/heap";
+		return "it is in Go's collected heap: see go tool pprof "
+		       "http://HOST/debug/pprof/heap";
 	case MANAGER_JVM:
 		return "it is in the JVM's collected heap: see jcmd PID GC.class_histogram";
 	case MANAGER_V8:
-		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or use --inspect";
+		return "it is in V8's collected heap: run node --heapsnapshot-signal=SIGUSR2, or "
+		       "use --inspect";
 	default:
 		return "--heap says whose blocks stay";
 	}

@@ -44,8 +44,8 @@ static peak_holders gather(const struct holdings *holdings)
 	peak_holders holders = { 0 };
 
 	HOLDINGS_FOR_EACH(row, holdings)
-	if (holding_at_peak(holdings, row).mapped_bytes)
-		ARRAY_PUSH(&rows, row);
+		if (holding_at_peak(holdings, row).mapped_bytes)
+			ARRAY_PUSH(&rows, row);
 	ARRAY_SORT(&rows, by_holder_and_process);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct holding *row = rows.items[i];

@@ -26,14 +26,16 @@ cgroup_list shortage_list_cgroups(const struct scene *scene)
 	return list;
 }
 
-const struct cgroup_file_event *shortage_largest_file(const struct cgroup *cgroup, bool is_shared_memory)
+const struct cgroup_file_event *shortage_largest_file(const struct cgroup *cgroup,
+						      bool is_shared_memory)
 {
 	const struct cgroup_file_event *largest = NULL;
 
 	if (!cgroup)
 		return NULL;
 	ARRAY_FOR_EACH(file, &cgroup->files)
-		if (file->is_shared_memory == is_shared_memory && (!largest || file->bytes > largest->bytes))
+		if (file->is_shared_memory == is_shared_memory &&
+		    (!largest || file->bytes > largest->bytes))
 			largest = file;
 	return largest;
 }

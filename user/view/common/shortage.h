@@ -8,7 +8,8 @@ typedef ARRAY(const struct cgroup *) cgroup_list;
 /* Those that targets have been in, the fullest first. The caller frees the array. */
 cgroup_list shortage_list_cgroups(const struct scene *scene);
 /* The largest that is shared memory, or that is cached; NULL if none is known. */
-const struct cgroup_file_event *shortage_largest_file(const struct cgroup *cgroup, bool is_shared_memory);
+const struct cgroup_file_event *shortage_largest_file(const struct cgroup *cgroup,
+						      bool is_shared_memory);
 
 /* What Kubernetes calls the working set, and evicts by. */
 static inline uint64_t shortage_evictable_by(const struct cgroup_event *usage)

@@ -30,7 +30,9 @@ static uint32_t telling_caller(const struct known_stack *stack)
 	    frame_function_length(stack->frames[caller]) == strlen(stack->frames[caller]))
 		return 0;
 	return blame_role(stack->frames[caller], stack->places ? &stack->places[caller] : NULL,
-			  stack->blame.is_scripted) == ROLE_OWN ? caller : 0;
+			  stack->blame.is_scripted) == ROLE_OWN
+		       ? caller
+		       : 0;
 }
 
 uint64_t culprit_key(const struct scene *scene, uint32_t stack)
@@ -38,7 +40,8 @@ uint64_t culprit_key(const struct scene *scene, uint32_t stack)
 	const struct known_stack *known = stack_find(scene, stack);
 	uint32_t caller = known ? telling_caller(known) : 0;
 
-	return hash_combine(function_key(scene, stack), caller ? hash_text(known->frames[caller]) : 0);
+	return hash_combine(function_key(scene, stack),
+			    caller ? hash_text(known->frames[caller]) : 0);
 }
 
 /* Adds @part to the sum under @key, and keeps the largest sum in @best. */
@@ -101,7 +104,8 @@ struct frame_label culprit_name(const struct scene *scene, uint32_t stack)
 	if (known)
 		label = frame_label(known, known->blame.frame);
 	if (known && telling_caller(known)) {
-		AUTO_FREE char *both = xasprintf("%s ← %s", label.text, frame_label(known, telling_caller(known)).text);
+		AUTO_FREE char *both = xasprintf("%s ← %s", label.text,
+						 frame_label(known, telling_caller(known)).text);
 
 		if (strlen(both) < sizeof(label.text))
 			memcpy(label.text, both, strlen(both) + 1);

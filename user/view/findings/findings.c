@@ -103,8 +103,8 @@ static size_t add_evidence(const struct scene *scene, const char *view, const ch
 
 	struct table *table = report_find_table(&whole, name);
 	size_t row_lines = table_cell(table, 0, "frames") ? 3 : 1;
-	size_t rows = MIN(notable_rows(table),
-			  saturating_subtract(left, TABLE_FRAME_LINES) / row_lines);
+	size_t rows =
+		MIN(notable_rows(table), saturating_subtract(left, TABLE_FRAME_LINES) / row_lines);
 
 	if (rows) {
 		table_clear_notes(table);

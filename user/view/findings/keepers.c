@@ -52,5 +52,8 @@ bool keeper_is_scattered(const struct keeper *keeper)
 struct finding keeper_finding(const struct keeper *keeper, const char *kind, enum urgency urgency,
 			      uint64_t bytes)
 {
-	return (struct finding){ kind, urgency, keeper->heap->process->pid, keeper->sum.flow.stack, bytes, .view = "heap" };
+	return (struct finding){
+		kind,  urgency,       keeper->heap->process->pid, keeper->sum.flow.stack,
+		bytes, .view = "heap"
+	};
 }

@@ -4,16 +4,16 @@
  */
 #pragma once
 
-#include "view/common/holders.h"
-#include "view/common/stack_cells.h"
 #include "view/common/heaps.h"
+#include "view/common/holders.h"
 #include "view/common/shortage.h"
+#include "view/common/stack_cells.h"
 
 /* Most important first. Among equals, the larger figure leads. */
 enum urgency {
-	URGENCY_FATAL,   /* the program has died, or its calls fail */
+	URGENCY_FATAL,     /* the program has died, or its calls fail */
 	URGENCY_DIAGNOSED, /* the cause is known, and not only the symptom */
-	URGENCY_GROWING, /* it will get worse */
+	URGENCY_GROWING,   /* it will get worse */
 	URGENCY_COSTLY,
 	URGENCY_ANSWER, /* no warning, from here on */
 	URGENCY_HINT,

@@ -1,19 +1,25 @@
 /* The oom view: which targets the kernel killed for lack of memory, and what had grown in them. */
 #include <stdio.h>
 
-#include "view/common/stack_cells.h"
 #include "base/cleanup.h"
 #include "view/common/oom_text.h"
+#include "view/common/stack_cells.h"
 
 #define SHOWN_STACKS 3
 
 static const struct column kill_columns[] = {
-	{ "pid", NULL, COLUMN_ID },         { "comm", NULL, COLUMN_TEXT },
-	{ "killed_ns", NULL, COLUMN_TIME }, { "rss_bytes", NULL, COLUMN_BYTES },
-	{ "since_ns", NULL, COLUMN_TIME },  { "start_rss_bytes", NULL, COLUMN_BYTES },
-	{ "cgroup", NULL, COLUMN_PATH }, { "limit_bytes", NULL, COLUMN_BYTES },
-	{ "asker_pid", NULL, COLUMN_ID }, { "asker_comm", NULL, COLUMN_TEXT },
-	{ "file_bytes", NULL, COLUMN_BYTES }, { "shmem_bytes", NULL, COLUMN_BYTES },
+	{ "pid", NULL, COLUMN_ID },
+	{ "comm", NULL, COLUMN_TEXT },
+	{ "killed_ns", NULL, COLUMN_TIME },
+	{ "rss_bytes", NULL, COLUMN_BYTES },
+	{ "since_ns", NULL, COLUMN_TIME },
+	{ "start_rss_bytes", NULL, COLUMN_BYTES },
+	{ "cgroup", NULL, COLUMN_PATH },
+	{ "limit_bytes", NULL, COLUMN_BYTES },
+	{ "asker_pid", NULL, COLUMN_ID },
+	{ "asker_comm", NULL, COLUMN_TEXT },
+	{ "file_bytes", NULL, COLUMN_BYTES },
+	{ "shmem_bytes", NULL, COLUMN_BYTES },
 	{ "kernel_bytes", NULL, COLUMN_BYTES },
 };
 
@@ -60,8 +66,9 @@ static pieces split_by_creator(const struct space *space, const struct vma *vma,
 
 	CREATORS_FOR_EACH_PART(part, &space->creators, &vma->range)
 		ARRAY_PUSH(&list, (struct stretch){ part.creation,
-			page_tree_resident_in(&space->pages, part.start, part.end),
-			part.creation->time_ns > since_ns });
+						    page_tree_resident_in(&space->pages, part.start,
+									  part.end),
+						    part.creation->time_ns > since_ns });
 	return list;
 }
 
@@ -144,7 +151,8 @@ static void add_kill(const struct scene *scene, struct table *table, const struc
 	uint64_t resident = victim->last.sizes.rss_bytes;
 	uint64_t since_ns = counted_since(scene, victim);
 	uint64_t start = victim->account.start_rss_bytes;
-	struct oom_event cause = victim->oom_cause ? victim->oom_cause->event : (struct oom_event){ 0 };
+	struct oom_event cause =
+		victim->oom_cause ? victim->oom_cause->event : (struct oom_event){ 0 };
 	AUTO_FREE char *why = oom_text(scene, victim);
 	char sizes[128] = "";
 

@@ -333,10 +333,13 @@ static void mark_namesakes(line_list *lines)
 
 static void note_heap_cost(const struct scene *scene, struct table *table)
 {
-	uint64_t calls = scene->activity->counters[COUNTER_HEAP_CALLS] - scene->activity->heap_calls_at_mark;
+	uint64_t calls =
+		scene->activity->counters[COUNTER_HEAP_CALLS] - scene->activity->heap_calls_at_mark;
 
 	if (calls && !scene->context->final)
-		table_add_note(table, "--heap added about %s to the targets in this interval; --heap-for limits it.",
+		table_add_note(table,
+			       "--heap added about %s to the targets in this interval; --heap-for "
+			       "limits it.",
 			       units_duration(calls * HEAP_CALL_NS).text);
 }
 

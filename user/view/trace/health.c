@@ -113,15 +113,17 @@ static void note_cost(const struct scene *scene, struct table *table)
 			       units_duration(trace->cost.cpu_ns).text,
 			       units_bytes(trace->cost.memory_bytes).text,
 			       units_duration(trace->cost.added_ns).text,
-			       could_be_lighter && !(trace->start.sources & SOURCE_HEAP) ? "; --light adds far less" : "");
+			       could_be_lighter && !(trace->start.sources & SOURCE_HEAP)
+				       ? "; --light adds far less"
+				       : "");
 }
 
 /* Returns how many it has put in @names. */
 static uint32_t note_full_tables(const struct scene *scene, struct table *table, const char **names)
 {
-	static const char *const tallies[ACTIVITY_TALLIES] = { "fault_stacks", "release_stacks",
+	static const char *const tallies[ACTIVITY_TALLIES] = { "fault_stacks",   "release_stacks",
 							       "refault_stacks", "vma_stacks",
-							       "failed_calls", "reclaim_stalls" };
+							       "failed_calls",   "reclaim_stalls" };
 	uint32_t count = 0;
 
 	for (size_t i = 0; i < ACTIVITY_TALLIES; i++)

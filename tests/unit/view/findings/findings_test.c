@@ -30,7 +30,8 @@ static void peak(struct story *story, uint64_t mib)
 
 static void growth(struct story *story, uint64_t kib_each_step)
 {
-	TIMES(50) {
+	TIMES(50)
+	{
 		take(story, AT + i * MIB, kib_each_step * KIB);
 		pass(story, 100);
 	}
@@ -39,14 +40,15 @@ static void growth(struct story *story, uint64_t kib_each_step)
 static void refault(struct story *story, uint64_t times)
 {
 	TIMES(times)
-		peak(story, 1);
+	peak(story, 1);
 }
 
 static void copy_on_write(struct story *story, uint64_t mib)
 {
 	take(story, AT, mib * MIB);
 	story_spawn(story, TARGET + 1, false, false);
-	story_vma(story, CAUSE_FORK, (struct vma_info){ AT, AT + mib * MIB, .flags = ANON_RW | VMA_PAGES_INHERITED });
+	story_vma(story, CAUSE_FORK,
+		  (struct vma_info){ AT, AT + mib * MIB, .flags = ANON_RW | VMA_PAGES_INHERITED });
 	story_touch(story, AT, mib * MIB);
 }
 
@@ -54,7 +56,7 @@ static void huge_bloat(struct story *story, uint64_t zeros_in_100)
 {
 	story_mmap(story, AT, 64 * MIB);
 	TIMES(32)
-		story_fault(story, AT + i * 2 * MIB, FAULT_WRITTEN, 21);
+	story_fault(story, AT + i * 2 * MIB, FAULT_WRITTEN, 21);
 	STORY_SEND(story, EVENT_COUNTER, .counter = { COUNTER_HUGE_SAMPLES, 100 });
 	STORY_SEND(story, EVENT_COUNTER, .counter = { COUNTER_HUGE_ZEROS, zeros_in_100 });
 }
@@ -67,23 +69,30 @@ static void huge_gain(struct story *story, uint64_t mib)
 static void map_limit(struct story *story, uint64_t count)
 {
 	TIMES(count)
-		story_mmap(story, AT + 2 * i * PAGE, PAGE);
+	story_mmap(story, AT + 2 * i * PAGE, PAGE);
 }
 
 static void fault_stalls(struct story *story, uint64_t ms)
 {
-	story_vma(story, CAUSE_INITIAL, (struct vma_info){ AT, 2 * AT, .flags = VMA_READ | VMA_FILE, .name = "/data" });
-	TIMES(ms) {
-		STORY_SEND(story, EVENT_FAULT, .fault = { AT + i * PAGE, FAULT_MAJOR, SMALLEST_PAGE_SHIFT, NS_PER_MS });
+	story_vma(story, CAUSE_INITIAL,
+		  (struct vma_info){ AT, 2 * AT, .flags = VMA_READ | VMA_FILE, .name = "/data" });
+	TIMES(ms)
+	{
+		STORY_SEND(story, EVENT_FAULT,
+			   .fault = { AT + i * PAGE, FAULT_MAJOR, SMALLEST_PAGE_SHIFT, NS_PER_MS });
 		pass(story, 2);
 	}
 }
 
 static void read_file(struct story *story, uint64_t asked, uint64_t fetched)
 {
-	STORY_SEND(story, EVENT_DESCRIPTOR, .descriptor = { 3, DESCRIPTOR_DISK, .identity = 1, .name = "/culprit" });
-	STORY_SEND(story, EVENT_BLOCK, .block = { BLOCK_READ, REASON_READAHEAD, DISK, DISK, .bytes = fetched, .file = "/culprit" });
-	STORY_SEND(story, EVENT_IO_CALL, .io_call = { IO_CALL_READ, 0, 3, NO_DESCRIPTOR, asked, 1 });
+	STORY_SEND(story, EVENT_DESCRIPTOR,
+		   .descriptor = { 3, DESCRIPTOR_DISK, .identity = 1, .name = "/culprit" });
+	STORY_SEND(story, EVENT_BLOCK,
+		   .block = { BLOCK_READ, REASON_READAHEAD, DISK, DISK, .bytes = fetched,
+			      .file = "/culprit" });
+	STORY_SEND(story, EVENT_IO_CALL,
+		   .io_call = { IO_CALL_READ, 0, 3, NO_DESCRIPTOR, asked, 1 });
 }
 
 static void readahead_waste(struct story *story, uint64_t mib)
@@ -105,21 +114,25 @@ static void oom(struct story *story, uint64_t is_killed)
 static void lost_events(struct story *story, uint64_t count)
 {
 	TIMES(count)
-		STORY_SEND(story, EVENT_LOSS, .loss = { LOSS_FAULTS, LOSS_RING_FULL, 1 });
+	STORY_SEND(story, EVENT_LOSS, .loss = { LOSS_FAULTS, LOSS_RING_FULL, 1 });
 }
 
 /* One block at the start of each page, in a heap that another function has grown. */
-static void fill_heap(struct story *story, uint64_t pages, uint64_t blocks, uint64_t size, uint64_t ms)
+static void fill_heap(struct story *story, uint64_t pages, uint64_t blocks, uint64_t size,
+		      uint64_t ms)
 {
 	uint32_t culprit = story->stack;
 
 	STORY_SEND(story, EVENT_HEAP_WATCH, .heap_watch = { "libc.so.6", false });
 	STORY_STACK(story, "sbrk (libc.so.6)", "malloc (libc.so.6)", "innocent (app)");
-	STORY_SEND(story, EVENT_MAP_CALL, .map_call = { MAP_CALL_BRK, .address = AT, .length = pages * PAGE });
-	story_vma(story, CAUSE_CALL, (struct vma_info){ AT, AT + pages * PAGE, .flags = ANON_RW, .name = "[heap]" });
+	STORY_SEND(story, EVENT_MAP_CALL,
+		   .map_call = { MAP_CALL_BRK, .address = AT, .length = pages * PAGE });
+	story_vma(story, CAUSE_CALL,
+		  (struct vma_info){ AT, AT + pages * PAGE, .flags = ANON_RW, .name = "[heap]" });
 	story_touch(story, AT, pages * PAGE);
 	story->stack = culprit;
-	TIMES(blocks) {
+	TIMES(blocks)
+	{
 		story->now_ns += ms * NS_PER_MS / blocks;
 		STORY_SEND(story, EVENT_HEAP_BLOCK, .heap_block = { AT + i * PAGE, size, 1, 0 });
 		STORY_SEND(story, EVENT_HEAP_PAGE, .heap_page = { AT + i * PAGE, 1 });
@@ -149,7 +162,8 @@ static void untrimmed(struct story *story, uint64_t mib)
 static void multiplying(struct story *story, uint64_t more)
 {
 	STORY_SEND(story, EVENT_HEAP_TYPE, .heap_type = { 1, "culprit", true, 90000, 9000000 });
-	STORY_SEND(story, EVENT_HEAP_TYPE, .heap_type = { 2, "culprit", true, 90000 + more, 9000000 + 100 * more });
+	STORY_SEND(story, EVENT_HEAP_TYPE,
+		   .heap_type = { 2, "culprit", true, 90000 + more, 9000000 + 100 * more });
 }
 
 static void cold(struct story *story, uint64_t touched_mib)
@@ -158,7 +172,8 @@ static void cold(struct story *story, uint64_t touched_mib)
 
 	take(story, AT, 40 * MIB);
 	memset(touched.touched.pages, 0xff, sizeof(touched.touched.pages));
-	TIMES(touched_mib / 2) {
+	TIMES(touched_mib / 2)
+	{
 		touched.touched.window = AT + i * 2 * MIB;
 		story_send(story, touched);
 	}
@@ -167,20 +182,25 @@ static void cold(struct story *story, uint64_t touched_mib)
 
 static void cgroup_cache(struct story *story, uint64_t mib)
 {
-	STORY_SEND(story, EVENT_CGROUP, .cgroup = { "/culprit", mib * MIB, 100 * MIB, .cache_bytes = mib * MIB });
+	STORY_SEND(story, EVENT_CGROUP,
+		   .cgroup = { "/culprit", mib * MIB, 100 * MIB, .cache_bytes = mib * MIB });
 }
 
 static void cgroup_shmem(struct story *story, uint64_t mib)
 {
-	STORY_SEND(story, EVENT_CGROUP, .cgroup = { "/a", mib * MIB, 100 * MIB, .shared_bytes = mib * MIB });
-	STORY_SEND(story, EVENT_CGROUP_FILE, .cgroup_file = { "/a", "/dev/shm/culprit", 0, true, MIB });
+	STORY_SEND(story, EVENT_CGROUP,
+		   .cgroup = { "/a", mib * MIB, 100 * MIB, .shared_bytes = mib * MIB });
+	STORY_SEND(story, EVENT_CGROUP_FILE,
+		   .cgroup_file = { "/a", "/dev/shm/culprit", 0, true, MIB });
 }
 
 static void thrashing(struct story *story, uint64_t mib)
 {
 	cgroup_cache(story, 100);
-	STORY_SEND(story, EVENT_CGROUP_PRESSURE, .cgroup_pressure = { "/culprit", .refaults = 900000 });
-	STORY_SEND(story, EVENT_CGROUP_PRESSURE, .cgroup_pressure = { "/culprit", .refaults = 900000 + mib * MIB / PAGE });
+	STORY_SEND(story, EVENT_CGROUP_PRESSURE,
+		   .cgroup_pressure = { "/culprit", .refaults = 900000 });
+	STORY_SEND(story, EVENT_CGROUP_PRESSURE,
+		   .cgroup_pressure = { "/culprit", .refaults = 900000 + mib * MIB / PAGE });
 }
 
 static void memory_pressure(struct story *story, uint64_t ms)
@@ -254,7 +274,8 @@ static void growth_of_a_heap_is_not_blamed_on_who_needed_the_page(void **state U
 	struct story *story = story_begin(NULL, NULL);
 
 	STORY_SEND(story, EVENT_READY);
-	STORY_STACK(story, "mmap (libjemalloc.so.2)", "malloc (libjemalloc.so.2)", "innocent (app)");
+	STORY_STACK(story, "mmap (libjemalloc.so.2)", "malloc (libjemalloc.so.2)",
+		    "innocent (app)");
 	growth(story, 512);
 
 	const char *text = text_at(story_table(story, "findings", "findings"), 0, "text");
@@ -265,12 +286,12 @@ static void growth_of_a_heap_is_not_blamed_on_who_needed_the_page(void **state U
 
 int main(void)
 {
-	struct CMUnitTest tests[1 + ARRAY_SIZE(trials)] = {
-		cmocka_unit_test(growth_of_a_heap_is_not_blamed_on_who_needed_the_page)
-	};
+	struct CMUnitTest tests[1 + ARRAY_SIZE(trials)] = { cmocka_unit_test(
+		growth_of_a_heap_is_not_blamed_on_who_needed_the_page) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
-		tests[1 + i] = (struct CMUnitTest){ trials[i].kind, fires_above_its_threshold_and_not_below,
+		tests[1 + i] = (struct CMUnitTest){ trials[i].kind,
+						    fires_above_its_threshold_and_not_below,
 						    .initial_state = (void *)&trials[i] };
 	return cmocka_run_group_tests_name("findings", tests, NULL, NULL);
 }

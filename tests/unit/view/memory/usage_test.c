@@ -22,7 +22,8 @@ static struct story *watch_heap(void)
 }
 
 /* Blocks of many sizes fill the heap. One in @rarity is live, and picked as the probes pick. */
-static void scatter(struct story *story, struct truth *truth, uint64_t *seed, uint64_t rarity, uint64_t period)
+static void scatter(struct story *story, struct truth *truth, uint64_t *seed, uint64_t rarity,
+		    uint64_t period)
 {
 	for (uint64_t at = 0, size; at < (HEAP_PAGES - 4) * PAGE; at += size) {
 		size = 16 * (1 + random_below(seed, UINT64_C(1) << random_below(seed, 10)));
@@ -35,10 +36,12 @@ static void scatter(struct story *story, struct truth *truth, uint64_t *seed, ui
 			truth->is_pinned[page] = true;
 		}
 		if (random_below(seed, period) < size)
-			STORY_SEND(story, EVENT_HEAP_BLOCK, .heap_block = { AT + at, size, period, 0 });
+			STORY_SEND(story, EVENT_HEAP_BLOCK,
+				   .heap_block = { AT + at, size, period, 0 });
 	}
 	for (uint64_t page = 0; page < HEAP_PAGES; page++)
-		STORY_SEND(story, EVENT_HEAP_PAGE, .heap_page = { AT + page * PAGE, truth->starts[page] });
+		STORY_SEND(story, EVENT_HEAP_PAGE,
+			   .heap_page = { AT + page * PAGE, truth->starts[page] });
 }
 
 static void with_every_block_picked_the_pages_are_exact(void **state UNUSED)
@@ -53,9 +56,12 @@ static void with_every_block_picked_the_pages_are_exact(void **state UNUSED)
 
 		assert_int_equal(number_at(parts, 0, "resident_bytes"), HEAP_PAGES * PAGE);
 		assert_int_equal(number_at(parts, 0, "live_bytes"), truth.live_bytes);
-		assert_int_equal(number_at(parts, 0, "returnable_bytes"), (HEAP_PAGES - truth.pinned_pages) * PAGE);
+		assert_int_equal(number_at(parts, 0, "returnable_bytes"),
+				 (HEAP_PAGES - truth.pinned_pages) * PAGE);
 		assert_int_equal(number_at(parts, 0, "error_bytes"), 0);
-		assert_int_equal(number_at(story_table(story, "heap", "heap_stacks"), 0, "pinned_bytes"), truth.pinned_pages * PAGE);
+		assert_int_equal(
+			number_at(story_table(story, "heap", "heap_stacks"), 0, "pinned_bytes"),
+			truth.pinned_pages * PAGE);
 		story_end(story);
 	}
 }
@@ -74,10 +80,12 @@ static void a_sample_has_no_bias_and_its_stated_error_holds(void **state UNUSED)
 		scatter(story, &truth, &seed, 8, 2000);
 
 		const struct table *stacks = story_table(story, "heap", "heap_stacks");
-		double ratio = (double)number_at(stacks, 0, "live_bytes") / (double)truth.live_bytes;
+		double ratio =
+			(double)number_at(stacks, 0, "live_bytes") / (double)truth.live_bytes;
 
 		live_ratio += ratio / rounds;
-		pinned_ratio += (double)number_at(stacks, 0, "pinned_bytes") / (double)(truth.pinned_pages * PAGE) / rounds;
+		pinned_ratio += (double)number_at(stacks, 0, "pinned_bytes") /
+				(double)(truth.pinned_pages * PAGE) / rounds;
 		within_error += fabs(ratio - 1) <= real_at(stacks, 0, "error");
 		story_end(story);
 	}
@@ -89,7 +97,8 @@ static void pages_from_before_the_watch_are_neither_pinned_nor_returnable(void *
 {
 	struct story *story = story_begin(NULL, NULL);
 
-	story_vma(story, CAUSE_INITIAL, (struct vma_info){ AT, AT + MIB, .flags = ANON_RW, .name = "[heap]" });
+	story_vma(story, CAUSE_INITIAL,
+		  (struct vma_info){ AT, AT + MIB, .flags = ANON_RW, .name = "[heap]" });
 	story_pages(story, CAUSE_INITIAL, PAGES_LISTED, AT, AT + MIB, SMALLEST_PAGE_SHIFT);
 	STORY_SEND(story, EVENT_HEAP_WATCH, .heap_watch = { "libc.so.6", false });
 	STORY_SEND(story, EVENT_HEAP_BLOCK, .heap_block = { AT + 16, 64, 1, 0 });
@@ -98,7 +107,8 @@ static void pages_from_before_the_watch_are_neither_pinned_nor_returnable(void *
 	const struct table *parts = story_table(story, "heap", "heap_processes");
 
 	assert_int_equal(number_at(parts, 0, "before_trace_bytes"), MIB - 64);
-	assert_int_equal(number_at(story_table(story, "heap", "heap_stacks"), 0, "pinned_bytes"), 64);
+	assert_int_equal(number_at(story_table(story, "heap", "heap_stacks"), 0, "pinned_bytes"),
+			 64);
 	story_end(story);
 }
 
@@ -112,7 +122,8 @@ static void memory_that_is_mapped_where_a_block_was_is_no_heap(void **state UNUS
 	STORY_STACK(story, "mmap (libc.so.6)", "own_buffer (app)");
 	story_mmap(story, AT, MIB);
 	story_touch(story, AT, MIB);
-	assert_int_equal(number_at(story_table(story, "heap", "heap_processes"), 0, "resident_bytes"), 0);
+	assert_int_equal(
+		number_at(story_table(story, "heap", "heap_processes"), 0, "resident_bytes"), 0);
 	story_end(story);
 }
 

@@ -7,9 +7,11 @@ static struct piece piece_from(struct space *space, const struct vma *vma, uint6
 			       uint64_t end)
 {
 	struct created_part part = creators_first_part(&space->creators, start, end);
-	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE, vma->name };
+	const struct holder holder = { space->number, space->pid, vma->flags & VMA_FILE,
+				       vma->name };
 
-	return (struct piece){ start, part.end, holdings_row(&space->commons->holdings, &holder, part.creation) };
+	return (struct piece){ start, part.end,
+			       holdings_row(&space->commons->holdings, &holder, part.creation) };
 }
 
 void booking_count(struct space *space, const struct vma *vma, uint64_t start, uint64_t end,

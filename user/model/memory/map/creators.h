@@ -66,5 +66,7 @@ struct created_part creators_first_part(const struct range_tree *creators, uint6
 					uint64_t end);
 
 #define CREATORS_FOR_EACH_PART(part, creators, whole)                                              \
-	for (struct created_part(part) = creators_first_part(creators, (whole)->start, (whole)->end); \
-	     (part).start < (part).end; (part) = creators_first_part(creators, (part).end, (whole)->end))
+	for (struct created_part(part) =                                                           \
+		     creators_first_part(creators, (whole)->start, (whole)->end);                  \
+	     (part).start < (part).end;                                                            \
+	     (part) = creators_first_part(creators, (part).end, (whole)->end))

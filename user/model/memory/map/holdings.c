@@ -13,7 +13,7 @@ static void free_row(struct holdings *holdings, struct holding *row)
 void holdings_deinit(struct holdings *holdings)
 {
 	ID_MAP_FOR_EACH(struct holding, row, &holdings->rows)
-	free_row(holdings, row);
+		free_row(holdings, row);
 	id_map_clear(&holdings->rows, NULL);
 }
 
@@ -22,10 +22,10 @@ static void sweep(struct holdings *holdings)
 	struct id_map kept = { 0 };
 
 	ID_MAP_FOR_EACH(struct holding, row, &holdings->rows)
-	if (row->now.mapped_bytes || holding_at_peak(holdings, row).mapped_bytes)
-		id_map_put(&kept, id_map_key_at(&holdings->rows, row_position), row);
-	else
-		free_row(holdings, row);
+		if (row->now.mapped_bytes || holding_at_peak(holdings, row).mapped_bytes)
+			id_map_put(&kept, id_map_key_at(&holdings->rows, row_position), row);
+		else
+			free_row(holdings, row);
 	id_map_clear(&holdings->rows, NULL);
 	holdings->rows = kept;
 	holdings->sweep_at = MAX(2 * kept.count, FIRST_SWEEP_ROWS);
@@ -59,7 +59,8 @@ void holdings_restart(struct holdings *holdings, uint64_t time_ns)
 	holdings_mark_peak(holdings);
 	holdings->start_ns = holdings->marked_ns[0] = holdings->marked_ns[1] = time_ns;
 	ID_MAP_FOR_EACH(struct holding, row, &holdings->rows)
-	row->start_bytes = row->marked_bytes[0] = row->marked_bytes[1] = row->now.resident_bytes;
+		row->start_bytes = row->marked_bytes[0] = row->marked_bytes[1] =
+			row->now.resident_bytes;
 }
 
 void holdings_tick(struct holdings *holdings, uint64_t time_ns)
@@ -71,8 +72,7 @@ void holdings_tick(struct holdings *holdings, uint64_t time_ns)
 		return;
 	holdings->marked_ns[0] = holdings->marked_ns[1];
 	holdings->marked_ns[1] = time_ns;
-	ID_MAP_FOR_EACH(struct holding, row, &holdings->rows)
-	{
+	ID_MAP_FOR_EACH(struct holding, row, &holdings->rows) {
 		row->marked_bytes[0] = row->marked_bytes[1];
 		row->marked_bytes[1] = row->now.resident_bytes;
 	}

@@ -320,5 +320,6 @@ size_t space_heap_bytes(const struct space *space)
 {
 	return sizeof(*space) + space->vmas.count * sizeof(struct vma) +
 	       space->creators.count * sizeof(struct creator) + space->pages.heap_bytes +
-	       space->hugetlb.heap_bytes + heap_own_bytes(space->heap) + heat_own_bytes(space->heat);
+	       space->hugetlb.heap_bytes + heap_own_bytes(space->heap) +
+	       heat_own_bytes(space->heat);
 }

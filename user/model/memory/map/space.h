@@ -13,10 +13,10 @@
 #include "model/memory/pages/page_tree.h"
 #include "model/memory/pages/releases.h"
 #include "model/memory/pages/sharing.h"
-#include "model/stack/name_pool.h"
 #include "model/memory/use/census.h"
 #include "model/memory/use/heap.h"
 #include "model/memory/use/heat.h"
+#include "model/stack/name_pool.h"
 
 struct sizes {
 	uint64_t vmas, vm_bytes, rss_bytes;
@@ -77,8 +77,8 @@ struct space {
 	struct releases releases;
 	struct id_map stated_sizes;         /* by start: what smaps text says, in place of pages */
 	ARRAY(struct region_event) regions; /* see space_label_at() */
-	struct heap *heap; /* NULL unless its allocator is watched */
-	struct heat *heat; /* NULL unless its touches are measured */
+	struct heap *heap;                  /* NULL unless its allocator is watched */
+	struct heat *heat;                  /* NULL unless its touches are measured */
 	struct census census;
 	struct usage usage;
 	struct vma_stats counted_stats, uncounted_stats;

@@ -169,11 +169,11 @@ void claims_drop(struct claims *claims, uint64_t window, const struct page_bits 
 void claims_clear(struct claims *claims)
 {
 	ID_MAP_FOR_EACH(struct claim, first, &claims->by_window)
-	for (struct claim *claim = first, *next; claim; claim = next) {
-		next = claim->next;
-		count_unmapped(claims->sharing, claim, &claim->pages);
-		free_claim(claims->sharing, claim);
-	}
+		for (struct claim *claim = first, *next; claim; claim = next) {
+			next = claim->next;
+			count_unmapped(claims->sharing, claim, &claim->pages);
+			free_claim(claims->sharing, claim);
+		}
 	id_map_clear(&claims->by_window, NULL);
 }
 

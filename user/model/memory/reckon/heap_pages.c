@@ -6,8 +6,8 @@
 /* Sums over samples, each times its weight. */
 struct sums {
 	double blocks, variance, byte_ns;
-	double resident;       /* of the blocks themselves */
-	double pinned;         /* see pinned_by() */
+	double resident; /* of the blocks themselves */
+	double pinned;   /* see pinned_by() */
 	double pinned_variance;
 	double in_earlier_pages;
 };
@@ -107,7 +107,8 @@ static void split_resident(struct heap_reckoning *reckoning, const struct space 
 			if (!is_heap_part(space, stacks, vma, part))
 				continue;
 			resident += page_tree_resident_in(&space->pages, part.start, part.end);
-			earlier += page_tree_resident_in(&space->heap->earlier, part.start, part.end);
+			earlier +=
+				page_tree_resident_in(&space->heap->earlier, part.start, part.end);
 		}
 	reckoning->live_bytes = MIN(whole(all->resident), resident);
 	resident -= reckoning->live_bytes;
@@ -134,9 +135,12 @@ static void add_rows(struct heap_reckoning *reckoning, const struct heap *heap,
 			id_map_get(&heap->flows, id_map_key_at(by_stack, sums_position));
 		double share = (double)whole(sums->pinned - sums->resident) / fmax(surplus, 1);
 
-		ARRAY_PUSH(&reckoning->rows, (struct heap_row){ *flow, sums->blocks, sums->variance,
-			whole(sums->byte_ns / (double)MAX(flow->live_bytes, 1)),
-			whole(sums->resident + share * (double)reckoning->holes_bytes) });
+		ARRAY_PUSH(
+			&reckoning->rows,
+			(struct heap_row){
+				*flow, sums->blocks, sums->variance,
+				whole(sums->byte_ns / (double)MAX(flow->live_bytes, 1)),
+				whole(sums->resident + share * (double)reckoning->holes_bytes) });
 	}
 }
 

@@ -30,7 +30,8 @@ static void note_candidate(struct walk *walk)
 		heat->candidates.count ? &heat->candidates.items[heat->candidates.count - 1] : NULL;
 
 	if (!last || last->mapping != heat->mappings.count || last->end != region->start) {
-		ARRAY_PUSH(&heat->candidates, (struct huge_candidate){ heat->mappings.count, .start = region->start });
+		ARRAY_PUSH(&heat->candidates,
+			   (struct huge_candidate){ heat->mappings.count, .start = region->start });
 		last = &heat->candidates.items[heat->candidates.count - 1];
 	}
 	last->end = region->start + HEAT_REGION_BYTES;
@@ -44,7 +45,8 @@ static void leave_region(struct walk *walk)
 	const struct vma *vma = walk->vma;
 
 	walk->mapping.touched_regions += region->touched_pages != 0;
-	if (region->touched_pages << walk->space->pages.page_shift >= HEAT_REGION_BYTES / BUSY_PART &&
+	if (region->touched_pages << walk->space->pages.page_shift >=
+		    HEAT_REGION_BYTES / BUSY_PART &&
 	    !region->is_huge && !(vma->flags & VMA_FILE) && region->start >= vma->range.start &&
 	    region->start + HEAT_REGION_BYTES <= vma->range.end)
 		note_candidate(walk);
@@ -95,14 +97,17 @@ static void visit_part(struct walk *walk, struct created_part part)
 	const struct space *space = walk->space;
 	unsigned shift = space->pages.page_shift;
 
-	for (struct page_run run = { .end = part.start }; claiming_next_window(space, part.end, &run);) {
+	for (struct page_run run = { .end = part.start };
+	     claiming_next_window(space, part.end, &run);) {
 		uint64_t number = window_number(space, run.start);
 		const struct heat_window *window = heat_window(walk->heat, number);
 		struct heat_owner *owner = owner_of(walk, part.creation);
 
-		for (unsigned page = 0; (page = page_bits_find(&run.resident, page, true)) < WINDOW_PAGES; page++) {
+		for (unsigned page = 0;
+		     (page = page_bits_find(&run.resident, page, true)) < WINDOW_PAGES; page++) {
 			visit_page(walk, owner, (number * WINDOW_PAGES + page) << shift,
-				   window ? window->idle_periods[page] : MIN(walk->heat->periods, UINT8_MAX));
+				   window ? window->idle_periods[page]
+					  : MIN(walk->heat->periods, UINT8_MAX));
 			walk->region.is_huge |= run.entry_shift > shift;
 		}
 	}
@@ -114,7 +119,8 @@ static void draw_shades(struct walk *walk)
 	uint64_t size = shade_size(walk);
 
 	for (size_t i = 0; i * size < range_length(&walk->vma->range); i++)
-		walk->mapping.shades[i] = (char)('0' + (walk->shade_bytes[i] * HEAT_FULL_SHADE + size - 1) / size);
+		walk->mapping.shades[i] =
+			(char)('0' + (walk->shade_bytes[i] * HEAT_FULL_SHADE + size - 1) / size);
 }
 
 static void visit_mapping(struct walk *walk, uint64_t time_ns)
@@ -127,7 +133,8 @@ static void visit_mapping(struct walk *walk, uint64_t time_ns)
 		.start = vma->range.start,
 		.end = vma->range.end,
 		.period_end_ns = time_ns,
-		.resident_bytes = stated ? stated->resident_bytes : space_resident_in(walk->space, &vma->range),
+		.resident_bytes = stated ? stated->resident_bytes
+					 : space_resident_in(walk->space, &vma->range),
 		.use = use ? *use : (struct mapping_use_event){ 0 },
 	};
 	if (walk->heat->period.length_ns && walk->mapping.resident_bytes)
@@ -145,7 +152,8 @@ void heat_end_period(struct space *space, const struct period_event *period, uin
 
 	heat_begin_report(space->heat, period);
 	SPACE_FOR_EACH_VMA(vma, space)
-		visit_mapping(&(struct walk){ space, space->heat, vma, .owners = &owners }, time_ns);
+		visit_mapping(&(struct walk){ space, space->heat, vma, .owners = &owners },
+			      time_ns);
 	heat_end_report(space->heat);
 	id_map_clear(&owners, NULL);
 }

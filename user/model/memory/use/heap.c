@@ -103,7 +103,8 @@ void heap_add_block(struct heap *heap, const struct heap_block_event *block, uin
 	*sample = (struct heap_sample){ *block, time_ns - block->age_ns, stack };
 	id_map_put(&heap->samples, block->address, sample);
 	count_sample(heap, sample, 1)->allocated_bytes += heap_sample_bytes(block);
-	page_tree_touch(&heap->used, align_down(block->address, UINT64_C(1) << heap->used.page_shift));
+	page_tree_touch(&heap->used,
+			align_down(block->address, UINT64_C(1) << heap->used.page_shift));
 }
 
 void heap_count_page(struct heap *heap, const struct heap_page_event *page)

@@ -1,4 +1,5 @@
-/* Which pages of an address space are touched, period after period, and what the last one showed. */
+/* Which pages of an address space are touched, period after period, and what the last one showed.
+ */
 #pragma once
 
 #include "base/array.h"

@@ -9,21 +9,27 @@ void cgroup_cache_rule(struct inquiry *inquiry)
 		uint64_t limit = cgroup_nearest_limit(usage);
 
 		if (!limit || usage->holds_tracer || usage->charge_bytes < limit - limit / 5 ||
-		    usage->cache_bytes < usage->charge_bytes / 2 || finding_of_kind(inquiry, "thrashing"))
+		    usage->cache_bytes < usage->charge_bytes / 2 ||
+		    finding_of_kind(inquiry, "thrashing"))
 			continue;
 
-		struct finding *finding = finding_add(inquiry,
-			(struct finding){ "cgroup_cache", URGENCY_ANSWER, .bytes = usage->cache_bytes,
-					  .view = "pressure", .table = "cgroup_memory" },
-			"cgroup %s is at %s of its %s limit, but %s of that is file cache, which makes way when memory is needed",
+		struct finding *finding = finding_add(
+			inquiry,
+			(struct finding){ "cgroup_cache", URGENCY_ANSWER,
+					  .bytes = usage->cache_bytes, .view = "pressure",
+					  .table = "cgroup_memory" },
+			"cgroup %s is at %s of its %s limit, but %s of that is file cache, which "
+			"makes way when memory is needed",
 			usage->path, units_bytes(usage->charge_bytes).text, units_bytes(limit).text,
 			units_bytes(usage->cache_bytes).text);
 
 		if (file)
-			finding_append(finding, "; %s is of %s", units_bytes(file->bytes).text, file->name);
+			finding_append(finding, "; %s is of %s", units_bytes(file->bytes).text,
+				       file->name);
 		finding_append(finding, ".");
 		if (usage->has_details)
-			finding_append(finding, " Kubernetes counts %s.", units_bytes(shortage_evictable_by(usage)).text);
+			finding_append(finding, " Kubernetes counts %s.",
+				       units_bytes(shortage_evictable_by(usage)).text);
 		return;
 	}
 }

@@ -5,7 +5,8 @@
 
 static uint64_t score(const struct keeper *keeper)
 {
-	uint64_t surplus = saturating_subtract(keeper->sum.pinned_bytes, keeper->sum.flow.live_bytes);
+	uint64_t surplus =
+		saturating_subtract(keeper->sum.pinned_bytes, keeper->sum.flow.live_bytes);
 
 	return keeper_is_scattered(keeper) && surplus >= LEAST_SURPLUS ? surplus : 0;
 }
@@ -16,8 +17,12 @@ void fragmentation_rule(struct inquiry *inquiry)
 
 	if (!keeper.heap)
 		return;
-	finding_add(inquiry, keeper_finding(&keeper, "fragmentation", URGENCY_DIAGNOSED, keeper.sum.pinned_bytes),
-		    "The heap is fragmented: %s is held by %s of blocks from %s. No trim can return a page that has a live block in it.",
-		    units_bytes(keeper.sum.pinned_bytes).text, units_bytes(keeper.sum.flow.live_bytes).text,
+	finding_add(inquiry,
+		    keeper_finding(&keeper, "fragmentation", URGENCY_DIAGNOSED,
+				   keeper.sum.pinned_bytes),
+		    "The heap is fragmented: %s is held by %s of blocks from %s. No trim can "
+		    "return a page that has a live block in it.",
+		    units_bytes(keeper.sum.pinned_bytes).text,
+		    units_bytes(keeper.sum.flow.live_bytes).text,
 		    culprit_name(inquiry->scene, keeper.sum.flow.stack).text);
 }

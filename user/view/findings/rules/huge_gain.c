@@ -12,8 +12,8 @@ void huge_gain_rule(struct inquiry *inquiry)
 	uint64_t faults =
 		tally_total(&scene->activity->faulted, FAULT_KIND_FIRST_TOUCH, FAULTED_COUNT);
 
-	if (!inquiry->holders.count || finding_of_kind(inquiry, "cold") || !holder->stack || holder->is_file ||
-	    holder->real_bytes < LEAST_HELD ||
+	if (!inquiry->holders.count || finding_of_kind(inquiry, "cold") || !holder->stack ||
+	    holder->is_file || holder->real_bytes < LEAST_HELD ||
 	    holder->resident_bytes < holder->mapped_bytes - holder->mapped_bytes / 10 ||
 	    faults < holder->real_bytes / scene->page_size / 2)
 		return;

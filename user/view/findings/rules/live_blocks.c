@@ -17,9 +17,14 @@ void live_blocks_rule(struct inquiry *inquiry)
 		if (earlier->stack == flow->stack && strcmp(earlier->view, "heap") == 0)
 			return;
 	if (keeper.heap)
-		finding_add(inquiry, keeper_finding(&keeper, "live_blocks", URGENCY_ANSWER, flow->live_bytes),
-			    "%s has the most in the heap: %s in %s live block%s, of the %s that it allocated.",
-			    culprit_name(inquiry->scene, flow->stack).text, units_bytes(flow->live_bytes).text,
-			    units_count(llround(keeper.sum.blocks)).text, plural(llround(keeper.sum.blocks)),
-			    units_bytes(flow->allocated_bytes).text);
+		finding_add(
+			inquiry,
+			keeper_finding(&keeper, "live_blocks", URGENCY_ANSWER, flow->live_bytes),
+			"%s has the most in the heap: %s in %s live block%s, of the %s that it "
+			"allocated.",
+			culprit_name(inquiry->scene, flow->stack).text,
+			units_bytes(flow->live_bytes).text,
+			units_count(llround(keeper.sum.blocks)).text,
+			plural(llround(keeper.sum.blocks)),
+			units_bytes(flow->allocated_bytes).text);
 }

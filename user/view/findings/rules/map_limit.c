@@ -8,8 +8,8 @@ static uint64_t failures_at_limit(const struct scene *scene)
 	uint64_t count = 0;
 
 	ID_MAP_FOR_EACH(const struct tally_row, row, &scene->activity->failed.rows)
-	if ((union failure_group){ .group = row->group }.failure.hint == HINT_MAP_COUNT)
-		count += row->values.of[FAILED_COUNT];
+		if ((union failure_group){ .group = row->group }.failure.hint == HINT_MAP_COUNT)
+			count += row->values.of[FAILED_COUNT];
 	return count;
 }
 

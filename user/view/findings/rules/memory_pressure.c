@@ -40,8 +40,9 @@ static void say_waits(const struct scene *scene, struct finding *finding, const 
 			finding->stack = row->stack;
 		}
 	finding_append(finding, "Threads waited %s for memory in a trace of %s, mostly %s, in %s.",
-		       units_duration(waits->total_ns).text, units_duration(totals_period_ns(scene)).text,
-		       activities[worst], culprit_name(scene, finding->stack).text);
+		       units_duration(waits->total_ns).text,
+		       units_duration(totals_period_ns(scene)).text, activities[worst],
+		       culprit_name(scene, finding->stack).text);
 	ARRAY_FREE(&rows);
 }
 
@@ -50,11 +51,13 @@ static void say_limit(struct finding *finding, const struct cgroup *cgroup)
 	struct cgroup_pressure_event sums = cgroup_pressure(cgroup);
 
 	if (sums.throttles)
-		finding_append(finding, " cgroup %s went over its memory.high of %s %s times.", cgroup->path,
-			       units_bytes(cgroup->usage.high_bytes).text, units_count(sums.throttles).text);
+		finding_append(finding, " cgroup %s went over its memory.high of %s %s times.",
+			       cgroup->path, units_bytes(cgroup->usage.high_bytes).text,
+			       units_count(sums.throttles).text);
 	else if (sums.limit_hits)
 		finding_append(finding, " cgroup %s hit its limit of %s %s times.", cgroup->path,
-			       units_bytes(cgroup->usage.limit_bytes).text, units_count(sums.limit_hits).text);
+			       units_bytes(cgroup->usage.limit_bytes).text,
+			       units_count(sums.limit_hits).text);
 }
 
 void memory_pressure_rule(struct inquiry *inquiry)
@@ -62,14 +65,17 @@ void memory_pressure_rule(struct inquiry *inquiry)
 	const struct scene *scene = inquiry->scene;
 	const struct cgroup *fullest = inquiry->cgroups.count ? *inquiry->cgroups.items : NULL;
 	struct waits waits = shortage_sum_waits(scene);
-	struct finding about = { "memory_pressure", URGENCY_DIAGNOSED, .view = "pressure", .table = "reclaim_stalls" };
+	struct finding about = { "memory_pressure", URGENCY_DIAGNOSED, .view = "pressure",
+				 .table = "reclaim_stalls" };
 
 	if (is_thrashing(scene, fullest)) {
 		about.kind = "thrashing";
 		about.bytes = cgroup_pressure(fullest).refaults * scene->page_size;
 
-		struct finding *finding = finding_add(inquiry, about,
-			"cgroup %s is thrashing at its limit of %s: it read %s again that reclaim had just taken.%s",
+		struct finding *finding = finding_add(
+			inquiry, about,
+			"cgroup %s is thrashing at its limit of %s: it read %s again that reclaim "
+			"had just taken.%s",
 			fullest->path, units_bytes(cgroup_nearest_limit(&fullest->usage)).text,
 			units_bytes(about.bytes).text, waits.total_ns ? " " : "");
 

@@ -9,15 +9,17 @@
 #define LEAST_OBJECTS 2000
 #define NAMED_TYPES 3
 
-static void name_types(struct finding *finding, const type_list *types, const struct counted_type *lead)
+static void name_types(struct finding *finding, const type_list *types,
+		       const struct counted_type *lead)
 {
 	size_t named = 1;
 
 	finding_append(finding, "+%s %s", units_count(lead->more_objects).text, lead->type->name);
 	ARRAY_FOR_EACH(each, types)
-		if (each != lead && each->process == lead->process && each->more_objects >= LEAST_OBJECTS &&
-		    named++ < NAMED_TYPES)
-			finding_append(finding, ", +%s %s", units_count(each->more_objects).text, each->type->name);
+		if (each != lead && each->process == lead->process &&
+		    each->more_objects >= LEAST_OBJECTS && named++ < NAMED_TYPES)
+			finding_append(finding, ", +%s %s", units_count(each->more_objects).text,
+				       each->type->name);
 }
 
 void multiplying_rule(struct inquiry *inquiry)
@@ -36,13 +38,16 @@ void multiplying_rule(struct inquiry *inquiry)
 	if (types.count && gain >= (class ? LEAST_GAIN_WITH_CLASS : LEAST_GAIN)) {
 		const struct process *process = types.items->process;
 		const struct census *census = &process->space->census;
-		struct finding *finding = finding_add(inquiry,
-			(struct finding){ "multiplying", URGENCY_DIAGNOSED, process->pid, .bytes = gain, .view = "heap" },
-			"Python's objects are multiplying: ");
+		struct finding *finding =
+			finding_add(inquiry,
+				    (struct finding){ "multiplying", URGENCY_DIAGNOSED,
+						      process->pid, .bytes = gain, .view = "heap" },
+				    "Python's objects are multiplying: ");
 
 		name_types(finding, &types, class ?: types.items);
 		finding_append(finding, "; %s more in %s. gc.get_referrers() says what keeps one.",
-			       units_bytes(gain).text, units_duration(census->latest_ns - census->first_ns).text);
+			       units_bytes(gain).text,
+			       units_duration(census->latest_ns - census->first_ns).text);
 	}
 	ARRAY_FREE(&types);
 }

@@ -1,7 +1,7 @@
 /* The OOM killer ended a target. The latest victim is named. */
-#include "view/findings/culprit.h"
 #include "base/cleanup.h"
 #include "view/common/oom_text.h"
+#include "view/findings/culprit.h"
 
 void oom_rule(struct inquiry *inquiry)
 {

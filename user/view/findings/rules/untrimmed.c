@@ -35,10 +35,13 @@ void untrimmed_rule(struct inquiry *inquiry)
 	}
 	if (!worst)
 		return;
-	finding_add(inquiry, (struct finding){ "untrimmed", URGENCY_DIAGNOSED, worst->process->pid,
-					       .bytes = worst->reckoning.returnable_bytes, .view = "heap" },
-		    "In %s, the allocator is keeping free memory: %s of its %s has no live block in it, and %s could give that back.",
+	finding_add(inquiry,
+		    (struct finding){ "untrimmed", URGENCY_DIAGNOSED, worst->process->pid,
+				      .bytes = worst->reckoning.returnable_bytes, .view = "heap" },
+		    "In %s, the allocator is keeping free memory: %s of its %s has no live block "
+		    "in it, and %s could give that back.",
 		    culprit_process(inquiry->scene, worst->process->pid).text,
 		    units_bytes(worst->reckoning.returnable_bytes).text,
-		    units_bytes(heap_resident_bytes(&worst->reckoning)).text, remedy_for(worst->heap->allocator));
+		    units_bytes(heap_resident_bytes(&worst->reckoning)).text,
+		    remedy_for(worst->heap->allocator));
 }

@@ -46,7 +46,8 @@ static const struct column type_columns[] = {
 
 static const struct table_schema split_schema = { "heap_processes", "The resident heap",
 						  TABLE_COLUMNS(split_columns), SHOWN_ROWS };
-const struct table_schema heap_stacks_table = { "heap_stacks", "Live blocks, by the code that allocated them",
+const struct table_schema heap_stacks_table = { "heap_stacks",
+						"Live blocks, by the code that allocated them",
 						TABLE_COLUMNS(stack_columns), SHOWN_ROWS };
 static const struct table_schema types_schema = { "heap_types", "Python's small objects",
 						  TABLE_COLUMNS(type_columns), SHOWN_ROWS };
@@ -56,10 +57,13 @@ static void note_watch(struct table *table, const struct reckoned_heap *heap)
 	const struct heap_reckoning *reckoning = &heap->reckoning;
 
 	if (heap->heap->is_stopped)
-		table_add_note(table, "The probes came off %u after %s; its figures are of that moment.",
+		table_add_note(table,
+			       "The probes came off %u after %s; its figures are of that moment.",
 			       heap->process->pid, units_duration(reckoning->time_ns).text);
 	if (reckoning->earlier_bytes > heap_resident_bytes(reckoning) / 2)
-		table_add_note(table, "Most of the heap of %u is from before the trace, so its blocks are unknown.",
+		table_add_note(table,
+			       "Most of the heap of %u is from before the trace, so its blocks are "
+			       "unknown.",
 			       heap->process->pid);
 }
 
@@ -73,15 +77,17 @@ static void add_splits(const struct scene *scene, const heap_list *heaps)
 	else
 		scene_note_unavailable(scene, table, SOURCE_HEAP, "Blocks");
 	if (heaps->count)
-		table_add_note(table, "FREE-PINNED shares its pages with live blocks; RETURNABLE could be given back.");
+		table_add_note(table, "FREE-PINNED shares its pages with live blocks; RETURNABLE "
+				      "could be given back.");
 	ARRAY_FOR_EACH(heap, heaps) {
 		const struct heap_reckoning *reckoning = &heap->reckoning;
 
 		if (table_row_count(table) < NOTED_PROCESSES)
 			note_watch(table, heap);
 		TABLE_ROW(table, cell_uint(heap->process->pid), cell_text(heap->heap->allocator),
-			  cell_uint(heap_resident_bytes(reckoning)), cell_uint(reckoning->live_bytes),
-			  cell_uint(reckoning->holes_bytes), cell_uint(reckoning->returnable_bytes),
+			  cell_uint(heap_resident_bytes(reckoning)),
+			  cell_uint(reckoning->live_bytes), cell_uint(reckoning->holes_bytes),
+			  cell_uint(reckoning->returnable_bytes),
 			  cell_uint(reckoning->earlier_bytes), cell_uint(reckoning->error_bytes),
 			  cell_uint(reckoning->time_ns), cell_uint(heap->heap->is_stopped));
 	}
@@ -89,7 +95,8 @@ static void add_splits(const struct scene *scene, const heap_list *heaps)
 		table_add_note(table, "The probes were met %s times, which added about %s.",
 			       units_count(calls).text, units_duration(calls * HEAP_CALL_NS).text);
 	if (heaps->count && damage_lost_of_kind(&scene->trace->damage, LOSS_CALLS))
-		table_add_note(table, "Calls were lost, so some freed blocks may count as live, and some live ones be missing.");
+		table_add_note(table, "Calls were lost, so some freed blocks may count as live, "
+				      "and some live ones be missing.");
 }
 
 struct listed_row {
@@ -119,15 +126,17 @@ static void add_stacks(const struct scene *scene, const heap_list *heaps)
 	ARRAY_FOR_EACH(listed, &rows) {
 		const struct heap_row *row = listed->row;
 
-		TABLE_ROW(table, cell_uint(listed->heap->process->pid), cell_uint(row->flow.live_bytes),
-			  cell_real(heap_row_error(row)), cell_uint(llround(row->blocks)),
-			  cell_uint(row->pinned_bytes),
+		TABLE_ROW(table, cell_uint(listed->heap->process->pid),
+			  cell_uint(row->flow.live_bytes), cell_real(heap_row_error(row)),
+			  cell_uint(llround(row->blocks)), cell_uint(row->pinned_bytes),
 			  cell_int(llround(heap_trend(listed->heap->heap, &row->flow))),
 			  cell_uint(row->mean_age_ns), cell_uint(row->flow.allocated_bytes),
 			  cell_uint(row->flow.samples), STACK_CELLS(scene, row->flow.stack, true));
 	}
 	if (rows.count)
-		table_add_note(table, "PINNED is the resident pages that the blocks keep from being returned.");
+		table_add_note(
+			table,
+			"PINNED is the resident pages that the blocks keep from being returned.");
 	short_stacks_tell_apart(table);
 	ARRAY_FREE(&rows);
 }
@@ -143,14 +152,16 @@ static void add_types(const struct scene *scene)
 			  cell_int(each->more_bytes), cell_uint(each->type->is_class),
 			  cell_text(each->type->name));
 	if (types.count)
-		table_add_note(table, "These never reach malloc. They are estimated from a sample of their pools.");
+		table_add_note(table, "These never reach malloc. They are estimated from a sample "
+				      "of their pools.");
 	ARRAY_FREE(&types);
 }
 
 static void note_collected_heap(const struct scene *scene, struct table *table)
 {
 	peak_holders holders = scene->has_pages ? holders_at_peak(scene) : (peak_holders){ 0 };
-	const struct known_stack *stack = holders.count ? stack_find(scene, holders.items->stack) : NULL;
+	const struct known_stack *stack =
+		holders.count ? stack_find(scene, holders.items->stack) : NULL;
 
 	if (stack && stack->blame.manager > MANAGER_PYTHON)
 		table_add_note(table, "The largest part of the memory is not malloc's: %s.",

@@ -40,17 +40,19 @@ static const struct column candidate_columns[] = {
 };
 
 static const struct column map_columns[] = {
-	{ "pid", NULL, COLUMN_ID },           { "start", NULL, COLUMN_ADDRESS },
-	{ "name", NULL, COLUMN_PATH },        { "size_bytes", NULL, COLUMN_BYTES },
-	{ "time_ns", NULL, COLUMN_TIME },     { "touched_bytes", NULL, COLUMN_BYTES },
+	{ "pid", NULL, COLUMN_ID },       { "start", NULL, COLUMN_ADDRESS },
+	{ "name", NULL, COLUMN_PATH },    { "size_bytes", NULL, COLUMN_BYTES },
+	{ "time_ns", NULL, COLUMN_TIME }, { "touched_bytes", NULL, COLUMN_BYTES },
 	{ "shades", NULL, COLUMN_TEXT },
 };
 
 static const struct table_schema mappings_schema = { "working_set", "Memory in use",
 						     TABLE_COLUMNS(mapping_columns), SHOWN_ROWS };
-static const struct table_schema cold_schema = { "cold_stacks", "Cold memory, by the code that mapped it",
+static const struct table_schema cold_schema = { "cold_stacks",
+						 "Cold memory, by the code that mapped it",
 						 TABLE_COLUMNS(cold_columns), SHOWN_ROWS };
-static const struct table_schema candidates_schema = { "huge_candidates", "Where huge pages would gain most",
+static const struct table_schema candidates_schema = { "huge_candidates",
+						       "Where huge pages would gain most",
 						       TABLE_COLUMNS(candidate_columns), 3 };
 static const struct table_schema map_schema = { "heat_map", NULL, TABLE_COLUMNS(map_columns),
 						TABLE_NOT_IN_TEXT };
@@ -99,18 +101,24 @@ static void add_mappings(const struct scene *scene, const struct cold_memory *co
 			continue;
 		locked_ns = MAX(locked_ns, process->space->heat->most_locked_ns);
 		ARRAY_FOR_EACH(mapping, &process->space->heat->mappings)
-			ARRAY_PUSH(&entries, (struct entry){ process, mapping, (double)mapping->resident_bytes });
+			ARRAY_PUSH(&entries, (struct entry){ process, mapping,
+							     (double)mapping->resident_bytes });
 	}
 	ARRAY_SORT(&entries, highest_first);
 	ARRAY_FOR_EACH(entry, &entries)
 		add_mapping(scene, table, entry->process, entry->item);
 	if (cold->period_ns)
-		table_add_note(table, "%s of the %s resident was touched in the last window, of %s. Each measurement "
+		table_add_note(table,
+			       "%s of the %s resident was touched in the last window, of %s. Each "
+			       "measurement "
 			       "could hold up mapping calls for at most %s.",
-			       units_bytes(cold->touched_bytes).text, units_bytes(cold->resident_bytes).text,
-			       units_duration(cold->period_ns).text, units_duration(locked_ns).text);
+			       units_bytes(cold->touched_bytes).text,
+			       units_bytes(cold->resident_bytes).text,
+			       units_duration(cold->period_ns).text,
+			       units_duration(locked_ns).text);
 	else if (scene->trace->start.period_ns)
-		table_add_note(table, "No window of %s has ended; give --working-set a shorter time.",
+		table_add_note(table,
+			       "No window of %s has ended; give --working-set a shorter time.",
 			       units_duration(scene->trace->start.period_ns).text);
 	else
 		table_add_note(table, "Touches were not measured; trace with --working-set TIME.");
@@ -124,8 +132,8 @@ static void add_cold(const struct scene *scene, const struct cold_memory *cold)
 	ARRAY_FOR_EACH(each, &cold->owners)
 		TABLE_ROW(table, cell_uint(each->process->pid), cell_uint(each->owner->cold_bytes),
 			  cell_uint(each->owner->resident_bytes), cell_uint(each->idle_ns),
-			  cell_text(agent_name(each->owner->agent)), cell_uint(each->mapping->start),
-			  cell_text(each->mapping->name),
+			  cell_text(agent_name(each->owner->agent)),
+			  cell_uint(each->mapping->start), cell_text(each->mapping->name),
 			  STACK_CELLS(scene, each->owner->stack, each->owner->agent < MAP_CALLS));
 	short_stacks_tell_apart(table);
 }
@@ -133,7 +141,8 @@ static void add_cold(const struct scene *scene, const struct cold_memory *cold)
 /* The entries saved, less one for each small page's worth of memory that is added. */
 static double gain_of(const struct scene *scene, const struct huge_candidate *candidate)
 {
-	return (double)candidate->saved_entries - (double)candidate->added_bytes / (double)scene->page_size;
+	return (double)candidate->saved_entries -
+	       (double)candidate->added_bytes / (double)scene->page_size;
 }
 
 static void add_candidates(const struct scene *scene)
@@ -144,15 +153,17 @@ static void add_candidates(const struct scene *scene)
 	SCENE_FOR_EACH_OWNER(process, scene)
 		if (process->space->heat)
 			ARRAY_FOR_EACH(candidate, &process->space->heat->candidates)
-				ARRAY_PUSH(&entries, (struct entry){ process, candidate, gain_of(scene, candidate) });
+				ARRAY_PUSH(&entries, (struct entry){ process, candidate,
+								     gain_of(scene, candidate) });
 	ARRAY_SORT(&entries, highest_first);
 	ARRAY_FOR_EACH(entry, &entries) {
 		const struct huge_candidate *candidate = entry->item;
 
 		TABLE_ROW(table, cell_uint(entry->process->pid), cell_uint(candidate->start),
-			  cell_uint(candidate->end - candidate->start), cell_uint(candidate->saved_entries),
-			  cell_uint(candidate->added_bytes),
-			  cell_text(entry->process->space->heat->mappings.items[candidate->mapping].name));
+			  cell_uint(candidate->end - candidate->start),
+			  cell_uint(candidate->saved_entries), cell_uint(candidate->added_bytes),
+			  cell_text(entry->process->space->heat->mappings.items[candidate->mapping]
+					    .name));
 	}
 	ARRAY_FREE(&entries);
 }
@@ -165,8 +176,10 @@ static void add_map(const struct scene *scene)
 		if (process->space->heat)
 			ARRAY_FOR_EACH(mapping, &process->space->heat->history)
 				TABLE_ROW(table, cell_uint(process->pid), cell_uint(mapping->start),
-					  cell_text(mapping->name), cell_uint(mapping->end - mapping->start),
-					  cell_uint(mapping->period_end_ns), cell_uint(mapping->touched_bytes),
+					  cell_text(mapping->name),
+					  cell_uint(mapping->end - mapping->start),
+					  cell_uint(mapping->period_end_ns),
+					  cell_uint(mapping->touched_bytes),
 					  cell_text(mapping->shades));
 }
 
