@@ -86,7 +86,7 @@ struct settings {
 	bool has_direct_loads;    /* bpf_rdonly_cast(), from 6.2 */
 	bool has_understudies;    /* see understudy.h */
 	bool anonymous_batches;   /* one anonymous fault can map several small pages */
-	__u8 pause_argument; /* of balance_dirty_pages */
+	__u8 pause_argument;      /* of balance_dirty_pages */
 	__u32 jiffy_ns;
 	__u32 page_shift;
 	__u64 wake_bytes;      /* the backlog at which the reader is woken */

@@ -83,6 +83,7 @@ static __always_inline __u64 most_rss_held_back_by_others(const struct task_stru
 	return (PEEK(PEEK(task, signal), nr_threads) - 1) * 64ULL * 16;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): within libbpf's macro */
 /* Its new address space is then one that the reader has yet to hear of. */
 static __always_inline bool task_is_in_exec(const struct task_struct *task)
 {
@@ -94,6 +95,7 @@ static __always_inline bool task_is_stalled(const struct task_struct *task)
 {
 	return bpf_core_field_exists(task->psi_flags) && BPF_CORE_READ_BITFIELD(task, in_memstall);
 }
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 /* These need CONFIG_TASK_IO_ACCOUNTING and CONFIG_TASK_XACCT. */
 static __always_inline bool has_io_accounting(void)

@@ -6,9 +6,9 @@
 #include "bpf/io/file.h"
 #include "bpf/memory/mapping.h"
 #include "bpf/memory/tables/readback.h"
+#include "bpf/memory/wait.h"
 #include "bpf/task/call.h"
 #include "event/io.h"
-#include "bpf/memory/wait.h"
 
 #define F_DUPFD 0
 #define F_DUPFD_CLOEXEC 1030

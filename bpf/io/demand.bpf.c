@@ -3,6 +3,8 @@
 
 #include <linux/mman.h>
 
+#include "event/io.h"
+
 #define MAX_VECTORS 1024
 #define AT_POSITION (~0ULL)
 #define NO_LIMIT (~0ULL)

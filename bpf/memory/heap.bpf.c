@@ -8,8 +8,8 @@
 
 #define SAMPLE_PERIOD_NS (1000000000 / 30000)
 #define BURST_NS 100000000
-#define CALM_NS 50000000 /* after which a site's rate is doubled again */
-#define HASTE_NS 2000000 /* before which it is not halved again */
+#define CALM_NS 50000000  /* after which a site's rate is doubled again */
+#define HASTE_NS 2000000  /* before which it is not halved again */
 #define LEAST_SAMPLES 512 /* no sample stands for more than this part of all from its site */
 #define SITES 1024
 #define DEEPEST_NESTING_BYTES 16384
@@ -63,8 +63,8 @@ static __always_inline __u64 start_bit(__u64 address)
 static __always_inline bool send_block(const struct thread *thread, __u64 address, __u64 size,
 				       __u64 period_bytes, bool has_stack)
 {
-	struct heap_block_record *record = ring_reserve(
-		sizeof(*record), period_bytes ? PRIORITY_ACTIVITY : PRIORITY_MAPPINGS);
+	struct heap_block_record *record =
+		ring_reserve(sizeof(*record), period_bytes ? PRIORITY_ACTIVITY : PRIORITY_MAPPINGS);
 
 	if (!record) {
 		count_loss(LOSS_CALLS, LOSS_RING_FULL);
@@ -119,7 +119,8 @@ GLOBAL __u64 pick_block(__u64 site_hash, __u64 size)
 		site->changed_ns = now_ns;
 	}
 
-	__u64 period = MAX(MIN(site->period_bytes, site->allocated_bytes / LEAST_SAMPLES), least_period());
+	__u64 period =
+		MAX(MIN(site->period_bytes, site->allocated_bytes / LEAST_SAMPLES), least_period());
 
 	site->allocated_bytes += size;
 	if (size < period &&
@@ -127,7 +128,8 @@ GLOBAL __u64 pick_block(__u64 site_hash, __u64 size)
 		return 0;
 	sample_due_ns = MIN(MAX(sample_due_ns, now_ns) + SAMPLE_PERIOD_NS, now_ns + BURST_NS);
 	if (now_ns - site->changed_ns >= HASTE_NS &&
-	    (sample_due_ns == now_ns + BURST_NS || !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS))) {
+	    (sample_due_ns == now_ns + BURST_NS ||
+	     !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS))) {
 		site->period_bytes = MIN(2 * MAX(period, size), HEAP_MAX_BYTES);
 		site->changed_ns = now_ns;
 		sample_due_ns -= BURST_NS / 16;
@@ -172,7 +174,8 @@ static __always_inline struct thread *watched_thread(void)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	shared.cpus[task->thread_info.cpu % CPU_SLOTS].heap_calls++;
-	return !shared.heap_is_stopped && is_target(task->tgid) ? thread_of(task, LOSS_CALLS) : NULL;
+	return !shared.heap_is_stopped && is_target(task->tgid) ? thread_of(task, LOSS_CALLS)
+								: NULL;
 }
 
 /* An exception leaves a call with no return, and what runs next overwrites its frame. */
@@ -210,7 +213,8 @@ int on_heap_entry(void *context)
 		return 0;
 
 	struct heap_call *call = &thread->heap_call;
-	struct return_slot slot = { REGISTERS_RETURN_SLOT(registers), return_address_in(registers) };
+	struct return_slot slot = { REGISTERS_RETURN_SLOT(registers),
+				    return_address_in(registers) };
 	struct return_slot diverted = cookie & HEAP_IS_DIVERTED ? slot : (struct return_slot){ 0 };
 
 	if (is_inside(call, sp)) {

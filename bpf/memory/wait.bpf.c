@@ -71,7 +71,8 @@ int on_timer(struct bpf_raw_tracepoint_args *context)
 	long jiffies = (long)(context->args[1] - bpf_jiffies64());
 
 	if (thread && !thread->wait.began_ns && jiffies > 0)
-		send_wait(thread, WAIT_MEMORY_HIGH, jiffies * settings.jiffy_ns, bpf_ktime_get_ns());
+		send_wait(thread, WAIT_MEMORY_HIGH, jiffies * settings.jiffy_ns,
+			  bpf_ktime_get_ns());
 	return 0;
 }
 

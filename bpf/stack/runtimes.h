@@ -2,7 +2,7 @@
 /* The frames of a runtime that its thread's own stack does not hold; see extras.h. */
 #pragma once
 
-#include "bpf/stack/extras.h"
+#include "bpf/core/extras.h"
 #include "bpf/task/thread.h"
 
 struct recipe_map {

@@ -46,7 +46,8 @@ static __always_inline bool send_copy(const struct stack_copy *copy,
 	bpf_probe_read_kernel(record->registers, sizeof(user_registers), registers);
 	record->base = copy->base;
 	record->size = copy->size;
-	record->after_call = REGISTERS_SYSCALL(registers) >= 0 || copy->thread->heap_call.has_returned;
+	record->after_call =
+		REGISTERS_SYSCALL(registers) >= 0 || copy->thread->heap_call.has_returned;
 	copy_memory(record->bytes, copy, capacity);
 	if (captures(SOURCE_HEAP)) {
 		undo_diversion(record->bytes, copy, &copy->thread->heap_call.diverted[0], capacity);

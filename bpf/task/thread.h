@@ -2,8 +2,8 @@
 /* Which tasks are traced, and what is kept for each of their threads and address spaces. */
 #pragma once
 
+#include "bpf/core/extras.h"
 #include "bpf/memory/tables/readback.h"
-#include "bpf/stack/extras.h"
 
 /* The VMA of a thread's latest fault, which spares the next one a walk of the tree. */
 struct recent_vma {
@@ -70,7 +70,7 @@ struct heap_call {
 
 /* A wait for memory that has begun. */
 struct wait {
-	__u64 began_ns; /* 0 for none */
+	__u64 began_ns;      /* 0 for none */
 	__u64 read_began_ns; /* of a page that was in use when reclaim took it; likewise */
 	__u64 last_end_ns;
 	__u8 cause;

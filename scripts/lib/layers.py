@@ -36,9 +36,11 @@ LAYERS = {
     "base": "",
 }
 
-# Modules that may include each other, being one concept in two files.
+# Modules that may include each other, being one concept in several files.
 ONE_CONCEPT = {
     "capture/calls/capstone": "capture/calls/disassembler",
+    "model/memory/map/booking": "model/memory/map/space",
+    "model/memory/map/claiming": "model/memory/map/space",
     "model/memory/map/vma_share": "model/memory/map/space",
     "model/memory/pages/page_tree_shape": "model/memory/pages/page_tree",
 }

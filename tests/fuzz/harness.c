@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
@@ -8,11 +9,12 @@
 
 #define MEMORY_VIEWS "summary,growth,maps,pages,churn,limits,stalls,timeline,layout,events,oom"
 #define OTHER_VIEWS "io,latency,iolog,allocations,interfaces,modules,calls,sharing,tree"
+#define ANSWER_VIEWS "findings,peak,heap,heat,pressure,moments"
 
 static char *const option_sets[][6] = {
 	{ NULL },
 	{ "--json" },
-	{ "--view", MEMORY_VIEWS },
+	{ "--view", MEMORY_VIEWS, "--view", ANSWER_VIEWS },
 	{ "--view", OTHER_VIEWS, "--per-cpu" },
 	{ "--json", "--view", MEMORY_VIEWS, "--view", OTHER_VIEWS },
 	{ "--delta", "--live", "growth,io,calls", "--from", "0.2" },
@@ -22,7 +24,7 @@ static char *const option_sets[][6] = {
 	{ "--format", "pprof" },
 	{ "--format", "chrome" },
 	{ "--format", "prom" },
-	{ "--json", "--view", "history" },
+	{ "--json", "--view", "history", "--view", ANSWER_VIEWS },
 };
 
 int fuzz_file(const uint8_t *data, size_t size)

@@ -7,13 +7,15 @@
 
 #include "support/steps.h"
 
-#define SEPARATE __attribute__((noipa))
 #define BLOCK_BYTES 1000
 #define KEY_BYTES 64
 #define KEYS_FOR_EACH_KEPT 64
 #define CHURN_FOR_EACH_LEAK 4
 #define LEAKS_BETWEEN_PAUSES 100
 #define FAMILY_BYTES 65536
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc, bugprone-suspicious-realloc-usage): leaks are the point
+ */
 
 /* The blocks are chained through their first words, so no table of them needs memory. */
 static inline __attribute__((always_inline)) void *chained(void *next, size_t size)
@@ -100,7 +102,6 @@ static long hoard(const union argument *arguments)
 		return block;                                                                      \
 	}
 
-/* NOLINTBEGIN(clang-analyzer-unix.Malloc) */
 BY(calloc, block = calloc(FAMILY_BYTES / 8, 8))
 BY(realloc, block = realloc(malloc(100), FAMILY_BYTES))
 BY(realloc_null, block = realloc(block, FAMILY_BYTES))
@@ -122,7 +123,7 @@ static long family(const union argument *arguments __attribute__((unused)))
 	}
 	return FAMILY_BYTES;
 }
-/* NOLINTEND(clang-analyzer-unix.Malloc) */
+/* NOLINTEND(clang-analyzer-unix.Malloc, bugprone-suspicious-realloc-usage) */
 
 int main(int argc, char **argv)
 {

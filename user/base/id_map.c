@@ -83,3 +83,8 @@ void *id_map_next(const struct id_map *map, size_t *position)
 	}
 	return NULL;
 }
+
+uint64_t id_map_key_at(const struct id_map *map, size_t position)
+{
+	return map->slots[position - 1].key;
+}

@@ -44,12 +44,11 @@ void *id_map_remove(struct id_map *map, uint64_t key);
 void *id_map_next(const struct id_map *map, size_t *position);
 
 /* The key of the value that id_map_next() has just returned. */
-static inline uint64_t id_map_key_at(const struct id_map *map, size_t position)
-{
-	return map->slots[position - 1].key;
-}
+uint64_t id_map_key_at(const struct id_map *map, size_t position);
 
 /* A break leaves both loops. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none */
 #define ID_MAP_FOR_EACH(type, value, map)                                                          \
 	for (size_t value##_position = 0, value##_once = 1; value##_once; value##_once = 0)        \
 		for (type * (value); ((value) = id_map_next(map, &value##_position));)
+/* NOLINTEND(bugprone-macro-parentheses) */

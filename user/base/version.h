@@ -1,3 +1,3 @@
 #pragma once
 
-#define VMBPF_VERSION "0.1.0"
+#define VMBPF_VERSION "0.2.0"

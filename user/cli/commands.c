@@ -27,12 +27,12 @@ static int check_trace(struct command_line *line, struct error *error)
 	const struct options *options = &line->options;
 	int targets =
 		!!options->launch + !!options->pids.ids.count + !!options->cgroup + options->all;
-	bool has_heap = options->heap || options->heap_ns;
+	bool has_heap = trace_sources(options) & SOURCE_HEAP;
 
 	if (options->launch && !options->launch[0])
 		return error_set(error, "a command must follow --");
 	if (has_heap && (options->light || options->all))
-		return error_set(error, "--heap slows every malloc; leave out it or %s",
+		return error_set(error, "--heap slows every malloc; drop either that or %s",
 				 options->all ? "--all" : "--light");
 	if ((options->sources & SOURCE_CALLS || (options->functions.hold_everybody && !has_heap)) &&
 	    !options->functions.patterns.count)
@@ -42,7 +42,7 @@ static int check_trace(struct command_line *line, struct error *error)
 					"give -p, --cgroup or a command in place of --all");
 	if (options->light && options->sources & SOURCE_FILES)
 		return error_set(error,
-				 "--events files needs the full mode; leave out it or --light");
+				 "--events files needs the full mode; drop either that or --light");
 	if (targets > 1)
 		return error_set(error,
 				 "-p, --cgroup, --all and -- COMMAND conflict; give one of them");

@@ -21,7 +21,7 @@ struct wait_event {
 	enum wait_cause cause;
 	uint64_t duration_ns;
 };
-#define WAIT_CODING CHOICE(cause, WAIT_CAUSES - 1) FIELD(timing, duration_ns)
+#define WAIT_CODING CHOICE(cause, WAIT_CAUSES - 1) FIELD(value, duration_ns)
 
 /* The kernel's sums over the life of a cgroup. It follows a CGROUP event for the same path. */
 struct cgroup_pressure_event {

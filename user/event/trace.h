@@ -195,7 +195,7 @@ struct cost_event {
 	uint64_t added_ns;     /* to the targets' threads; an estimate */
 	uint64_t memory_bytes; /* the most that vmbpf has had resident so far */
 };
-#define COST_CODING FIELD(timing, cpu_ns) FIELD(timing, added_ns) FIELD(address, memory_bytes)
+#define COST_CODING FIELD(value, cpu_ns) FIELD(value, added_ns) FIELD(address, memory_bytes)
 
 /* A sentence for the health view, such as why a runtime's frames have no names. */
 struct notice_event {

@@ -71,7 +71,7 @@ struct period_event {
 	uint64_t length_ns; /* 0 if they were not, as in an smaps file */
 	uint64_t locked_ns; /* for which the measuring could have held up its mapping calls */
 };
-#define PERIOD_CODING FIELD(timing, length_ns) FIELD(timing, locked_ns)
+#define PERIOD_CODING FIELD(value, length_ns) FIELD(value, locked_ns)
 
 #define USAGE_EVENTS(EVENT, BARE) \
 	EVENT(57, HEAP_WATCH, heap_watch_event, heap_watch) \

@@ -25,7 +25,7 @@ int stacks_use_servers(struct stacks *stacks, struct error *error);
  */
 void stacks_note_mapping(struct stacks *stacks, uint32_t pid, const struct vma_info *vma);
 
-/* What the probes have sent for a runtime; see bpf/stack/extras.h. */
+/* What the probes have sent for a runtime; see bpf/core/extras.h. */
 void stacks_note_extra(struct stacks *stacks, uint32_t pid, uint32_t tid, const void *bytes,
 		       size_t size);
 

@@ -38,7 +38,8 @@ GLOBAL __u32 classify_group(struct readback *readback, __u64 address)
 	for (int i = 0; i < GROUP_ENTRIES; i++) {
 		__u64 entry = entries[i];
 
-		bits |= (entry_is_counted(entry) & (entry >> PTE_ACCESSED_BIT | takes_untouched)) << i;
+		bits |= (entry_is_counted(entry) & (entry >> PTE_ACCESSED_BIT | takes_untouched))
+			<< i;
 		unmapped |= entry & (entry_is_mapped(entry) - 1);
 		barrier_var(bits);
 		barrier_var(unmapped);

@@ -9,7 +9,7 @@ from harness.environment import IN_GUEST, MIB, PAGE, WORKLOADS, wait_for
 from harness.vmbpf import functions, replay, run
 
 SIZE, HOT, LAZY = 96 if IN_GUEST else 256, 16, 32
-COMMAND = (WORKLOADS / "hot_spot", SIZE, HOT, LAZY)
+COMMAND = (WORKLOADS / "hot_spot", SIZE, HOT, LAZY, *["flush"] * IN_GUEST)
 WINDOW = ("--working-set", "1s" if IN_GUEST else "300ms", "--live", "heat")
 SOFT_DIRTY = 1 << 55
 
@@ -31,7 +31,8 @@ def await_cold_memory(tracer):
 def soft_dirty_bits(pid, address):
     with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
         pagemap.seek(int(address, 16) // PAGE * 8)
-        return [word & SOFT_DIRTY for word in memoryview(pagemap.read(SIZE * MIB // PAGE * 8)).cast("Q")]
+        words = memoryview(pagemap.read(SIZE * MIB // PAGE * 8)).cast("Q")
+    return [word & SOFT_DIRTY for word in words]
 
 
 def test_a_hot_spot_is_measured_in_a_process_that_grew_before(lab, mode):

@@ -257,7 +257,7 @@ static void sharers_threads_and_places_are_restated(void **state)
 
 	(void)state;
 	act(bench, 20);
-	STORY_SEND(story, EVENT_PLACEMENT, .placement = { 7, "/pod" });
+	STORY_SEND(story, EVENT_PLACEMENT, .placement = { 7, "/pod", 0 });
 	STORY_SEND(story, EVENT_CGROUP, .cgroup = { .path = "/pod", .limit_bytes = GIB });
 	story_spawn(story, 200, true, false);
 	story_spawn(story, 300, true, true);

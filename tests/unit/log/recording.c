@@ -66,7 +66,7 @@ static uint64_t absorb_frames(struct stack_event *stack)
 	return hash;
 }
 
-#define FIELD(coding, member)                                                                      \
+#define FIELD(coding, member, ...)                                                                 \
 	if (strcmp(#coding, "text") == 0)                                                          \
 		hash = absorb(hash, (const char **)(void *)&body->member);
 #define CHOICE(...)
@@ -77,6 +77,7 @@ static uint64_t absorb_frames(struct stack_event *stack)
 		name##_CODING break;                                                               \
 	}
 
+/* NOLINTNEXTLINE(readability-function-size): a case for each event */
 static uint64_t absorb_texts(struct event *event)
 {
 	uint64_t hash = 0;

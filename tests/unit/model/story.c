@@ -86,7 +86,8 @@ uint32_t story_use_stack(struct story *story, const char *const *frames)
 	while (frames[depth])
 		depth++;
 	story->stack = ++story->stacks;
-	STORY_SEND(story, EVENT_STACK, .stack_definition = { story->stack, depth, frames, false });
+	STORY_SEND(story, EVENT_STACK,
+		   .stack_definition = { story->stack, depth, .frames = frames });
 	return story->stack;
 }
 

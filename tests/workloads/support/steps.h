@@ -30,6 +30,9 @@ struct step {
 /* Serves steps, among them "exit STATUS", and ends the process when the test hangs up. */
 __attribute__((noreturn)) void serve_steps(const char *channel, const struct step *steps);
 
+/* For a function that must be a frame of its own, under its own name. */
+#define SEPARATE __attribute__((noipa)) /* NOLINT(clang-diagnostic-unknown-attributes) */
+
 /* Ends the process with a message unless @condition holds. */
 #define REQUIRE(condition) ((condition) ? (void)0 : require_failed(__FILE__, __LINE__, #condition))
 __attribute__((noreturn)) void require_failed(const char *file, int line, const char *condition);

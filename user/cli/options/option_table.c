@@ -7,7 +7,7 @@
 
 #define SECTION(title) { .help = (title) },
 #define OPTION(name, letter, value, field, read, uses, text, ...)                                  \
-	{ name, letter, value, field, read, uses, .help = text, __VA_ARGS__ },
+	{ name, value, field, read, uses, letter, .help = text, __VA_ARGS__ },
 #define OWN(type, name) offsetof(struct options, name)
 #define PART(name) offsetof(struct options, name)
 

@@ -24,11 +24,11 @@ enum option_use {
 /* An option or, without a name, the title of those that follow. */
 struct option_spec {
 	const char *name;
-	char letter;       /* or 0 */
 	const char *value; /* what --help calls it; NULL if the option takes none */
 	size_t field;      /* the offset in struct options of what read() fills */
 	option_reader *read;
 	uint32_t uses;
+	char letter; /* or 0 */
 	const char *help;
 	name_list *choices; /* what --help-all lists after the help; may be NULL */
 };

@@ -151,7 +151,7 @@ static bool is_asked_for(const struct options *options, const struct view *view)
 	       view_list_has(&options->live_views, view);
 }
 
-static uint32_t sources_wanted(const struct options *options)
+uint32_t trace_sources(const struct options *options)
 {
 	uint32_t sources = options->sources ? options->sources : SOURCES_DEFAULT;
 
@@ -198,7 +198,7 @@ static int follow_targets(struct trace *trace, const struct options *options)
 		.duration_ns = options->duration_ns,
 		.heap_ns = options->heap_ns,
 		.period_ns = options->period_ns,
-		.sources = sources_wanted(options),
+		.sources = trace_sources(options),
 		.stacks = options->stacks,
 		.buffer_bytes = options->buffer_bytes,
 		.functions = &options->functions,

@@ -15,3 +15,5 @@ struct spectator {
 /* Returns the exit status. Without @spectator, it prints the usual report. */
 int trace_for(const struct spectator *spectator, const struct options *options);
 int trace_run(const struct options *options);
+/* What a trace would capture: enum source. */
+uint32_t trace_sources(const struct options *options);

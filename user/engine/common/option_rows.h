@@ -9,17 +9,17 @@
  */
 /* clang-format off */
 
-SECTION("What to trace")
+SECTION("What to watch")
 OPTION("pid", 'p', "PID,...", OWN(struct id_list, pids), read_tasks,
-       FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace these running processes, with all their threads")
+       FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "these running processes, with all their threads")
 OPTION("follow", 'f', NULL, OWN(bool, follow), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
-       "also trace their new children")
+       "also their new children")
 OPTION("tree", 0, NULL, OWN(bool, tree), read_flag, FOR_CAPTURE | FOR_SNAPSHOT | BRIEF,
-       "also trace their descendants, old and new")
+       "also their descendants, old and new")
 OPTION("cgroup", 0, "PATH", OWN(const char *, cgroup), read_text,
-       FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "trace the processes of a cgroup, as they come and go")
+       FOR_CAPTURE | FOR_SNAPSHOT | BRIEF, "the processes of a cgroup, as they come and go")
 OPTION("all", 0, NULL, OWN(bool, all), read_flag, FOR_CAPTURE | FOR_SNAPSHOT,
-       "trace every process but vmbpf itself")
+       "every process but vmbpf itself")
 OPTION("compat", 0, NULL, OWN(bool, compat), read_flag, FOR_CAPTURE,
        "trace 32-bit calls by 64-bit processes too (always on)")
 OPTION("duration", 'd', "TIME", OWN(uint64_t, duration_ns), read_time, FOR_CAPTURE | BRIEF,
@@ -70,7 +70,7 @@ OPTION("view", 0, "LIST", OWN(struct view_list, final_views), read_views, FOR_VI
 OPTION("live", 0, "LIST", OWN(struct view_list, live_views), read_views, FOR_TRACE | FOR_REPLAY,
        "views to print each interval (default summary), or none")
 OPTION("delta", 0, NULL, OWN(bool, delta), read_flag, FOR_VIEWS,
-       "make those count their own interval alone")
+       "make the live views count their own interval alone")
 OPTION("format", 0, "NAME", OWN(const struct format *, format), read_format,
        FOR_REPORTS | FOR_DOCTOR, "how to print (default text):", .choices = format_names)
 OPTION("json", 0, NULL, PART(format), read_json, FOR_REPORTS | FOR_DOCTOR | BRIEF,
@@ -88,7 +88,7 @@ OPTION("top", 0, "N", OWN(size_t, top), read_top, FOR_REPORTS,
 OPTION("count", 0, "all", OWN(bool, count_all), read_count_all, FOR_REPORTS,
        "count libraries and guards in the page statistics too")
 OPTION("strict", 0, NULL, OWN(bool, strict), read_flag, FOR_REPORTS,
-       "exit with 3 if any event was lost")
+       "exit with 3 if any event was lost, or a log or run is incomplete")
 OPTION("tlb-entries", 0, "N", OWN(uint32_t, tlb_entries), read_tlb_entries, FOR_REPORTS,
        "show how much a TLB of this size would reach")
 OPTION("detail", 0, "LEVEL", OWN(enum detail, detail), read_detail, FOR_REPORTS,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "engine/live/live.h"
+#include "engine/live/live_options.h"
 #include "host/family.h"
 
 /* Like capture_prepare() for each that is not yet in @prepared, which it is added to. */

@@ -178,11 +178,11 @@ static int take_lone_exit(struct graph_reader *reader, const struct graph_line *
 
 	if (!function)
 		return -1;
-	call_sender_send(
-		&reader->sender,
-		&(struct event){ .type = EVENT_FUNCTION_PROFILE,
-				 .cpu = line->cpu,
-				 .function_profile = { function->id, 1, line->duration_ns } });
+	call_sender_send(&reader->sender,
+			 &(struct event){ .type = EVENT_FUNCTION_PROFILE,
+					  .cpu = line->cpu,
+					  .function_profile = { function->id, 1,
+								.total_ns = line->duration_ns } });
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* The ways in which pmap, gdb and Android's tombstones write a mapping. */
 #pragma once
 
-#include "import/memory/listing.h"
+#include "import/memory/listing_line.h"
 
 /* @text is changed only if it is one. */
 bool other_tools_parse(struct listing *listing, char *text, struct listing_line *result);

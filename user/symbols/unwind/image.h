@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "bpf/stack/extras.h"
+#include "bpf/core/extras.h"
 #include "event/event.h"
 #include "event/memory.h"
 #include "event/trace.h"
@@ -18,7 +18,7 @@ struct stack_image {
 	uint64_t time_ns;
 	const uint8_t *bytes; /* from sp upward */
 	size_t size;
-	const void *extra; /* what the probes took for a runtime, or NULL; see bpf/stack/extras.h */
+	const void *extra; /* what the probes took for a runtime, or NULL; see bpf/core/extras.h */
 	size_t extra_size;
 	/*
 	 * By DWARF number; the stack pointer's is ignored.

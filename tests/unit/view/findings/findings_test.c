@@ -79,7 +79,8 @@ static void fault_stalls(struct story *story, uint64_t ms)
 	TIMES(ms)
 	{
 		STORY_SEND(story, EVENT_FAULT,
-			   .fault = { AT + i * PAGE, FAULT_MAJOR, SMALLEST_PAGE_SHIFT, NS_PER_MS });
+			   .fault = { AT + i * PAGE, FAULT_MAJOR, SMALLEST_PAGE_SHIFT,
+				      .latency_ns = NS_PER_MS });
 		pass(story, 2);
 	}
 }

@@ -270,7 +270,8 @@ static void churn_pairs_the_releaser_with_the_toucher(void **state)
 	toy->story->stack = toucher;
 	toy_touch(toy, 1500, 40);
 	toy_madvise(toy, 1500, 100, MADV_FREE);
-	STORY_SEND(toy->story, EVENT_FAULT, .fault = { toy_address(0), FAULT_WRITTEN, 12, 2000 });
+	STORY_SEND(toy->story, EVENT_FAULT,
+		   .fault = { toy_address(0), FAULT_WRITTEN, 12, .latency_ns = 2000 });
 
 	const struct table *table = story_table(toy->story, "churn", "refaults");
 

@@ -232,7 +232,7 @@ static void smaps_gives_sizes_but_no_positions(void **state)
 
 	add_vma(story, GIB, 8 * MIB, ANON_RW, "");
 	STORY_SEND(story, EVENT_RESIDENT_SIZE,
-		   .resident_size = { GIB, GIB + 8 * MIB, 5 * MIB, 4 * MIB, PAGE });
+		   .resident_size = { GIB, GIB + 8 * MIB, 5 * MIB, 4 * MIB, PAGE, 0 });
 	add_vma(story, 2 * GIB, MIB, ANON_RW, "");
 
 	const struct table *table = story_table(story, "maps", "vmas");

@@ -222,9 +222,9 @@ static void stalls_scale_the_timed_faults_and_keep_the_worst(void **state)
 	STORY_SEND(toy->story, EVENT_THREAD, .thread = { "reader" });
 	for (uint64_t page = 0; page < 200; page++) {
 		toy->story->now_ns += 1000;
-		STORY_SEND(
-			toy->story, EVENT_FAULT,
-			.fault = { toy_address(page), FAULT_MAJOR, 12, page % 2 ? 0 : 100 + page });
+		STORY_SEND(toy->story, EVENT_FAULT,
+			   .fault = { toy_address(page), FAULT_MAJOR, 12,
+				      .latency_ns = page % 2 ? 0 : 100 + page });
 	}
 
 	const struct table *table = story_table(toy->story, "stalls", "fault_latency");

@@ -23,7 +23,7 @@ struct claim {
 };
 
 #define FOR_EACH_PAGE(page, bits)                                                                  \
-	for (unsigned page = 0; ((page) = page_bits_find(bits, page, true)) < WINDOW_PAGES;        \
+	for (unsigned(page) = 0; ((page) = page_bits_find(bits, page, true)) < WINDOW_PAGES;       \
 	     (page)++)
 
 void sharing_deinit(struct sharing *sharing)

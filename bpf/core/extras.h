@@ -24,14 +24,14 @@ struct go_stack {
 	__u8 bytes[GO_STACK_BYTES];
 };
 
-/* Where one version of CPython keeps things. Each is an offset, and 0 where the version lacks it.
- */
-#define PYTHON_OFFSETS(X)                                                                          \
-	X(thread_id)                                                                               \
-	X(thread_frame) X(thread_cframe) X(cframe_frame) X(cframe_previous) X(frame_previous)      \
-		X(frame_code) X(frame_instruction) X(frame_is_entry) X(frame_owner) X(code_name)   \
-			X(code_file) X(code_first_line) X(code_lines) X(code_instructions)         \
-				X(ascii_text) X(compact_text)
+/* Where one version of CPython keeps things: each an offset, and 0 where the version lacks it. */
+/* clang-format off */
+#define PYTHON_OFFSETS(X) \
+	X(thread_id) X(thread_frame) X(thread_cframe) X(cframe_frame) X(cframe_previous) \
+	X(frame_previous) X(frame_code) X(frame_instruction) X(frame_is_entry) X(frame_owner) \
+	X(code_name) X(code_file) X(code_first_line) X(code_lines) X(code_instructions) \
+	X(ascii_text) X(compact_text)
+/* clang-format on */
 
 #define PYTHON_OFFSET_MEMBER(name) __u16 name;
 
