@@ -61,10 +61,11 @@ struct touched_event {
 
 /* What smaps says of a VMA, for the next PERIOD event. Both are 0 in a VMA that has none. */
 struct mapping_use_event {
-	uint64_t start;
+	uint64_t address; /* any in it; the middle, where it may be growing at either end */
 	uint64_t dirty_bytes, lazy_bytes;
 };
-#define MAPPING_USE_CODING FIELD(address, start) FIELD(address, dirty_bytes) FIELD(address, lazy_bytes)
+#define MAPPING_USE_CODING \
+	FIELD(address, address) FIELD(address, dirty_bytes) FIELD(address, lazy_bytes)
 
 /* Ends a period in which the touches of a process were measured. */
 struct period_event {

@@ -2,7 +2,7 @@
 
 import { sum } from "./data.js";
 import { changeIn, heldIn, withFrames } from "./moments.js";
-import { framesOf } from "./stacks.js";
+import { framesOf, PLACE } from "./stacks.js";
 import { bytes, count, duration, time } from "./units.js";
 
 /** @typedef {import("./data.js").Report} Report */
@@ -175,7 +175,7 @@ export function findFrames(root, matches) {
  * @param {string} name
  */
 export function moduleOf(name) {
-	if (name.endsWith(")") && name.includes(" ("))
-		return name.slice(name.lastIndexOf(" (") + 2, -1).replace(/:\d+$/, "");
+	const place = PLACE.exec(name);
+	if (place) return place[1].replace(/:\d+$/, "");
 	return name.slice(0, Math.max(0, name.lastIndexOf("+0x")));
 }

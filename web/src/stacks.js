@@ -4,14 +4,15 @@ import { baseName } from "./units.js";
 
 /** @typedef {import("./data.js").Row} Row */
 
+/** The brackets at the end of "f (libc.so.6)", which may hold a pair of their own. */
+export const PLACE = / \(((?:[^()]|\([^()]*\))*)\)$/;
+
 /**
  * "f (libc.so.6)" is "f".
  * @param {string} frame
  */
 function functionOf(frame) {
-	return frame.endsWith(")") && frame.includes(" (")
-		? frame.slice(0, frame.lastIndexOf(" ("))
-		: frame;
+	return frame.replace(PLACE, "");
 }
 
 /**

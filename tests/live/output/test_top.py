@@ -53,7 +53,7 @@ def test_it_leads_from_a_process_to_its_stacks_files_and_disks(lab, trace):
     top.press("Enter")
     top.expect(r" 4M +32M mmap +run_step")
     top.press("Enter")
-    top.expect(rf"^ +\d+ main \({re.escape(hostile.PLAIN)}\)$")
+    top.expect(rf"^ +\d+ main \(puppet.c:\d+\)\n(.*\n)+.* _start \({re.escape(hostile.PLAIN)}\)$")
     top.press("Escape")
     top.expect(rf"^Stacks of .* > {trace.start:x} ")
     top.press("4")

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "capture/ring/emit.h"
+#include "capture/ring/requests.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
 
@@ -145,6 +146,21 @@ static void forget_leavers(struct capture *capture)
 	ARRAY_FREE(&leavers);
 }
 
+/* What they touched while their probes were being placed is still in the ring, and comes first. */
+static void announce_running_heaps(struct capture *capture)
+{
+	bool any = false;
+
+	ID_MAP_FOR_EACH(struct probed_process, process, &capture->probing->processes)
+		any |= process->allocator != process->announced_allocator;
+	if (!any)
+		return;
+	capture_drain_ring(capture);
+	ID_MAP_FOR_EACH(struct probed_process, process, &capture->probing->processes)
+		if (!has_left(capture, process))
+			heap_placer_announce(capture, process);
+}
+
 void followers_keep_up(struct capture *capture)
 {
 	struct probing *probing = capture->probing;
@@ -168,9 +184,11 @@ void followers_keep_up(struct capture *capture)
 			process->needs_survey = process->has_new_code = true;
 		if (process->needs_survey)
 			survey(capture, process);
-		heap_placer_announce(capture, process);
+		if (process->held_thread)
+			heap_placer_announce(capture, process);
 		let_go(process);
 	}
+	announce_running_heaps(capture);
 	probing->lost_notices = lost;
 	closer_poll(&probing->placer.closer);
 }

@@ -50,7 +50,9 @@ static void send_uses(struct capture *capture, uint32_t pid, uint32_t thread)
 		if (line.kind != MAPS_LINE_MAPPING)
 			continue;
 		send_use(capture, &event);
-		event.mapping_use = (struct mapping_use_event){ .start = line.vma.start };
+		event.mapping_use = (struct mapping_use_event){
+			.address = line.vma.start + (line.vma.end - line.vma.start) / 2
+		};
 	}
 	send_use(capture, &event);
 }

@@ -220,13 +220,10 @@ static int prepare(struct session *session, struct error *error)
 				: check_descriptors(DESCRIPTORS_TO_RUN, error);
 }
 
-static void start(struct session *session)
+static void attach_targets(struct session *session)
 {
 	const struct live_options *options = session->options;
 
-	capture_start(session->capture, (struct start_event){ .version = options->version,
-							      .interval_ns = options->interval_ns,
-							      .tick_ns = session->tick_ns });
 	/* Each is traced before its state is read, so that nothing falls between. */
 	for (size_t i = 0; i < options->pid_count; i++) {
 		capture_attach(session->capture, options->pids[i]);
@@ -243,6 +240,18 @@ static void start(struct session *session)
 	auditor_read_newcomers(&session->auditor);
 	session->kinship_doubts = session->auditor.newcomers_read;
 	kinship_survey(&session->kinship, session->capture, session->auditor.mirror);
+}
+
+static void start(struct session *session)
+{
+	const struct live_options *options = session->options;
+
+	capture_start(session->capture, (struct start_event){ .version = options->version,
+							      .interval_ns = options->interval_ns,
+							      .tick_ns = session->tick_ns });
+	/* A command's first events stay in the ring until now, so that it starts from nothing. */
+	if (!options->command)
+		attach_targets(session);
 	capture_emit(session->capture, &(struct event){ .type = EVENT_READY });
 }
 

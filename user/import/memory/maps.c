@@ -70,7 +70,7 @@ static bool send_uses(const struct event_sink *sink, const struct maps_list *lis
 	ARRAY_FOR_EACH(mapping, &list->mappings) {
 		struct event event = { .type = EVENT_MAPPING_USE, .mapping_use = mapping->use };
 
-		event.mapping_use.start = mapping->vma.start;
+		event.mapping_use.address = mapping->vma.start;
 		if ((mapping->use.dirty_bytes || mapping->use.lazy_bytes) &&
 		    !send_for_process(sink, event))
 			return false;

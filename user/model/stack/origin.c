@@ -46,16 +46,34 @@ bool starts_with_any(const char *text, const char *const *prefixes)
 	return false;
 }
 
+/* Both names may hold brackets, so the module's is the one that the frame's last closes. */
+size_t frame_function_length(const char *frame)
+{
+	size_t length = strlen(frame);
+	size_t last_opening = length;
+	int depth = 0;
+
+	for (size_t at = length; at > 1 && frame[length - 1] == ')'; at--) {
+		depth += (frame[at - 1] == ')') - (frame[at - 1] == '(');
+		if (frame[at - 1] != '(' || frame[at - 2] != ' ')
+			continue;
+		if (depth <= 0)
+			return at - strlen(" (");
+		last_opening = last_opening == length ? at - strlen(" (") : last_opening;
+	}
+	return last_opening;
+}
+
 /* Drops the prefixes that glibc gives to its own names for a function. */
 static struct frame parse_frame(const char *text)
 {
 	static const char *const decorations[] = { "__GI_", "__libc_", "__" };
-	const char *parenthesis = strrchr(text, '(');
+	const char *after_name = text + frame_function_length(text);
 	struct frame frame = { .function = "", .module = text };
 
-	if (!parenthesis)
+	if (!*after_name)
 		return frame;
-	frame.module = parenthesis + 1;
+	frame.module = after_name + strlen(" (");
 	frame.function = text;
 	for (size_t i = 0; i < ARRAY_SIZE(decorations); i++)
 		if (strncmp(frame.function, decorations[i], strlen(decorations[i])) == 0)
@@ -112,14 +130,6 @@ bool frame_is_allocator(const char *frame)
 const char *frame_module(const char *frame)
 {
 	return parse_frame(frame).module;
-}
-
-size_t frame_function_length(const char *frame)
-{
-	const char *module = strrchr(frame, '(');
-
-	return module && module > frame && module[-1] == ' ' ? (size_t)(module - 1 - frame)
-							     : strlen(frame);
 }
 
 enum origin origin_of_module(const char *path)

@@ -23,7 +23,8 @@ static void say_what_filled(struct error *text, const struct scene *scene,
 		APPEND(text, " %s of the cgroup was shared memory or tmpfs",
 		       units_bytes(cause->shared_bytes).text);
 		if (file)
-			APPEND(text, ", with %s in %s", units_bytes(file->bytes).text, file->name);
+			APPEND(text, ", with %s in %s",
+			       units_bytes(MIN(file->bytes, cause->shared_bytes)).text, file->name);
 		APPEND(text, "%s", ".");
 	}
 	if (cause->kernel_bytes > cause->limit_bytes / NOTABLE_PART)

@@ -165,6 +165,7 @@ static void add_remark(struct table *table, size_t row, size_t column, const cha
 	table_replace_cell(table, row, column, cell_list(items, shown.list_length + 1));
 }
 
+/* Only the later of two rows says so, since it may be too far down to be shown. */
 void short_stacks_tell_apart(struct table *table)
 {
 	if (!table_cell(table, 0, "lines") ||
@@ -176,9 +177,8 @@ void short_stacks_tell_apart(struct table *table)
 	AUTO_FREE struct frame_label *remarks = xcalloc(count, sizeof(*remarks));
 
 	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0; j < count && !*remarks[i].text; j++)
-			if (i != j &&
-			    lists_equal(table_row(table, i)[column], table_row(table, j)[column]))
+		for (size_t j = 0; j < i && !*remarks[i].text; j++)
+			if (lists_equal(table_row(table, i)[column], table_row(table, j)[column]))
 				remarks[i] = difference((struct row){ table, i },
 							(struct row){ table, j });
 	for (size_t i = 0; i < count; i++)

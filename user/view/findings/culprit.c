@@ -141,6 +141,14 @@ static bool names_keeper(const struct known_stack *stack, uint32_t agent)
 		(agent == MAP_CALL_MMAP || agent == MAP_CALL_MREMAP));
 }
 
+bool culprit_has_mapped_blocks(const struct scene *scene, struct culprit culprit)
+{
+	const struct known_stack *creator = stack_find(scene, culprit.stack);
+
+	return creator && creator->blame.manager == MANAGER_GLIBC &&
+	       names_keeper(creator, culprit.holder->agent);
+}
+
 static void add_caveat(struct finding *finding, const struct known_stack *stack)
 {
 	finding_append(finding,

@@ -33,3 +33,5 @@ const struct process *culprit_find_process(const struct scene *scene, uint32_t p
  */
 void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
 			    struct culprit culprit);
+/* Whether malloc gave each of its blocks a mapping. It must be among the holders. */
+bool culprit_has_mapped_blocks(const struct scene *scene, struct culprit culprit);

@@ -65,7 +65,9 @@ static void add_process(const struct scene *scene, struct table *table, struct c
 	TABLE_ROW(table, pid, cell_text(comm), resident_cell(scene, churn->released_bytes),
 		  cell_if(known, cell_uint(churn->refaulted_pages)),
 		  cell_if(known, cell_uint(churn->refaulted_pages * scene->page_size)),
-		  refault_time(scene, churn), resident_cell(scene, churn->release_ns),
+		  refault_time(scene, churn),
+		  cell_if(scene->has_pages && !scene->trace->start.without_syscalls,
+			  cell_uint(churn->release_ns)),
 		  resident_cell(scene, churn->lazy_bytes),
 		  cell_if(known, cell_uint(churn->lazy_refaulted_pages)));
 }
@@ -105,7 +107,10 @@ static void note_churn(const struct scene *scene, struct table *table)
 			       "%s of resident memory was given back, and %s (%s) came back in.",
 			       units_bytes(total.released_bytes).text, units_bytes(refaulted).text,
 			       share_text(refaulted, MAX(total.released_bytes, refaulted)).text);
-	if (total.faults && time.kind != CELL_NULL)
+	if (total.faults && time.kind != CELL_NULL && scene->trace->start.without_syscalls)
+		table_add_note(table, "That cost about %s in faults, by a timed sample.",
+			       units_duration(time.unsigned_value).text);
+	else if (total.faults && time.kind != CELL_NULL)
 		table_add_note(table,
 			       "That cost about %s in faults, by a timed sample, and %s in the "
 			       "calls that gave it back.",

@@ -114,9 +114,9 @@ static void add_row(const struct scene *scene, struct table *table, const struct
 
 static void note_charge(struct table *table, const struct cgroup_event *usage)
 {
-	AUTO_FREE char *limit = usage->limit_bytes
-					? xasprintf(" of %s", units_bytes(usage->limit_bytes).text)
-					: xstrdup("");
+	uint64_t nearest = cgroup_nearest_limit(usage);
+	AUTO_FREE char *limit =
+		nearest ? xasprintf(" of %s", units_bytes(nearest).text) : xstrdup("");
 
 	table_add_note(table, "cgroup %s is charged %s%s, of which %s is reclaimable cache.",
 		       usage->path, units_bytes(usage->charge_bytes).text, limit,

@@ -108,14 +108,15 @@ static void note_cost(const struct scene *scene, struct table *table)
 		!trace->start.light && trace->cost.added_ns > period_ns / NOTABLE_COST_PART;
 
 	if (trace->cost.memory_bytes)
-		table_add_note(table,
-			       "vmbpf used %s of CPU and %s, and added about %s to the targets%s.",
-			       units_duration(trace->cost.cpu_ns).text,
-			       units_bytes(trace->cost.memory_bytes).text,
-			       units_duration(trace->cost.added_ns).text,
-			       could_be_lighter && !(trace->start.sources & SOURCE_HEAP)
-				       ? "; --light adds far less"
-				       : "");
+		table_add_note(
+			table, "vmbpf used %s of CPU and %s, and added %s%s to the targets%s.",
+			units_duration(trace->cost.cpu_ns).text,
+			units_bytes(trace->cost.memory_bytes).text,
+			trace->cost.added_ns ? "about " : "next to nothing",
+			trace->cost.added_ns ? units_duration(trace->cost.added_ns).text : "",
+			could_be_lighter && !(trace->start.sources & SOURCE_HEAP)
+				? "; --light adds far less"
+				: "");
 }
 
 /* Returns how many it has put in @names. */

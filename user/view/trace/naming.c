@@ -94,7 +94,7 @@ struct cell naming_judge(const struct scene *scene, struct table *health)
 	struct naming best = share_of(creators) > share_of(touchers) ? creators : touchers;
 	char opening[96];
 
-	if (share_of(best) < 0)
+	if (share_of(best) < 0 || creators.bytes < LEAST_BYTES)
 		return cell_null();
 	snprintf(opening, sizeof(opening),
 		 "%s of the growth has a named frame in the program's own code",

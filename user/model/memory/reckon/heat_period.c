@@ -146,10 +146,26 @@ static void visit_mapping(struct walk *walk, uint64_t time_ns)
 	ARRAY_PUSH(&walk->heat->mappings, walk->mapping);
 }
 
+/* Files each use under the start of the VMA that holds its address. */
+static void match_uses(struct space *space)
+{
+	struct id_map stated = space->heat->uses;
+
+	space->heat->uses = (struct id_map){ 0 };
+	ID_MAP_FOR_EACH(struct mapping_use_event, use, &stated) {
+		const struct vma *vma = space_vma_at(space, use->address);
+
+		use->address = vma ? vma->range.start : use->address;
+		heat_state_use(space->heat, use);
+	}
+	id_map_clear(&stated, free);
+}
+
 void heat_end_period(struct space *space, const struct period_event *period, uint64_t time_ns)
 {
 	struct id_map owners = { 0 };
 
+	match_uses(space);
 	heat_begin_report(space->heat, period);
 	SPACE_FOR_EACH_VMA(vma, space)
 		visit_mapping(&(struct walk){ space, space->heat, vma, .owners = &owners },

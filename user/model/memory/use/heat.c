@@ -44,7 +44,7 @@ void heat_state_use(struct heat *heat, const struct mapping_use_event *use)
 	struct mapping_use_event *copy = NEW(struct mapping_use_event);
 
 	*copy = *use;
-	free(id_map_put(&heat->uses, use->start, copy));
+	free(id_map_put(&heat->uses, use->address, copy));
 }
 
 /* Returns whether it is any different from a window that was never touched. */

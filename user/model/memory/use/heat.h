@@ -44,7 +44,7 @@ struct huge_candidate {
 struct heat {
 	/* For the period that is being reported: */
 	struct id_map windows; /* by number */
-	struct id_map uses;    /* by start */
+	struct id_map uses;    /* by address */
 	/* Of the last whole one: */
 	struct period_event period;
 	ARRAY(struct heat_mapping) mappings;

@@ -24,7 +24,8 @@ void cgroup_cache_rule(struct inquiry *inquiry)
 			units_bytes(usage->cache_bytes).text);
 
 		if (file)
-			finding_append(finding, "; %s is of %s", units_bytes(file->bytes).text,
+			finding_append(finding, "; %s of that is from %s",
+				       units_bytes(MIN(file->bytes, usage->cache_bytes)).text,
 				       file->name);
 		finding_append(finding, ".");
 		if (usage->has_details)

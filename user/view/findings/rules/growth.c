@@ -64,14 +64,14 @@ static struct limit nearest_limit(const struct scene *scene, const struct proces
 						     process_footprint(process).sizes.vm_bytes) });
 	if (cgroup) {
 		const struct cgroup_event *usage = &cgroup->usage;
+		uint64_t limit = cgroup_nearest_limit(usage);
 
 		/* The cache makes way. */
 		consider(&nearest,
-			 (struct limit){
-				 "its cgroup's limit of", usage->limit_bytes,
-				 saturating_subtract(usage->limit_bytes,
-						     saturating_subtract(usage->charge_bytes,
-									 usage->cache_bytes)) });
+			 (struct limit){ "its cgroup's limit of", limit,
+					 saturating_subtract(
+						 limit, saturating_subtract(usage->charge_bytes,
+									    usage->cache_bytes)) });
 	}
 	return nearest;
 }
@@ -95,7 +95,9 @@ void growth_rule(struct inquiry *inquiry)
 	uint64_t gain = highs[FIFTHS - 1] - highs[0];
 	double per_ns = (double)gain / ((double)period_ns * (FIFTHS - 1) / FIFTHS);
 	const struct process *process = culprit_find_process(scene, culprit.holder->pid);
-	struct limit limit = process ? nearest_limit(scene, process, gain) : (struct limit){ 0 };
+	bool is_diagnosed = finding_of_kind(inquiry, "leak");
+	struct limit limit = process && !process->oom_killed ? nearest_limit(scene, process, gain)
+							     : (struct limit){ 0 };
 	struct finding *finding =
 		finding_add(inquiry,
 			    (struct finding){ "growth", URGENCY_GROWING, .bytes = gain,
@@ -108,8 +110,14 @@ void growth_rule(struct inquiry *inquiry)
 		finding_append(finding, "; at that rate it reaches %s %s in %s", limit.name,
 			       units_bytes(limit.bytes).text,
 			       units_duration((uint64_t)((double)limit.room / per_ns)).text);
-	finding_append(finding, ". Growth is not yet a leak.");
+	finding_append(finding, ".");
+	if (is_diagnosed || (process && process->oom_killed))
+		return; /* an earlier finding names the code */
+	finding_append(finding, " Growth is not yet a leak.");
 	culprit.amount =
 		MAX(culprit.amount, MIN(culprit.holder->grown_bytes, culprit.holder->real_bytes));
 	culprit_explain_memory(inquiry, finding, culprit);
+	if (!(scene->trace->start.sources & SOURCE_HEAP) &&
+	    culprit_has_mapped_blocks(scene, culprit))
+		finding_append(finding, " --heap shows whether any of it is freed.");
 }

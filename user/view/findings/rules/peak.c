@@ -19,7 +19,7 @@ void peak_rule(struct inquiry *inquiry)
 	struct culprit culprit =
 		culprit_among_holders(inquiry, offsetof(struct peak_holder, grown_bytes));
 	const struct finding *earlier =
-		finding_of_kind(inquiry, "growth") ?: finding_of_kind(inquiry, "oom");
+		finding_of_kind(inquiry, "oom") ?: finding_of_kind(inquiry, "leak") ?: finding_of_kind(inquiry, "growth");
 	bool said = earlier && earlier->stack == culprit.stack;
 	struct finding *finding =
 		finding_add(inquiry,

@@ -1,4 +1,6 @@
 /* The heap view: whose blocks are live, and which resident pages they keep. */
+#include <inttypes.h>
+
 #include "view/common/heaps.h"
 #include "view/common/holders.h"
 #include "view/common/stack_cells.h"
@@ -92,8 +94,10 @@ static void add_splits(const struct scene *scene, const heap_list *heaps)
 			  cell_uint(reckoning->time_ns), cell_uint(heap->heap->is_stopped));
 	}
 	if (calls)
-		table_add_note(table, "The probes were met %s times, which added about %s.",
-			       units_count(calls).text, units_duration(calls * HEAP_CALL_NS).text);
+		table_add_note(table,
+			       "%" PRIu64
+			       " calls of the allocator were probed, which added about %s.",
+			       calls, units_duration(calls * HEAP_CALL_NS).text);
 	if (heaps->count && damage_lost_of_kind(&scene->trace->damage, LOSS_CALLS))
 		table_add_note(table, "Calls were lost, so some freed blocks may count as live, "
 				      "and some live ones be missing.");

@@ -95,10 +95,11 @@ static void add_cgroup(const struct scene *scene, struct table *table, const str
 		  cell_if(known, cell_uint(sums.limit_hits)),
 		  cell_if(known, cell_uint(sums.oom_kills)),
 		  cell_if(known, cell_uint(sums.refaults)), cell_text(usage->path));
-	if (table_row_count(table) == 1 && sums.throttles + sums.limit_hits)
-		table_add_note(table,
-			       "%s was over memory.high %s times, and hit its hard limit %s times.",
-			       usage->path, units_count(sums.throttles).text,
+	if (table_row_count(table) == 1 && sums.throttles)
+		table_add_note(table, "%s went over memory.high %s times.", usage->path,
+			       units_count(sums.throttles).text);
+	if (table_row_count(table) == 1 && sums.limit_hits)
+		table_add_note(table, "%s hit its hard limit %s times.", usage->path,
 			       units_count(sums.limit_hits).text);
 }
 
