@@ -39,11 +39,6 @@ def code_of(pid, name):
         return memory.read(code.end - code.start)
 
 
-def pause(tracer):
-    tracer.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: procfs.stat(tracer.process.pid).state == "T", "vmbpf to stop")
-
-
 def profile(probes, *command, status=0):
     return run("--json", "-i", 0, "--probe", probes, "--", *command, status=status)
 
@@ -233,7 +228,7 @@ def test_a_library_that_is_overwritten_loses_its_old_probes(lab):
 def test_a_held_command_goes_on_if_vmbpf_is_killed(lab):
     target = lab.channel(Workload)
     tracer = lab.launch(target, "nested_calls", "--probe", "often")
-    pause(tracer)
+    tracer.pause()
     target.begin("open", "libz.so.1")
     wait_for(lambda: procfs.stat(target.pid).state == "T", "the command to be held")
     tracer.process.kill()
@@ -244,7 +239,7 @@ def test_a_held_command_goes_on_if_vmbpf_is_killed(lab):
 def test_every_entry_and_exit_is_either_seen_or_counted_as_lost(lab):
     target = lab.workload("nested_calls")
     tracer = lab.attach(target, "--probe", "often", "--buffer", "64K", "--events", "mappings")
-    pause(tracer)
+    tracer.pause()
     target.step("often", 5000)
     tracer.process.send_signal(signal.SIGCONT)
     tracer.settle()

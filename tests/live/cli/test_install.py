@@ -50,6 +50,14 @@ def test_the_installed_program_traces_and_replays(prefix, lab):
     assert run("replay", log, "--json", program=program).stdout == live.stdout
 
 
+def test_systemd_accepts_the_unit(lab):
+    subprocess.run(["make", "-s", "install", f"PREFIX={lab.directory}"], cwd=REPOSITORY, check=True)
+    [unit] = lab.directory.rglob("vmbpf@.service")
+    verdict = subprocess.run(["systemd-analyze", "verify", "--man=no", f"{unit}:vmbpf@shop.service"],
+                             capture_output=True, text=True)
+    assert (verdict.returncode, verdict.stderr) == (0, "")
+
+
 def test_uninstall_leaves_no_file(lab):
     make("install", lab.directory)
     assert (lab.directory / "opt/v/share/doc/vmbpf/docs/reference/usage.md").exists()

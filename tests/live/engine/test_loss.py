@@ -34,11 +34,6 @@ input("one more\\n")
 """
 
 
-def pause(tracer):
-    tracer.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: procfs.stat(tracer.process.pid).state == "T", "vmbpf to stop")
-
-
 def flood(puppet):
     start = puppet.region(FLOOD)
     puppet.write(start, FLOOD)
@@ -56,7 +51,7 @@ def test_flood_while_paused_is_reported_and_put_right(lab, mode):
     tracer.wait_intervals(1)
     calm = f"{tracer.intervals()[-1] / 1e9:.9f}"
 
-    pause(tracer)
+    tracer.pause()
     flood(puppet)
     puppet.step("munmap", doomed, MIB)
     tracer.process.send_signal(signal.SIGCONT)
@@ -82,7 +77,7 @@ def test_processes_that_come_and_go_during_a_loss_are_found(lab):
     leaver = parent.spawn("fork", lab.channel(Puppet))
     tracer.wait_intervals(1)
 
-    pause(tracer)
+    tracer.pause()
     flood(parent)
     leaver.exit()
     children = [parent.spawn("fork", lab.channel(Puppet)) for _ in range(3)]
@@ -109,7 +104,7 @@ def test_threads_that_exit_during_a_loss_are_not_kept_for_ever(lab):
 
     tracer = lab.trace("-p", server.pid, "--buffer", "1M", "--stacks", "none", "--view", "io")
     step()
-    pause(tracer)
+    tracer.pause()
     step()
     tracer.process.send_signal(signal.SIGCONT)
     tracer.settle()

@@ -49,6 +49,13 @@ class Lab(ExitStack):
             os.fsync(file)
         return path
 
+    def cold_file(self, name: str, size: int) -> Path:
+        """The same with none of its pages cached."""
+        path = self.file(name, size)
+        with path.open() as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return path
+
     def set(self, setting: str, value: int | str) -> None:
         """Changes a file of /proc/sys or /sys until the test ends."""
         assert IN_GUEST, "a test that changes the system must be guest_only"

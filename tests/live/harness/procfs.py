@@ -62,6 +62,10 @@ def anonymous_bytes(pid: int) -> int:
     return sum(smaps(pid, "Anonymous").values())
 
 
+def high_water_mark(pid: int) -> int:
+    return int(re.findall(rb"VmHWM:\s+(\d+)", read(pid, "status"))[0]) * KIB
+
+
 def stat(pid: int) -> Stat:
     """The fault counts are those of all threads together."""
     fields = read(pid, "stat").rpartition(b")")[2].split()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .environment import PATIENCE, VMBPF, wait_for
-from .procfs import Vma
+from .procfs import Vma, stat
 
 Row = dict[str, Any]
 Table = dict[str, Any]
@@ -139,6 +139,11 @@ class Tracer(Tables):
     def settle(self) -> None:
         """Waits out the interval under way and the two that vmbpf may take to be exact."""
         self.wait_intervals(3)
+
+    def pause(self) -> None:
+        """Until SIGCONT, so that the ring fills."""
+        self.process.send_signal(signal.SIGSTOP)
+        wait_for(lambda: stat(self.process.pid).state == "T", "vmbpf to stop")
 
     def stop(self, how: signal.Signals = signal.SIGINT, status: int | None = 0) -> Report:
         self.process.send_signal(how)

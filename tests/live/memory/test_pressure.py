@@ -37,13 +37,6 @@ def kinds(report):
     return {row["kind"] for row in report.rows("findings")} & ABOUT_CGROUPS
 
 
-def cold_file(lab, size):
-    path = lab.file("data", size)
-    with path.open() as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    return path
-
-
 def shared_file(lab):
     path = Path("/dev/shm") / lab.directory.name
     lab.callback(path.unlink, missing_ok=True)
@@ -51,7 +44,7 @@ def shared_file(lab):
 
 
 def test_a_cgroup_full_of_cache_is_no_alarm(lab):
-    cgroup, data = limited_cgroup(lab, max="32M"), cold_file(lab, 40 * MIB)
+    cgroup, data = limited_cgroup(lab, max="32M"), lab.cold_file("data", 40 * MIB)
     shell = Shell(lab, cgroup)
     shell.run(f"exec 3<{data}; cat <&3 >/dev/null")
     report = shell.report()
@@ -79,7 +72,7 @@ def test_a_cgroup_full_of_shmem_names_the_file(lab, mode):
 
 
 def test_a_cgroup_that_thrashes_says_who_waited(lab, mode):
-    cgroup, data = limited_cgroup(lab, max="16M"), cold_file(lab, 24 * MIB)
+    cgroup, data = limited_cgroup(lab, max="16M"), lab.cold_file("data", 24 * MIB)
     shell = Shell(lab, cgroup, *mode)
     shell.run(f"cat {data} {data} {data} {data} >/dev/null")
     report = shell.report()

@@ -8,6 +8,7 @@
 #include "capture/ring/requests.h"
 #include "capture/task/processes.h"
 #include "host/machine.h"
+#include "host/procfs.h"
 
 #define POLL_US 100
 #define MAX_POLLS 2000
@@ -84,10 +85,26 @@ static void let_go(struct probed_process *process)
 	process->held_thread = 0;
 }
 
+static void mention_lost_main_thread(struct capture *capture, uint32_t pid)
+{
+	struct probing *probing = capture->probing;
+	uint32_t thread = procfs_live_thread(pid);
+
+	if (!probing->programs.has_multi_links || !thread || thread == pid ||
+	    *probing->headless.message)
+		return;
+	error_set(&probing->headless,
+		  "the main thread of process %u has exited, so it gets no more probes; "
+		  "name it with -p in a new trace",
+		  pid);
+	capture->options.warn(probing->headless.message);
+}
+
 int followers_place(struct capture *capture, struct probed_process *process, struct error *error)
 {
 	struct probing *probing = capture->probing;
 
+	mention_lost_main_thread(capture, process->pid);
 	copies_begin_survey(&process->probed);
 	if (probing->watches_heaps &&
 	    heap_placer_survey(&probing->heaps, capture, &probing->placer, process, error))

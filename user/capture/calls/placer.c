@@ -85,7 +85,8 @@ static int place_batch(struct survey *survey, struct placed_file *placed, const 
 			survey->error,
 			"%s in process %u needs %zu probes, and the limit is %zu in all%s; "
 			"name fewer functions",
-			name, pid, batch->sites.count, limit, multi ? "" : " before Linux 6.6");
+			name, pid, batch->sites.count, limit,
+			multi ? "" : " before Linux 6.6, or without a main thread");
 	placer->site_count += batch->sites.count;
 	placed->sites += batch->sites.count;
 	if (!uprobes_attach(&placed->links, placer->programs, placed->file->descriptor, batch, pid,

@@ -215,6 +215,8 @@ static void send_gaps(struct capture *capture)
 	}
 	if (*probing->moved.message)
 		add_gap(&gaps, probing->moved.message);
+	if (*probing->headless.message)
+		add_gap(&gaps, probing->headless.message);
 	if (*probing->failure.message)
 		add_gap(&gaps, probing->failure.message);
 	ARRAY_FOR_EACH(wish, &probing->wishes.list) {

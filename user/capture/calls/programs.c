@@ -28,7 +28,7 @@ int call_programs_load(struct call_programs *programs, const struct probes *firs
 	if (!skeleton || share_state(skeleton, first->skeleton))
 		return requirements_explain(errno, "open the probes on functions", error);
 	requirements_do_without_modules(skeleton->obj);
-	programs->has_multi_links = uprobes_have_multi_links();
+	programs->has_multi_links = first->uses_multi_links;
 	if (programs->has_multi_links)
 		bpf_program__set_expected_attach_type(skeleton->progs.on_site,
 						      UPROBE_MULTI_ATTACH_TYPE);

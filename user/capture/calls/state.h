@@ -19,7 +19,9 @@ struct probing {
 	bool watches_heaps, follows_code;
 	struct id_map processes; /* pid to struct probed_process */
 	uint32_t lost_notices;
-	uint64_t late_count;  /* how often code could run before its probes were in place */
-	struct error moved;   /* the latest news of code that a process has moved, or "" */
+	uint64_t late_count; /* how often code could run before its probes were in place */
+	struct error moved;  /* the latest news of code that a process has moved, or "" */
+	struct error
+		headless; /* the first process that could not be probed for want of a main thread */
 	struct error failure; /* the first to place probes during the trace, or "" */
 };

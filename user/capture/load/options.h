@@ -19,8 +19,9 @@ struct kernel_counts {
 struct capture_options {
 	uint32_t sources;
 	bool follow, titles, light, debuginfod;
-	bool needs_call_results; /* the errors and latencies of mapping calls */
-	const char *cgroup;      /* to trace whole, or NULL */
+	bool has_headless_target; /* its main thread has exited */
+	bool needs_call_results;  /* the errors and latencies of mapping calls */
+	const char *cgroup;       /* to trace whole, or NULL */
 	bool all;
 	enum stack_mode stacks;
 	uint64_t buffer_bytes;

@@ -180,7 +180,7 @@ static int open_object(struct probes *probes, const struct capture_options *opti
 		saturating_subtract(hook_count_arguments(btf, "mmap_lock_released"), 1);
 	probes->skeleton->rodata->settings.pause_argument =
 		saturating_subtract(hook_count_arguments(btf, "balance_dirty_pages"), 2);
-	if (probes->sources & SOURCE_HEAP && uprobes_have_multi_links()) {
+	if (probes->sources & SOURCE_HEAP && probes->uses_multi_links) {
 		bpf_program__set_expected_attach_type(probes->skeleton->progs.on_heap_entry,
 						      UPROBE_MULTI_ATTACH_TYPE);
 		bpf_program__set_expected_attach_type(probes->skeleton->progs.on_heap_return,
@@ -269,6 +269,8 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 		return -1;
 	probes->sources = options->sources;
 	probes->by_syscalls = wants_syscalls(options, btf);
+	/* Such a link finds the address space through the main thread. */
+	probes->uses_multi_links = !options->has_headless_target && uprobes_have_multi_links();
 	probes->lock_hooks = hooks_describe_lock(btf);
 	if (options->light)
 		give_up(probes, SOURCE_FILES, "needs the full mode");

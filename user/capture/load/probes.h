@@ -18,6 +18,7 @@ struct probes {
 	uint32_t missing_sources; /* those that were asked for and cannot be had */
 	char *why_missing[sizeof(uint32_t) * CHAR_BIT]; /* by the number of the bit */
 	bool by_syscalls;
+	bool uses_multi_links;  /* for uprobes */
 	const char *lock_hooks; /* in words, those that serve otherwise */
 	uint64_t ring_bytes;
 	int ring, missed_io, parked_exits, allocations, recipes; /* descriptors of maps */

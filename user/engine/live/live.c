@@ -112,6 +112,14 @@ static uint64_t tick_for(uint64_t interval_ns)
 	return interval_ns;
 }
 
+static bool has_headless_target(const struct live_options *options)
+{
+	for (size_t i = 0; i < options->pid_count; i++)
+		if (procfs_live_thread(options->pids[i]) != (uint32_t)options->pids[i])
+			return true;
+	return false;
+}
+
 static int open_capture(struct session *session, struct error *error)
 {
 	const struct live_options *options = session->options;
@@ -122,6 +130,7 @@ static int open_capture(struct session *session, struct error *error)
 		.follow = options->follow || options->tree || options->command,
 		.titles = options->titles,
 		.light = options->light,
+		.has_headless_target = has_headless_target(options),
 		.debuginfod = options->debuginfod,
 		.needs_call_results = options->needs_call_results,
 		.cgroup = options->cgroup,

@@ -7,6 +7,10 @@
 #define TOUCHING_KINDS (1U << FAULT_KIND_FIRST_TOUCH | 1U << FAULT_KIND_HUGE)
 #define FILE_KINDS (1U << FAULT_KIND_FILE_CACHED | 1U << FAULT_KIND_FILE_READ)
 
+#define SUMMED_FRAMES 2
+#define MOST_NAMED_FRAMES 4
+#define LONG_NAME_BYTES 120
+
 struct suspect {
 	struct culprit sum;
 	uint64_t largest;
@@ -19,20 +23,50 @@ static uint64_t function_key(const struct scene *scene, uint32_t stack)
 	return known ? hash_text(known->frames[known->blame.frame]) : 0;
 }
 
-/* The blamed function may be a helper that serves many. Returns 0 if its caller says no more. */
-static uint32_t telling_caller(const struct known_stack *stack)
+static bool caller_tells_more(const struct known_stack *stack, uint32_t frame)
 {
 	static const char *const outermost[] = { "main ", "main.main ", "<module> ", NULL };
-	uint32_t caller = stack->blame.frame + 1U;
+	uint32_t caller = frame + 1;
 
 	if (caller >= stack->depth || stack->blame.role != ROLE_OWN ||
 	    starts_with_any(stack->frames[caller], outermost) ||
 	    frame_function_length(stack->frames[caller]) == strlen(stack->frames[caller]))
-		return 0;
+		return false;
 	return blame_role(stack->frames[caller], stack->places ? &stack->places[caller] : NULL,
-			  stack->blame.is_scripted) == ROLE_OWN
-		       ? caller
-		       : 0;
+			  stack->blame.is_scripted) == ROLE_OWN;
+}
+
+/* The blamed function may be a helper that serves many. Returns 0 if its caller says no more. */
+static uint32_t telling_caller(const struct known_stack *stack)
+{
+	return caller_tells_more(stack, stack->blame.frame) ? stack->blame.frame + 1U : 0;
+}
+
+/* How many frames two stacks have in common, from the blamed one outwards. */
+static uint32_t common_frames(const struct known_stack *a, const struct known_stack *b)
+{
+	uint32_t count = 0;
+
+	/* The table keeps each text once. */
+	while (a->blame.frame + count < a->depth && b->blame.frame + count < b->depth &&
+	       a->frames[a->blame.frame + count] == b->frames[b->blame.frame + count])
+		count++;
+	return count;
+}
+
+/* A sum is over a function and its caller. Callers further out are named if all stacks agree. */
+static uint32_t frames_to_name(const struct scene *scene, const struct known_stack *stack)
+{
+	uint32_t count = 1;
+
+	while (count < MOST_NAMED_FRAMES &&
+	       caller_tells_more(stack, stack->blame.frame + count - 1))
+		count++;
+	ID_MAP_FOR_EACH(const struct known_stack, other,
+			&model_stacks(scene->context->model)->by_id)
+		if (common_frames(stack, other) >= SUMMED_FRAMES)
+			count = MIN(count, common_frames(stack, other));
+	return count;
 }
 
 uint64_t culprit_key(const struct scene *scene, uint32_t stack)
@@ -101,14 +135,16 @@ struct frame_label culprit_name(const struct scene *scene, uint32_t stack)
 	const struct known_stack *known = stack_find(scene, stack);
 	struct frame_label label = { "code whose stack was not taken" };
 
-	if (known)
-		label = frame_label(known, known->blame.frame);
-	if (known && telling_caller(known)) {
-		AUTO_FREE char *both = xasprintf("%s ← %s", label.text,
-						 frame_label(known, telling_caller(known)).text);
+	if (!known)
+		return label;
+	label = frame_label(known, known->blame.frame);
+	for (uint32_t i = 1, count = frames_to_name(scene, known); i < count; i++) {
+		AUTO_FREE char *longer = xasprintf("%s ← %s", label.text,
+						   frame_label(known, known->blame.frame + i).text);
 
-		if (strlen(both) < sizeof(label.text))
-			memcpy(label.text, both, strlen(both) + 1);
+		if (strlen(longer) >= (i < SUMMED_FRAMES ? sizeof(label.text) : LONG_NAME_BYTES))
+			break;
+		memcpy(label.text, longer, strlen(longer) + 1);
 	}
 	return label;
 }
@@ -156,6 +192,16 @@ static void add_caveat(struct finding *finding, const struct known_stack *stack)
 		       heap_next_step(stack->blame.manager));
 }
 
+/* One function both maps and touches, itself or through helpers. */
+static bool is_same_code(const struct known_stack *creator, const struct known_stack *toucher)
+{
+	const char *caller = creator->frames[telling_caller(creator) ?: creator->blame.frame];
+	const char *touching = toucher->frames[toucher->blame.frame];
+
+	return touching == creator->frames[creator->blame.frame] || touching == caller ||
+	       toucher->frames[telling_caller(toucher) ?: toucher->blame.frame] == caller;
+}
+
 /* Its creator is unknown, or has only set space aside, so whoever touched the pages says more. */
 static bool explain_by_touch(const struct inquiry *inquiry, struct finding *finding,
 			     struct culprit culprit)
@@ -168,8 +214,7 @@ static bool explain_by_touch(const struct inquiry *inquiry, struct finding *find
 	const struct known_stack *known = stack_find(scene, toucher.stack);
 
 	if (!known || toucher.amount < MIN(culprit.amount, culprit.holder->grown_bytes) / 2 ||
-	    !culprit.holder->grown_bytes ||
-	    function_key(scene, toucher.stack) == function_key(scene, culprit.stack) ||
+	    !culprit.holder->grown_bytes || (creator && is_same_code(creator, known)) ||
 	    (creator && known->blame.role < MAX(creator->blame.role, ROLE_LIBRARY)))
 		return false;
 	finding_append(finding, ", and first touched mostly by %s.",
