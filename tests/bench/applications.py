@@ -1,7 +1,6 @@
-"""The throughput that real programs lose under vmbpf with its default options."""
+"""The CPU time that vmbpf adds to each piece of a real program's work."""
 
 import os
-import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -10,9 +9,11 @@ from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-from figures import interleave, ratios, show
+from figures import differences, interleave, ratios, show
 from programs import REPOSITORY, Bench, Loops, Word, attached, output_of, words
 
+ROUNDS_FOR_EACH = 2  # short rounds, and many, to resolve a hundredth
+REDIS_REQUESTS, TRANSACTIONS_FOR_EACH_CLIENT, CLIENTS = 25_000, 600, 4
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -36,38 +37,60 @@ def with_children(pid: int) -> list[int]:
     return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
 
 
-def compare(bench: Bench, label: str, pid: int, throughput: Callable[[], float]) -> None:
-    def tracing(root: int) -> float:
-        time.sleep(0.3)  # for the last run's backends to go
-        with attached(bench, with_children(root), "-f") as tracer:
-            figure = throughput()
+def cpu_seconds(pid: int) -> float:
+    """Of a process's threads, and of the children that it has waited for."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    children = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+    return (sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+            + sum(map(int, children)) / os.sysconf("SC_CLK_TCK"))
+
+
+def compare(bench: Bench, label: str, pid: int, work: Callable[[], int]) -> None:
+    """`work` returns how many pieces it has had done."""
+    def cpu_for_each() -> float:
+        before, children = cpu_seconds(pid), with_children(pid)
+        pieces = work()
+        while set(with_children(pid)) - set(children):
+            time.sleep(0.005)
+        return (cpu_seconds(pid) - before) / pieces
+
+    def tracing(root: int, *options: Word) -> float:
+        with attached(bench, [root], "--tree", *options) as tracer:
+            figure = cpu_for_each()
         if tracer.lost_events:
             raise SystemExit(f"bench: vmbpf lost events under {label}")
         return figure
 
-    throughput()  # to warm it up
+    work()  # to warm it up
     with Loops() as idle:
-        runs: dict[str, Callable[[], float]] = {"bare": throughput, "traced": partial(tracing, pid),
-                                                "beside": partial(tracing, idle.process.pid)}
-        results = interleave(bench.rounds, runs)
-    lost = {name: [1 - kept for kept in ratios(figures, results["bare"])]
-            for name, figures in results.items()}
-    show(f"{label}: bare, each second", results["bare"], "{:,.1f}")
-    show("  throughput lost", lost["traced"], "{:.1%}", at_most=0.03)
-    show("  lost while another process is traced", lost["beside"], "{:.1%}")
+        runs: dict[str, Callable[[], float]] = {
+            "nothing (the noise)": cpu_for_each, "bare": cpu_for_each,
+            "--light": partial(tracing, pid, "--light"),
+            "the hooks alone": partial(tracing, idle.process.pid),
+            "the full mode": partial(tracing, pid)}
+        results = interleave(ROUNDS_FOR_EACH * bench.rounds, runs)
+    bare = results.pop("bare")
+    added = {name: ratios(differences(times, bare), bare) for name, times in results.items()}
+    show(f"{label}: CPU time", [seconds * 1e6 for seconds in bare], "{:,.1f} us")
+    for name, shares in added.items():
+        show(f"  added by {name}", shares, "{:.1%}", at_most=0.01 if name == "--light" else None)
+    show("  the full mode less its hooks",
+         differences(added["the full mode"], added["the hooks alone"]), "{:.1%}",
+         at_most=0.01 if "Redis" in label else None)
 
 
 def measure_redis(bench: Bench) -> None:
     socket = bench.directory / "redis"
 
-    def requests_per_second() -> float:
-        table = output_of("redis-benchmark", "-s", socket, "-t", "set,get", "-n", 150_000,
-                          "-r", 100_000, "--csv")
-        rates = [float(line.split('"')[3]) for line in table.splitlines()[1:]]
-        return len(rates) / sum(1 / rate for rate in rates)
+    def send_requests() -> int:
+        output_of("taskset", "-c", last_cpu, "redis-benchmark", "-s", socket, "-t", "set,get",
+                  "-n", REDIS_REQUESTS, "-r", 100_000, "-q")
+        return 2 * REDIS_REQUESTS
 
-    with serving(socket, "redis-server", "--port", 0, "--unixsocket", socket, "--save", "") as pid:
-        compare(bench, "Redis requests", pid, requests_per_second)
+    first_cpu, last_cpu = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+    with serving(socket, "taskset", "-c", first_cpu, "redis-server", "--port", 0, "--unixsocket",
+                 socket, "--save", "") as pid:
+        compare(bench, "a Redis request", pid, send_requests)
 
 
 def measure_postgres(bench: Bench) -> None:
@@ -79,19 +102,20 @@ def measure_postgres(bench: Bench) -> None:
     def pgbench(*options: Word) -> str:
         return output_of(*AS_NOBODY, programs / "pgbench", "-h", home, *options, "postgres")
 
-    def transactions_per_second() -> float:
-        return float(re.findall(r"tps = ([\d.]+)", pgbench("-n", "-c", 4, "-T", 3))[0])
+    def run_transactions() -> int:
+        pgbench("-n", "-c", CLIENTS, "-t", TRANSACTIONS_FOR_EACH_CLIENT)
+        return CLIENTS * TRANSACTIONS_FOR_EACH_CLIENT
 
     output_of(*AS_NOBODY, programs / "initdb", "--auth=trust", "--locale=C", home / "data")
     with serving(home / ".s.PGSQL.5432", *AS_NOBODY, programs / "postgres", "-D", home / "data",
-                 "-h", "", "-k", home) as pid:
+                 "-h", "", "-k", home, "--autovacuum=off") as pid:
         subprocess.run(words([*AS_NOBODY, programs / "pgbench", "-h", home, "-i", "-s", 10,
                               "postgres"]), stderr=DEVNULL, check=True, cwd="/")
-        compare(bench, "pgbench transactions", pid, transactions_per_second)
+        compare(bench, "a pgbench transaction", pid, run_transactions)
 
 
 def measure_compile(bench: Bench) -> None:
-    sources = sorted(REPOSITORY.glob("user/view/*/*.c"))[:16]
+    sources = sorted(REPOSITORY.glob("user/view/*/*.c"))[:6]
     script = """while read -r _; do
         for source; do gcc -O2 -D_GNU_SOURCE -Iuser -c "$source" -o /dev/null; done
         echo
@@ -99,14 +123,13 @@ def measure_compile(bench: Bench) -> None:
 
     with subprocess.Popen(words(["sh", "-c", script, "sh", *sources]), cwd=REPOSITORY, stdin=PIPE,
                           stdout=PIPE, bufsize=0) as shell:
-        def files_per_second() -> float:
+        def compile_files() -> int:
             assert shell.stdin and shell.stdout
-            began = time.perf_counter()
             shell.stdin.write(b"\n")
             shell.stdout.readline()
-            return len(sources) / (time.perf_counter() - began)
+            return len(sources)
 
-        compare(bench, "files compiled", shell.pid, files_per_second)
+        compare(bench, "a file compiled", shell.pid, compile_files)
 
 
 def measure_applications(bench: Bench) -> None:

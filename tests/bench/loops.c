@@ -6,6 +6,7 @@
  *   cycle     mmap, touch, mprotect and munmap     hold    makes N MiB resident
  *   pread     cached reads of one page             flood   N first touches in each of two threads
  *   getppid   a call that no tracer follows        worst   the slowest mmap and munmap in N ms
+ *   call      calls of probed_function()           malloc  pairs of malloc and free
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@
 #define PAGE ((long)getpagesize())
 #define REGION_PAGES 16384L
 #define NS_PER_MS 1000000L
+#define BLOCK_BYTES 100
 #define UNTIMED 0
 
 static long now_ns(void)
@@ -117,6 +119,32 @@ static double get_parent(long turns)
 	return per_turn(began_ns, turns);
 }
 
+SEPARATE static long probed_function(const char *text)
+{
+	return strtol(text, NULL, 10) + 1;
+}
+
+static double call(long turns)
+{
+	long began_ns = now_ns();
+
+	for (long turn = 0; turn < turns; turn++)
+		REQUIRE(probed_function("1") == 2);
+	return per_turn(began_ns, turns);
+}
+
+static double allocate(long turns)
+{
+	long began_ns = now_ns();
+
+	for (long turn = 0; turn < turns; turn++) {
+		void *volatile block = malloc(BLOCK_BYTES);
+
+		free(block);
+	}
+	return per_turn(began_ns, turns);
+}
+
 static double worst_call(long duration_ms)
 {
 	long end_ns = now_ns() + duration_ms * NS_PER_MS;
@@ -169,9 +197,17 @@ static const struct loop {
 	const char *name;
 	double (*run)(long amount);
 } loops[] = {
-	{ "touch", touch },        { "cycle", cycle },      { "pread", read_cached },
-	{ "getppid", get_parent }, { "vmas", make_vmas },   { "hold", hold },
-	{ "flood", flood },        { "worst", worst_call }, { 0 },
+	{ "touch", touch },
+	{ "cycle", cycle },
+	{ "pread", read_cached },
+	{ "getppid", get_parent },
+	{ "vmas", make_vmas },
+	{ "hold", hold },
+	{ "flood", flood },
+	{ "worst", worst_call },
+	{ "call", call },
+	{ "malloc", allocate },
+	{ 0 },
 };
 
 int main(void)

@@ -14,11 +14,15 @@ from overhead import measure_floods, measure_overhead, measure_peers
 from programs import Bench
 from resources import measure_resources, measure_scale, measure_soak
 from sharing import measure_snapshot
+from uprobes import measure_uprobes
+from working_set import measure_working_set
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "overhead": measure_overhead,
     "peers": measure_peers,
     "applications": measure_applications,
+    "uprobes": measure_uprobes,
+    "working-set": measure_working_set,
     "floods": measure_floods,
     "logs": measure_logs,
     "resources": measure_resources,

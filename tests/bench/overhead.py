@@ -7,26 +7,29 @@ from figures import differences, interleave, ratios, show
 from programs import (CALL_EVENTS, CALLS, Bench, Loops, Word, attached, perf_record_around,
                       vmbpf_around)
 
-TURNS = {"touch": 300_000, "cycle": 30_000, "pread": 500_000, "getppid": 1_000_000}
+TURNS = {"touch": 32_768, "cycle": 3_000, "pread": 50_000, "getppid": 200_000}
+# The fastest of these counts, since whatever disturbs a burst only slows it.
+BURSTS = 9
 TRACED = ("touch", "cycle", "pread")
 # Enough for the slow peers, whose cost stands far above the noise.
-PEER_ROUNDS, PEER_SHARE = 3, 10
+PEER_ROUNDS, PEER_BURSTS = 3, 1
 
 Times = dict[str, float]
 Around = Callable[[], Sequence[Word]]
 
 
-def time_steps(loops: Loops, share: int = 1) -> Times:
-    return {step: loops.run(step, turns // share) for step, turns in TURNS.items()}
+def time_steps(loops: Loops, bursts: int = BURSTS) -> Times:
+    return {step: min(loops.run(step, turns) for _ in range(bursts))
+            for step, turns in TURNS.items()}
 
 
-def time_target(around: Around, share: int = 1) -> Times:
+def time_target(around: Around, bursts: int = BURSTS) -> Times:
     with Loops(around()) as loops:
-        return time_steps(loops, share)
+        return time_steps(loops, bursts)
 
 
-def time_bystander(around: Around) -> Times:
-    with Loops(around()), Loops() as bystander:
+def time_bystander(around: Around, bystander: Loops) -> Times:
+    with Loops(around()):
         return time_steps(bystander)
 
 
@@ -40,8 +43,8 @@ def added(results: dict[str, list[Times]], tool: str, step: str) -> list[float]:
 
 def tools_of(bench: Bench) -> dict[str, Around]:
     return {"bare": tuple, "perf record": partial(perf_record_around, bench),
-            "vmbpf --stacks none": partial(vmbpf_around, bench, "--stacks", "none"),
-            "vmbpf": partial(vmbpf_around, bench)}
+            "vmbpf": partial(vmbpf_around, bench),
+            "vmbpf --light": partial(vmbpf_around, bench, "--light")}
 
 
 def measure_targets(bench: Bench) -> None:
@@ -51,20 +54,23 @@ def measure_targets(bench: Bench) -> None:
         show(f"{step}: bare", of_step(results["bare"], step), "{:.0f} ns")
         for tool in list(results)[1:]:
             show(f"  added by {tool}", added(results, tool, step), "{:.0f} ns")
-        for tool, target in ("vmbpf --stacks none", 0.5), ("vmbpf", 1.0):
+        for tool, target in ("vmbpf", 0.5), ("vmbpf --light", 0.15 if step == "touch" else 0.5):
             shares = ratios(added(results, tool, step), added(results, "perf record", step))
             show(f"  {tool} / perf record", shares, "{:.2f}", at_most=target)
 
 
 def measure_bystanders(bench: Bench) -> None:
-    tools = tools_of(bench)
-    results = interleave(bench.rounds, {tool: partial(time_bystander, tools[tool])
-                                        for tool in ("bare", "perf record", "vmbpf")})
+    tools = {**tools_of(bench), "bare again": tuple}
+    with Loops() as bystander:
+        results = interleave(bench.rounds, {tool: partial(time_bystander, around, bystander)
+                                            for tool, around in tools.items()})
     for step in TURNS:
-        ours, theirs = added(results, "vmbpf", step), added(results, "perf record", step)
-        show(f"another process's {step}: added by perf record", theirs, "{:.0f} ns")
-        show("  added by vmbpf", ours, "{:.0f} ns")
-        show("  vmbpf less perf record", differences(ours, theirs), "{:.0f} ns", at_most=0)
+        bare = of_step(results["bare"], step)
+        show(f"another process's {step}: bare", bare, "{:.0f} ns")
+        for tool in list(results)[1:]:
+            is_promised = tool == "vmbpf --light" and step != "cycle"
+            show(f"  added by {tool}", ratios(added(results, tool, step), bare), "{:.1%}",
+                 at_most=0.01 if is_promised else None)
 
 
 def measure_overhead(bench: Bench) -> None:
@@ -83,7 +89,7 @@ def measure_peers(bench: Bench) -> None:
         "strace": ["strace", "--seccomp-bpf", "-f", "-e", calls, "-o", "/dev/null"],
     }
     tools = {**tools_of(bench), **{name: command.copy for name, command in peers.items()}}
-    results = interleave(PEER_ROUNDS, {tool: partial(time_target, around, PEER_SHARE)
+    results = interleave(PEER_ROUNDS, {tool: partial(time_target, around, PEER_BURSTS)
                                        for tool, around in tools.items()})
     for step in TURNS:
         for tool in list(results)[1:]:

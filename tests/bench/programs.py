@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
+from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 VMBPF = REPOSITORY / "build/vmbpf"
@@ -106,9 +107,12 @@ class Tracer:
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
         self.exit_seconds = time.perf_counter() - began
+        self.lost_events = self.final_rows("health")[0]["lost_events"]
+
+    def final_rows(self, name: str) -> list[dict[str, Any]]:
+        """Until the next tracer starts."""
         tables = map(json.loads, self._report.read_text().splitlines())
-        health = [table for table in tables if table["table"] == "health"][-1]
-        self.lost_events = health["rows"][0]["lost_events"]
+        return list([table for table in tables if table["table"] == name][-1]["rows"])
 
     def cpu_seconds(self) -> float:
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
