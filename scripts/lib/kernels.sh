@@ -4,8 +4,10 @@
 
 readonly CACHE=${VMBPF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vmbpf}
 readonly RELEASES=(bookworm trixie)
-# No guest has these devices, and indexing their modules is most of the work of unpacking.
-readonly UNUSED_MODULES=(sound net drivers/{gpu,iio,infiniband,input,media,net,scsi,staging,usb})
+# No guest has these devices, and indexing their modules is most of the work of unpacking. Of net/
+# that leaves dns_resolver and sunrpc, which NFS needs.
+readonly UNUSED_MODULES=(sound 'net/[!ds]*' 'net/d[!n]*' 'net/s[!u]*'
+	drivers/{gpu,iio,infiniband,input,media,net,scsi,staging,usb})
 
 # mirror_of LABEL: where this machine's apt gets that archive.
 mirror_of() {

@@ -1,6 +1,7 @@
 """The fixtures and markers of the live tests; docs/contributing/testing.md describes them."""
 
 import os
+import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,25 @@ from harness.nursery import Nursery  # noqa: E402
 from harness.puppet import Puppet  # noqa: E402
 
 
+def kernel_series() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+
+
+def belongs_here(item: pytest.Item) -> bool:
+    if item.get_closest_marker("host_only" if IN_GUEST else "guest_only"):
+        return False
+    if any(kernel_series() < mark.args for mark in item.iter_markers("since_kernel")):
+        return False
+    thorough = item.get_closest_marker("thorough")
+    if not thorough or os.environ.get("VMBPF_THOROUGH"):
+        return True
+    return kernel_series() == thorough.kwargs.get("always_on")
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Deselects the tests that belong elsewhere, so that a skip always means a gap."""
-    marker = "host_only" if IN_GUEST else "guest_only"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
-    items[:] = [item for item in items if not item.get_closest_marker(marker)]
+    config.hook.pytest_deselected(items=[item for item in items if not belongs_here(item)])
+    items[:] = filter(belongs_here, items)
 
 
 @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
