@@ -286,6 +286,7 @@ enum pageflags {
 	PG_writeback,
 	PG_head,
 	PG_swapbacked,
+	PG_readahead,
 	PG_swapcache,
 };
 
@@ -309,6 +310,7 @@ struct super_block {
 };
 
 struct inode {
+	__u32 i_rdev;
 	struct address_space *i_mapping;
 	unsigned short i_mode;
 	struct super_block *i_sb;
@@ -505,6 +507,17 @@ struct btrfs_inode {
 struct btrfs_bio {
 	struct btrfs_inode *inode;
 	__u64 file_offset;
+	struct bio bio;
+};
+
+/* Before 6.3. */
+struct compressed_bio {
+	struct inode *inode;
+	__u64 start;
+};
+
+struct btrfs_bio___without_inode {
+	void *private;
 	struct bio bio;
 };
 

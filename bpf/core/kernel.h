@@ -105,7 +105,7 @@ static __always_inline bool has_io_accounting(void)
 	return bpf_core_field_exists(none->read_bytes) && bpf_core_field_exists(none->rchar);
 }
 
-/* It changes with each NUMA hinting fault. Needs CONFIG_NUMA_BALANCING. */
+/* It grows with each NUMA hinting fault. Needs CONFIG_NUMA_BALANCING. */
 static __always_inline __u64 numa_hint_stamp(const struct task_struct *task)
 {
 	if (!bpf_core_field_exists(task->numa_faults) || !task->numa_faults)
@@ -203,6 +203,11 @@ static __always_inline bool frame_has_owner(__u64 physical)
 #define FOLIO_HAS(folio, flag)                                                                     \
 	(peek_word((__u64)(folio)) >> bpf_core_enum_value(enum pageflags, flag) & 1)
 
+static __always_inline __u64 folio_offset(const struct folio *folio)
+{
+	return PEEK(folio, index) << settings.page_shift;
+}
+
 /* The order moved into the second page's flags in 6.6. */
 static __always_inline __u64 folio_bytes(const struct folio *folio)
 {
@@ -240,20 +245,28 @@ struct file_place {
 	__u64 mapping, offset; /* the mapping is 0 for none */
 };
 
-/* Where the data of a bio of btrfs belongs, which its pages do not say if it is compressed. 6.3. */
+/* Any bio can be given as btrfs's, so @inode may be no inode at all. */
+static __always_inline struct file_place place_if_btrfs(const struct inode *inode, __u64 offset)
+{
+	if (PEEK(PEEK(inode, i_sb), s_magic) != BTRFS_SUPER_MAGIC)
+		return (struct file_place){ 0 };
+	return (struct file_place){ (__u64)PEEK(inode, i_mapping), offset };
+}
+
+/* Where the data of a bio of btrfs belongs, which its pages do not say if it is compressed. */
 static __always_inline struct file_place btrfs_place_of(const struct bio *bio)
 {
 	const struct btrfs_bio *outer = NULL;
+	const struct compressed_bio *old = NULL;
 
-	if (!bpf_core_field_exists(outer->inode))
+	if (bpf_core_field_exists(outer->inode)) {
+		outer = OWNER_OF(bio, struct btrfs_bio, bio);
+		return place_if_btrfs(&PEEK(outer, inode)->vfs_inode, PEEK(outer, file_offset));
+	}
+	if (!bpf_core_field_exists(old->inode))
 		return (struct file_place){ 0 };
-	outer = OWNER_OF(bio, struct btrfs_bio, bio);
-
-	const struct inode *inode = &PEEK(outer, inode)->vfs_inode;
-
-	if (PEEK(PEEK(inode, i_sb), s_magic) != BTRFS_SUPER_MAGIC)
-		return (struct file_place){ 0 };
-	return (struct file_place){ (__u64)PEEK(inode, i_mapping), PEEK(outer, file_offset) };
+	old = PEEK(OWNER_OF(bio, struct btrfs_bio___without_inode, bio), private);
+	return place_if_btrfs(PEEK(old, inode), PEEK(old, start));
 }
 
 /* The first address space that can map its pages, or NULL if the tree has another form. */

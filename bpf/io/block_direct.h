@@ -4,15 +4,18 @@
 
 #include "bpf/core/kernel.h"
 
-/* The file of @request, if that is a kiocb for a block device or for a file on @bio's. */
+/* The file of @request, if that is a kiocb for @bio's device or for a file on it. */
 static __always_inline const struct file *file_on_device(const struct kiocb *request,
 							 const struct bio *bio)
 {
 	const struct file *file = request ? PEEK(request, ki_filp) : NULL;
 	const struct inode *inode = PEEK(PEEK(file, f_mapping), host);
 
-	if (!file || (PEEK(inode, i_mode) & S_IFMT) == S_IFBLK)
-		return file;
+	if (!file)
+		return NULL;
+	/* The type alone is four bits, which a pointer to anything else matches too often. */
+	if ((PEEK(inode, i_mode) & S_IFMT) == S_IFBLK)
+		return PEEK(inode, i_rdev) == PEEK(PEEK(bio, bi_bdev), bd_dev) ? file : NULL;
 	return PEEK(PEEK(inode, i_sb), s_bdev) == PEEK(bio, bi_bdev) ? file : NULL;
 }
 

@@ -124,12 +124,12 @@ static __always_inline __u64 note_fault(struct thread *thread, struct task_struc
 	return number;
 }
 
-/* Why the current thread reads @folio: a read that starts beyond its demand is readahead. */
-GLOBAL int reason_to_read(const struct thread *thread, __u64 folio, bool in_fault)
+/* Why the current thread reads from @offset: a read that starts beyond its demand is readahead. */
+GLOBAL int reason_to_read(const struct thread *thread, __u64 offset, bool in_fault)
 {
 	if (!thread)
 		return REASON_READ;
-	if (PEEK((const struct folio *)folio, index) << settings.page_shift >= demand_end(thread))
+	if (offset >= demand_end(thread))
 		return REASON_READAHEAD;
 	return in_fault || thread->call_family == FAMILY_MAPPING ? REASON_FAULT : REASON_READ;
 }
@@ -143,10 +143,15 @@ GLOBAL int explain_read(struct tracked_bio *tracked, struct thread *thread, __u6
 
 	tracked->fault_number = note_fault(thread, bpf_get_current_task_btf());
 	tracked->faulting_task = tracked->fault_number ? bpf_get_current_task() : 0;
-	if (tracked->reason == REASON_READ)
-		tracked->reason = reason_to_read(
-			thread, PEEK(folio, mapping) ? (__u64)folio : thread->filled_folio,
-			tracked->fault_number != 0);
+	if (tracked->reason != REASON_READ)
+		return 0;
+	thread->filling.is_submitted = true;
+	tracked->reason = reason_to_read(
+		thread, PEEK(folio, mapping) ? folio_offset(folio) : thread->filling.start,
+		tracked->fault_number != 0);
+	if (tracked->reason == REASON_READ && thread->call_family != FAMILY_IO &&
+	    follows_readahead_mark(thread, (__u64)folio, tracked->shares[0].bytes))
+		tracked->reason = REASON_READAHEAD;
 	return 0;
 }
 
@@ -164,14 +169,14 @@ int on_cache_add(struct bpf_raw_tracepoint_args *context)
 	__u64 fault_number = note_fault(thread, task);
 
 	io_notice_call(thread);
-	thread->filled_folio = (__u64)folio;
+	note_filling(thread, folio);
 	*wanted_slot(folio) = (struct wanted_folio){
 		.folio = (__u64)folio,
 		.time_ns = bpf_ktime_get_ns(),
 		.faulting_task = fault_number ? bpf_get_current_task() : 0,
 		.fault_number = fault_number,
 		.reader = thread->id,
-		.reason = reason_to_read(thread, (__u64)folio, fault_number != 0),
+		.reason = reason_to_read(thread, folio_offset(folio), fault_number != 0),
 	};
 	return 0;
 }

@@ -90,3 +90,14 @@ GLOBAL __u64 demand_end(const struct thread *thread)
 
 	return advises || thread->call_family == FAMILY_PREFETCH ? 0 : NO_LIMIT;
 }
+
+GLOBAL int follows_readahead_mark(struct thread *thread, __u64 folio_address, __u32 bytes)
+{
+	const struct folio *folio = (const void *)folio_address;
+	__u64 start = mix(0, (__u64)PEEK(folio, mapping)) + folio_offset(folio);
+
+	if (!thread || (!FOLIO_HAS(folio, PG_readahead) && start != thread->readahead_end))
+		return false;
+	thread->readahead_end = start + bytes;
+	return true;
+}

@@ -28,10 +28,17 @@ static __always_inline struct wanted_folio *wanted_slot(const struct folio *foli
 /* The folio that the thread is reading in, if any. Compressed data goes to other pages first. */
 static __always_inline const struct folio *folio_being_filled(const struct thread *thread)
 {
-	const struct folio *folio = (const void *)thread->filled_folio;
+	const struct folio *folio = (const void *)thread->filling.last_folio;
 
 	return folio && FOLIO_HAS(folio, PG_locked) && !FOLIO_HAS(folio, PG_uptodate) &&
 			       wanted_slot(folio)->folio == (__u64)folio
 		       ? folio
 		       : NULL;
+}
+
+static __always_inline void note_filling(struct thread *thread, const struct folio *folio)
+{
+	if (thread->filling.is_submitted || !folio_being_filled(thread))
+		thread->filling = (struct filling){ .start = folio_offset(folio) };
+	thread->filling.last_folio = (__u64)folio;
 }

@@ -35,8 +35,7 @@ static __u64 chunks_created;
 
 static __always_inline struct file_place place_of(const struct folio *folio)
 {
-	return (struct file_place){ (__u64)PEEK(folio, mapping), PEEK(folio, index)
-									 << settings.page_shift };
+	return (struct file_place){ (__u64)PEEK(folio, mapping), folio_offset(folio) };
 }
 
 static __always_inline struct chunk_key chunk_key_of(struct file_place place)

@@ -6,6 +6,7 @@
 #include "bpf/io/block.h"
 
 #define DIRTY_FILE_SLOTS 131072
+#define DIRTY_FILE_WAYS 16
 /* Far longer than the kernel lets a page stay dirty. */
 #define DIRTY_FILE_SECONDS 300
 
@@ -14,12 +15,29 @@ struct dirty_file {
 	struct sender dirtier; /* UNATTRIBUTED once there have been two processes */
 };
 
-/* By a hash of the contents. The latest file takes the slot. */
+/* A hash of the contents picks a set of slots, which fill in order. */
 static struct dirty_file dirty_files[DIRTY_FILE_SLOTS];
+
+/* The file's slot, or else the one that it would take: a free one, or the oldest of its set. */
+GLOBAL __u64 find_dirty_file(__u64 contents)
+{
+	__u64 first = (contents >> 32) % (DIRTY_FILE_SLOTS / DIRTY_FILE_WAYS) * DIRTY_FILE_WAYS;
+	__u64 oldest = ~0ULL; /* its second and then its way, so that one comparison finds both */
+
+	for (__u64 way = 0; way < DIRTY_FILE_WAYS; way++) {
+		const struct dirty_file *file =
+			&dirty_files[at_most(first + way, DIRTY_FILE_SLOTS - 1)];
+
+		if (!file->tag || file->tag == (__u32)contents)
+			return first + way;
+		oldest = MIN(oldest, (__u64)file->second * DIRTY_FILE_WAYS + way);
+	}
+	return first + oldest % DIRTY_FILE_WAYS;
+}
 
 static __always_inline struct dirty_file *dirty_file_slot(__u64 contents)
 {
-	return &dirty_files[(contents >> 32) % DIRTY_FILE_SLOTS];
+	return &dirty_files[at_most(find_dirty_file(contents), DIRTY_FILE_SLOTS - 1)];
 }
 
 /* Near enough, and cheaper than a division. */
@@ -43,7 +61,7 @@ static __always_inline void note_dirty_file(__u64 contents, struct sender dirtie
 		file->second = seconds_now();
 }
 
-/* A file that is not in its slot may have been there. */
+/* A file that is not in its set, which is full of recent ones, may have been there. */
 static __always_inline struct sender file_dirtier(__u64 contents)
 {
 	const struct dirty_file *file = dirty_file_slot(contents);

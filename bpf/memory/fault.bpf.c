@@ -219,6 +219,16 @@ static __always_inline void end_major_fault(struct thread *thread, const struct 
 	end_read_wait(thread, is_swap ? WAIT_SWAP_IN : WAIT_REFAULT, began_ns, bpf_ktime_get_ns());
 }
 
+/* With --light a record stands for several faults, and takes the kind of most of them. */
+static __always_inline bool were_numa_hints(struct thread *thread, const struct task_struct *task,
+					    __u64 faults)
+{
+	__u64 before = thread->numa_hint_stamp;
+
+	thread->numa_hint_stamp = numa_hint_stamp(task);
+	return thread->numa_hint_stamp - before > faults / 2;
+}
+
 /* A cookie would not do: the events that new threads and children inherit have none. */
 static __always_inline bool is_major(const struct perf_sample *sample)
 {
@@ -253,9 +263,8 @@ int on_fault(struct perf_sample *sample)
 	thread->faults_seen = (struct fault_counts){ task->min_flt, task->maj_flt };
 	if (task->maj_flt != seen.major && is_major(sample))
 		flags |= FAULT_MAJOR;
-	if (!settings.light && thread->numa_hint_stamp != numa_hint_stamp(task))
+	if (were_numa_hints(thread, task, faults_of(task) - seen.minor - seen.major))
 		flags |= FAULT_NUMA_HINT;
-	thread->numa_hint_stamp = numa_hint_stamp(task);
 	if (address < recent->start || address >= recent->end ||
 	    recent->generation != space_of(thread->mm)->generation) {
 		if (look_up_fault(thread, address))

@@ -76,6 +76,13 @@ struct wait {
 	__u8 cause;
 };
 
+/* The folios that a thread has just put in the page cache, to read them in together. */
+struct filling {
+	__u64 start; /* in the file */
+	__u64 last_folio;
+	bool is_submitted;
+};
+
 /* Working memory is here too, because a program and all that it calls share 512 bytes of stack. */
 struct thread {
 	struct sender id;
@@ -94,7 +101,8 @@ struct thread {
 	__u64 timed_fault; /* the number of the fault that began at fault_began_ns */
 	__u64 fault_began_ns;
 	__u64 numa_hint_stamp;
-	__u64 filled_folio; /* the latest that it put in the page cache */
+	struct filling filling;
+	__u64 readahead_end; /* where its latest readahead ended, mixed with the file's mapping */
 	struct recent_vma recent_vma;
 	struct map_change change;
 	struct settling settling;
