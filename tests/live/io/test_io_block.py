@@ -2,7 +2,8 @@
 
 import json
 import os
-from mmap import MADV_DONTNEED, MADV_RANDOM, MAP_SHARED, PROT_READ
+import struct
+from mmap import MADV_DONTNEED, MADV_RANDOM, MADV_WILLNEED, MAP_SHARED, PROT_READ
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from harness import procfs
 from harness.environment import IN_GUEST, KIB, MIB, PAGE
 from harness.io_puppet import BLOCK, CREATE, DIRECT, IoPuppet, command, evict
 from harness.puppet import MADV_POPULATE_WRITE
+from harness.vmbpf import replay
 
 IORING_SETUP_SQPOLL, IOSQE_ASYNC = 2, 16
 
@@ -136,6 +138,22 @@ def test_writeback_keeps_its_owner_past_a_flood_of_scattered_dirty_pages(lab, tr
     assert (row["pid"], row["write_bytes"]) == (puppet.pid, 4 * MIB)
 
 
+@pytest.mark.host_only
+@pytest.mark.thorough
+def test_writeback_of_very_many_files_keeps_their_names(lab):
+    files, puppet = 40000, IoPuppet.start(lab)
+    tracer = lab.trace("--view", "io", "--stacks", "none", "--buffer", "64M", "-f",
+                       "-p", puppet.pid, interval=1000)
+    puppet.run("sh", "-c", f"for n in $(seq {files}); do echo >>{lab.disk}/$n; done")
+    command("sync", "--file-system", lab.disk)
+    tracer.stop()
+    # The filter takes only what has a name, even if its row has been folded into "others".
+    report = replay(tracer.log, "--view", "io", "--file", f"{lab.disk}/*")
+    assert report.row("health")["lost_events"] == 0
+    # The table of dirty files is a cache, in which one set may overflow by chance.
+    assert files - 10 <= report.row("io_reasons", reason="writeback")["write_bytes"] / PAGE <= files
+
+
 def test_files_of_an_overlay_have_the_names_that_the_process_uses(lab, trace, puppet):
     lower, upper, work, merged = (lab.disk / name for name in ("lower", "upper", "work", "merged"))
     for directory in lower, upper, work, merged:
@@ -180,6 +198,54 @@ def test_a_sequential_read_is_mostly_readahead(lab, trace, puppet):
     assert causes.keys() == {"read", "readahead"}
     assert causes["read"] < causes["readahead"] == 16 * MIB - causes["read"]
     assert report.row("io_amplification", name=str(path))["amplification"] == 1
+
+
+def read_cold_by(lab, puppet, call, size, piece):
+    """Reads a new file through, and returns its path."""
+    path = lab.file(call, size)
+    evict(path)
+    fd, sink = puppet.open(path), puppet.open("/dev/null")
+    vector = struct.pack("PNPN", puppet.buffer, 1, puppet.buffer, piece - 1)
+    for offset in range(0, size, piece):
+        arguments = {"read": (fd, puppet.buffer, piece), "readv": (fd, vector, 2),
+                     "pread64": (fd, puppet.buffer, piece, offset),
+                     "preadv": (fd, vector, 2, offset), "preadv2": (fd, vector, 2, -1),
+                     "sendfile": (sink, fd, 0, piece)}
+        assert puppet.step(call, *arguments[call]) == piece
+    return path
+
+
+def bytes_by_reason(report, path):
+    return {row["reason"]: row["read_bytes"] for row in report.rows("io_causes", file=str(path))}
+
+
+@pytest.mark.host_only
+def test_readahead_is_the_same_whichever_call_reads(lab, trace, puppet):
+    size = 4 * MIB
+    paths = [read_cold_by(lab, puppet, call, size, BLOCK)
+             for call in ("read", "readv", "pread64", "preadv", "preadv2", "sendfile")]
+    paths.append(lab.file("io_uring", size))
+    evict(paths[-1])
+    puppet.step("uring_read", puppet.open(paths[-1]), puppet.buffer, size // BLOCK)
+    report = trace.report()
+    causes = {path.name: bytes_by_reason(report, path) for path in paths}
+    first = causes["read"]["read"]
+    assert first < size // 16
+    assert causes == {path.name: {"read": first, "readahead": size - first} for path in paths}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("call", ["fadvise64", "readahead", "madvise"])
+def test_what_is_asked_for_in_advance_is_readahead(lab, trace, puppet, call):
+    size = 128 * KIB
+    path = lab.file("cold", size)
+    evict(path)
+    fd = puppet.open(path)
+    arguments = {"fadvise64": (fd, 0, size, os.POSIX_FADV_WILLNEED), "readahead": (fd, 0, size),
+                 "madvise": (puppet.map_file(path), size, MADV_WILLNEED)}
+    puppet.step(call, *arguments[call])
+    puppet.get(fd, size)
+    assert bytes_by_reason(trace.report(), path) == {"readahead": size}
 
 
 @pytest.mark.parametrize("random", [False, True], ids=["normal", "random"])

@@ -14,7 +14,7 @@ from harness import procfs
 from harness.environment import IN_GUEST, MIB, PAGE
 from harness.io_puppet import CREATE, MS_BIND, MS_REC, IoPuppet, SharedTrace
 from harness.puppet import AT_FDCWD, MADV_POPULATE_WRITE
-from harness.vmbpf import replay
+from harness.vmbpf import replay, run
 
 MS_SYNC = 4
 CLOSE_RANGE_CLOEXEC = 4
@@ -86,6 +86,50 @@ def test_transfers_read_one_file_and_write_another(lab, trace, puppet):
     assert moved(report) == named({lab.disk / "source": (700, 0), sent: (0, 100),
                                    copied: (0, 200), spliced: (0, 300)})
     assert moved(report, "other")["pipe (io_puppet)"] == (300, 400)
+
+
+def pipe(puppet, flags=0):
+    puppet.step("pipe2", puppet.buffer, flags)
+    return puppet.peek("ii")
+
+
+@pytest.mark.host_only
+def test_tee_and_vmsplice_are_counted(trace, puppet):
+    (first_out, first_in), (second_out, second_in) = pipe(puppet), pipe(puppet)
+    puppet.step("vmsplice", first_in, vector(puppet, 1000), 2, 0)
+    puppet.step("tee", first_out, second_in, 300, 0)
+    puppet.step("vmsplice", second_out, vector(puppet, 200), 2, 0)
+    rows = trace.report().rows("io_descriptors", pid=puppet.pid)
+    assert {row["fd"]: (row["read_bytes"], row["write_bytes"]) for row in rows}.items() >= {
+        first_in: (0, 1000), first_out: (300, 0), second_in: (0, 300), second_out: (200, 0)}.items()
+
+
+@pytest.mark.host_only
+def test_a_call_that_would_have_waited_has_not_failed(trace, puppet):
+    empty, write_only = pipe(puppet, os.O_NONBLOCK)
+    for fd in empty, empty, write_only:
+        with pytest.raises(OSError):
+            puppet.get(fd, 1)
+    report = trace.report("io,latency")
+    assert {row["error"]: row["count"] for row in report.rows("latency_errors")} == {
+        "EAGAIN": 2, "EBADF": 1}
+    assert report.row("io_processes", pid=puppet.pid)["errors"] == 1
+    exported = run("replay", trace.tracer.log, "--from", f"@{trace.since}", "--format", "prom")
+    assert b'io_call_errors_total{class="read"} 1\n' in exported.stdout
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("path", ["log.1", "old/log"])
+def test_a_renamed_open_file_gets_its_new_name(lab, trace, puppet, path):
+    (lab.disk / "old").mkdir()
+    fd = puppet.open(lab.disk / "log", CREATE)
+    puppet.put(fd, 10)
+    (lab.disk / "log").rename(lab.disk / path)
+    puppet.put(fd, 20)
+    puppet.step("fsync", fd)
+    report = trace.report()
+    assert moved(report) == named({lab.disk / path: (0, 30)})
+    assert report.row("io_causes", reason="writeback")["file"] == str(lab.disk / path)
 
 
 def test_every_way_to_open_and_duplicate(lab, trace, puppet):

@@ -8,6 +8,7 @@ import pytest
 
 from harness.environment import KIB, MIB, PAGE, wait_for
 from harness.io_puppet import BLOCK, CREATE, DIRECT, command, evict
+from harness.storage import swap_on
 
 pytestmark = pytest.mark.guest_only
 
@@ -219,9 +220,7 @@ def test_failed_requests_are_counted(lab, trace):
 def test_swap_is_charged_to_the_owner_of_the_pages(lab, trace, puppet):
     swap, size = lab.file("swap", 16 * MIB), MIB
     swap.chmod(0o600)
-    command("mkswap", "--quiet", swap)
-    command("swapon", swap)
-    lab.callback(command, "swapoff", swap)
+    swap_on(lab, swap)
     start = puppet.region(size)
     puppet.step("read", puppet.open(lab.file("not zeros", size)), start, size)
     become_quiet(trace)

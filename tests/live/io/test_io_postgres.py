@@ -73,5 +73,7 @@ def test_pgbench(lab):
     assert wal >= wal_after - wal_before > 0
     assert tables >= table_size > 0
     assert wal + tables >= 0.95 * all_data
+    assert report.row("latency_errors", name="recvfrom", error="EAGAIN")["count"] > 100
+    assert report.row("latency_classes", **{"class": "read"})["errors"] == 0
     assert fdatasync["count"] >= TRANSACTIONS
     assert 0 < fdatasync["p50_ns"] <= fdatasync["p99_ns"] <= fdatasync["max_ns"]
