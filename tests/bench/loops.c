@@ -7,6 +7,7 @@
  *   pread     cached reads of one page             flood   N first touches in each of two threads
  *   getppid   a call that no tracer follows        worst   the slowest mmap and munmap in N ms
  *   call      calls of probed_function()           malloc  pairs of malloc and free
+ *   leaf      calls of probed_leaf()
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -119,18 +120,35 @@ static double get_parent(long turns)
 	return per_turn(began_ns, turns);
 }
 
+/* It starts with a push, which the kernel carries out without a single step. */
 SEPARATE static long probed_function(const char *text)
 {
-	return strtol(text, NULL, 10) + 1;
+	return strtol(text, NULL, 10) + (*text == '1');
 }
 
-static double call(long turns)
+/* Its first instruction is one that has to be single-stepped. */
+SEPARATE static long probed_leaf(const char *text)
+{
+	return *text - '0' + 1;
+}
+
+static double call_often(long (*function)(const char *), long turns)
 {
 	long began_ns = now_ns();
 
 	for (long turn = 0; turn < turns; turn++)
-		REQUIRE(probed_function("1") == 2);
+		REQUIRE(function("1") == 2);
 	return per_turn(began_ns, turns);
+}
+
+static double call(long turns)
+{
+	return call_often(probed_function, turns);
+}
+
+static double call_leaf(long turns)
+{
+	return call_often(probed_leaf, turns);
 }
 
 static double allocate(long turns)
@@ -197,17 +215,10 @@ static const struct loop {
 	const char *name;
 	double (*run)(long amount);
 } loops[] = {
-	{ "touch", touch },
-	{ "cycle", cycle },
-	{ "pread", read_cached },
-	{ "getppid", get_parent },
-	{ "vmas", make_vmas },
-	{ "hold", hold },
-	{ "flood", flood },
-	{ "worst", worst_call },
-	{ "call", call },
-	{ "malloc", allocate },
-	{ 0 },
+	{ "touch", touch },        { "cycle", cycle },      { "pread", read_cached },
+	{ "getppid", get_parent }, { "vmas", make_vmas },   { "hold", hold },
+	{ "flood", flood },        { "worst", worst_call }, { "call", call },
+	{ "leaf", call_leaf },     { "malloc", allocate },  { 0 },
 };
 
 int main(void)

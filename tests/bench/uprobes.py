@@ -43,11 +43,12 @@ def memleak(headers: Path, pid: int) -> Iterator[None]:
 
 
 def measure_calls(bench: Bench, loops: Loops) -> None:
-    times = interleave(bench.rounds, {
-        "bare": partial(loops.run, "call", TURNS),
-        "vmbpf": partial(time_traced, bench, loops, "call", "--probe", "probed_function")})
-    show("added to a call by --probe", differences(times["vmbpf"], times["bare"]), "{:.0f} ns",
-         at_most=TARGET_NS)
+    for step, label, target in (("call", "added to a call by --probe", TARGET_NS),
+                                ("leaf", "  if its first instruction is single-stepped", None)):
+        times = interleave(bench.rounds, {
+            "bare": partial(loops.run, step, TURNS),
+            "vmbpf": partial(time_traced, bench, loops, step, "--probe", "probed_*")})
+        show(label, differences(times["vmbpf"], times["bare"]), "{:.0f} ns", at_most=target)
 
 
 def measure_blocks(bench: Bench, loops: Loops) -> None:

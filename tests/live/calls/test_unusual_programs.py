@@ -53,3 +53,11 @@ def test_calls_that_take_turns_on_their_own_stacks_are_all_counted(lab):
     tracer = lab.attach(target, "--probe", "first_task,second_task", *VIEWS)
     rounds = target.step("take_turns")
     assert calls(tracer.stop()) == {"first_task": rounds, "second_task": rounds}
+
+
+@pytest.mark.host_only
+def test_two_tracers_of_one_function_both_count_it(lab):
+    target = lab.workload("unusual")
+    tracers = [lab.attach(target, "--probe", "fill_buffer", *VIEWS) for _ in range(2)]
+    assert [target.step("fill") for _ in range(3)] == [1, 1, 1]
+    assert [calls(tracer.stop()) for tracer in tracers] == [{"fill_buffer": 3}] * 2

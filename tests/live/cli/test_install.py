@@ -53,7 +53,7 @@ def test_the_installed_program_traces_and_replays(prefix, lab):
 def test_systemd_accepts_the_unit(lab):
     subprocess.run(["make", "-s", "install", f"PREFIX={lab.directory}"], cwd=REPOSITORY, check=True)
     [unit] = lab.directory.rglob("vmbpf@.service")
-    verdict = subprocess.run(["systemd-analyze", "verify", "--man=no", f"{unit}:vmbpf@shop.service"],
+    verdict = subprocess.run(["systemd-analyze", "verify", "--man=no", f"{unit}:vmbpf@db.service"],
                              capture_output=True, text=True)
     assert (verdict.returncode, verdict.stderr) == (0, "")
 

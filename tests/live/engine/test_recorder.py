@@ -143,6 +143,14 @@ def test_max_files_deletes_only_its_own_and_passes_over_planted_names(lab):
     assert report.resident(child.pid) == procfs.smaps(child.pid)
 
 
+@pytest.mark.host_only
+def test_max_files_holds_across_restarts(lab):
+    puppet = lab.puppet()
+    for _ in range(4):
+        record(lab, puppet, "--light", "--rotate", "1G", "--max-files", 2).stop()
+    assert [log.name for log in sorted(lab.directory.glob("*.vmb"))] == ["a.0003.vmb", "a.0004.vmb"]
+
+
 @pytest.mark.guest_only
 def test_an_oom_kill_leaves_a_log_that_names_the_guilty_stack(lab):
     lab.set("/sys/kernel/mm/transparent_hugepage/enabled", "never")

@@ -34,4 +34,5 @@ def inside(cgroup: Path, *command: Word) -> list[Word]:
 
 def figures(cgroup: Path, file: str) -> dict[str, int]:
     """Of a file with a name and a number on each line."""
-    return {name: int(value) for name, value in map(str.split, (cgroup / file).read_text().splitlines())}
+    lines = (cgroup / file).read_text().splitlines()
+    return {name: int(value) for name, value in map(str.split, lines)}

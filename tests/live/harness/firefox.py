@@ -62,11 +62,13 @@ class Firefox(Browser):
     def navigate(self, page: Path, scheme: str, width: int, height: int) -> None:
         self.call("WebDriver:SetWindowRect", width=width, height=height)
         self._ask_the_browser("Services.console.reset(), Services.prefs.setIntPref("
-                              f"'layout.css.prefers-color-scheme.content-override', {SCHEMES[scheme]})")
+                              "'layout.css.prefers-color-scheme.content-override', "
+                              f"{SCHEMES[scheme]})")
         self.call("WebDriver:Navigate", url=page.as_uri())
 
     def evaluate(self, expression: str) -> Any:
-        return self.call("WebDriver:ExecuteScript", script=f"return ({expression})", args=[])["value"]
+        script = f"return ({expression})"
+        return self.call("WebDriver:ExecuteScript", script=script, args=[])["value"]
 
     def complaints(self) -> list[Message]:
         return list(self._ask_the_browser(
@@ -75,7 +77,7 @@ class Firefox(Browser):
             ".map(each => ({text: each.message}))"))
 
     def requests(self) -> list[str]:
-        return list(self.evaluate("performance.getEntriesByType('resource').map(each => each.name)"))
+        return list(self.evaluate("performance.getEntriesByType('resource').map(it => it.name)"))
 
     def point(self, action: str, x: float, y: float) -> None:
         actions: list[Message] = [{"type": "pointerMove", "x": round(x), "y": round(y)}]

@@ -19,7 +19,8 @@ LINKED = ("static", "musl", "musl_static")
 DIAGNOSES = {"leak", "fragmentation", "untrimmed"}
 LEAKS, KEYS = (3000, 2000) if IN_GUEST else (15000, 8000)
 
-each_allocator = pytest.mark.parametrize("allocator", ["glibc"] if IN_GUEST else [*PRELOADED, *LINKED])
+each_allocator = pytest.mark.parametrize("allocator",
+                                         ["glibc"] if IN_GUEST else [*PRELOADED, *LINKED])
 
 
 def start(lab, allocator):
@@ -67,7 +68,8 @@ def test_a_sieve_is_charged_to_its_survivors(lab, allocator):
     assert total(report, "keep_key", "live_bytes") == pytest.approx(KEYS * 64, rel=0.15)
     assert total(report, "keep_key", "pinned_bytes") == pytest.approx(KEYS * 4096, rel=0.15)
     assert "fragmentation" in diagnoses(report) and "leak" not in diagnoses(report)
-    assert re.search("fragmented: .* is held by .* of blocks from .*keep_key", diagnoses(report)["fragmentation"]["text"])
+    assert re.search("fragmented: .* is held by .* of blocks from .*keep_key",
+                     diagnoses(report)["fragmentation"]["text"])
     assert "untrimmed" not in diagnoses(report)
     assert report.row("heap_processes")["resident_bytes"] == pytest.approx(
         procfs.anonymous_bytes(target.pid), abs=3 * MIB)
@@ -81,7 +83,8 @@ def test_free_memory_is_blamed_on_the_allocator_if_it_keeps_it(lab, allocator):
 
     assert kept > 16 * MIB or "musl" in allocator  # which gives pages back at once
     assert diagnoses(report).keys() == (set() if "musl" in allocator else {"untrimmed"})
-    assert report.row("heap_processes")["returnable_bytes"] == pytest.approx(kept, rel=0.1, abs=3 * MIB)
+    assert report.row("heap_processes")["returnable_bytes"] == \
+        pytest.approx(kept, rel=0.1, abs=3 * MIB)
 
 
 @each_allocator
@@ -107,7 +110,8 @@ def test_a_new_that_throws_or_jumps_away_does_no_harm(allocator):
 def test_a_time_limit_takes_the_probes_off_and_the_trace_goes_on(lab):
     target = start(lab, "glibc")
     tracer = lab.attach(target, "--heap-for", "2s" if IN_GUEST else "300ms", "--live", "heap")
-    wait_for(lambda: tracer.wait_intervals(1) or tracer.rows("heap_processes", stopped=True), "the limit")
+    wait_for(lambda: tracer.wait_intervals(1) or tracer.rows("heap_processes", stopped=True),
+             "the limit")
     target.step("leak", LEAKS)
     report = tracer.stop()
 
@@ -146,7 +150,8 @@ for line in sys.stdin:
 
 @pytest.mark.host_only
 def test_python_names_the_class_that_multiplies(lab):
-    python = lab.spawn(sys.executable, "-c", SESSIONS, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    python = lab.spawn(sys.executable, "-c", SESSIONS, stdin=subprocess.PIPE,
+                       stdout=subprocess.PIPE, bufsize=0)
 
     def add_sessions(count):
         python.stdin.write(b"%d\n" % count)
@@ -158,7 +163,8 @@ def test_python_names_the_class_that_multiplies(lab):
     add_sessions(80000)
     report = tracer.stop()
 
-    assert report.row("heap_types", name="Session")["change_objects"] == pytest.approx(80000, rel=0.15)
+    assert report.row("heap_types", name="Session")["change_objects"] == \
+        pytest.approx(80000, rel=0.15)
     assert re.search(r"multiplying: \+\S+ Session", report.rows("findings")[0]["text"])
     assert "json" not in " ".join(row["text"] for row in report.rows("findings"))
 
@@ -182,4 +188,5 @@ def test_live_bytes_agree_with_the_allocator_of_redis(lab):
     grown = used() - before
     report = tracer.stop()
 
-    assert sum(row["live_bytes"] for row in report.rows("heap_stacks")) == pytest.approx(grown, rel=0.1)
+    assert sum(row["live_bytes"] for row in report.rows("heap_stacks")) == \
+        pytest.approx(grown, rel=0.1)

@@ -1,6 +1,5 @@
 """What fills a cgroup and what its limit costs, against the cgroup's own files."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -20,7 +19,8 @@ class Shell:
     """A traced shell in a cgroup."""
 
     def __init__(self, lab, cgroup, *options):
-        self.process = lab.spawn(*inside(cgroup, "sh"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self.process = lab.spawn(*inside(cgroup, "sh"), stdin=subprocess.PIPE,
+                                 stdout=subprocess.PIPE, bufsize=0)
         self.run("true")
         self.tracer = lab.trace(*options, "--cgroup", cgroup)
 
@@ -51,9 +51,11 @@ def test_a_cgroup_full_of_cache_is_no_alarm(lab):
 
     row, stat = report.row("cgroup_memory"), figures(cgroup, "memory.stat")
     assert (row["path"], row["limit_bytes"]) == (f"/{cgroup.name}", 32 * MIB)
-    assert row["current_bytes"] == pytest.approx(int((cgroup / "memory.current").read_text()), abs=MIB)
+    assert row["current_bytes"] == \
+        pytest.approx(int((cgroup / "memory.current").read_text()), abs=MIB)
     assert row["file_bytes"] == pytest.approx(stat["file"], abs=MIB)
-    assert row["working_set_bytes"] == pytest.approx(row["current_bytes"] - stat["inactive_file"], abs=MIB)
+    assert row["working_set_bytes"] == \
+        pytest.approx(row["current_bytes"] - stat["inactive_file"], abs=MIB)
     assert kinds(report) == {"cgroup_cache"}
     assert str(data) in report.row("findings", kind="cgroup_cache", warning=False)["text"]
 
@@ -92,7 +94,8 @@ def test_throttling_by_memory_high_agrees_with_the_pressure_file(lab):
     def stalled_ns():
         return int(re.search(r"total=(\d+)", (cgroup / "memory.pressure").read_text())[1]) * 1000
 
-    shell.process.stdin.write(f"dd if=/dev/zero of={path} bs=64K count=400 status=none; echo\n".encode())
+    shell.process.stdin.write(
+        f"dd if=/dev/zero of={path} bs=64K count=400 status=none; echo\n".encode())
     wait_for(lambda: stalled_ns() > 1e9, "a second of throttling")
     (cgroup / "memory.high").write_text("64M")
     shell.process.stdout.readline()

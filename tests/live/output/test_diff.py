@@ -94,3 +94,14 @@ def test_snapshots_name_the_mapping_that_grew(lab):
     for metric in "final_rss", "effective_rss", "pss":
         cause = top_cause(report, metric, "mapping")
         assert (cause["name"], cause["change"]) == ("[anon]", 8 * MIB)
+
+
+def test_light_logs_are_compared_like_any_other(lab, logs):
+    old, new = lab.path("old"), lab.path("new")
+    for log, flaw in (old, "base"), (new, "leak"):
+        live = run("--light", "--json", "-o", log, "--", WORKLOADS / "leaky", flaw)
+        assert run("replay", log, "--json").stdout == live.stdout
+    assert live.row("summary")["file_read_bytes"] is None
+    for baseline in old, logs["base"]:
+        report = run("diff", baseline, new, "--json", "--fail-if", "peak_rss>+10%", status=3)
+        assert "forget_buffer" in functions(top_cause(report, "peak_rss"))

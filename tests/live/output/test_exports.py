@@ -162,6 +162,14 @@ def test_pprof_finds_names_and_build_ids(lab, trace, profile):
         assert f" {shown} {re.search('Build ID: (.*)', notes)[1]} " in raw
 
 
+def test_pprof_locations_lie_inside_their_mappings(lab, profile):
+    locations, mappings = pprof(lab, profile, "-raw").split("Locations")[1].split("Mappings")
+    limits = {number: range(int(start, 16), int(limit, 16))
+              for number, start, limit in re.findall(r"(\d+): (0x\w+)/(0x\w+)/", mappings)}
+    placed = re.findall(r": (0x\w+) M=(\d+)", locations)
+    assert placed and all(int(address, 16) in limits[number] for address, number in placed)
+
+
 def test_call_profiles_export_too(lab):
     def calls(*options):
         return run("replay", "-", "--format", *options, stdin=CALLS).stdout
@@ -228,6 +236,19 @@ def test_chrome_trace_keeps_the_rules_and_the_figures(trace):
     written = of("b", "write")
     assert sum(each["args"]["bytes"] for each in written) == summary["block_write_bytes"] >= 8 * MIB
     assert {each["args"]["disk"] for each in written} == {trace.json.row("io_disks")["name"]}
+
+
+def test_the_counters_of_a_process_end_with_it(lab):
+    log = lab.path("log")
+    run("-o", log, "--", "true")
+    events = json.loads(export(log, "chrome"))["traceEvents"]
+    sizes = [each["args"]["value"] for each in events if each["name"].startswith("resident bytes")]
+    assert max(sizes) > 0 == sizes[-1]
+
+
+def test_a_metrics_file_that_node_exporter_would_pass_over_is_mentioned(lab):
+    assert "*.prom" in run("--prom", lab.path("metrics"), "--", "true").complaint()
+    assert run("--prom", lab.directory / "a.prom", "--", "true").stderr == ""
 
 
 def metrics(text):

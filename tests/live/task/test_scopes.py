@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import procfs
-from harness.environment import MIB, PAGE, wait_for
+from harness.cgroups import inside, limited_cgroup
+from harness.environment import MIB, PAGE, VMBPF, wait_for
 from harness.puppet import Puppet
 from harness.vmbpf import run
 
@@ -124,3 +125,26 @@ def test_the_charge_is_not_the_resident_size(lab):
 @pytest.mark.parametrize("path", ["/no/such/cgroup", "/tmp"])
 def test_a_path_that_is_no_cgroup_is_refused(path):
     assert path in run("--cgroup", path, status=1).complaint()
+
+
+@pytest.mark.guest_only
+def test_a_process_outside_the_cgroup_namespace_is_not_given_its_root(lab):
+    outsider, container = lab.puppet(), limited_cgroup(lab, max="512M")
+    script = f'umount {ROOT} && mount -t cgroup2 none {ROOT} && exec "$@"'
+    vmbpf = inside(container, "unshare", "--cgroup", "--mount", "sh", "-c", script, "sh", VMBPF)
+    summary = run("--json", "-d", "10ms", "-p", outsider.pid, program=vmbpf).row("summary")
+    assert (summary["cgroup_bytes"], summary["cgroup_limit_bytes"]) == (None, None)
+
+
+@pytest.mark.guest_only
+def test_a_threaded_cgroup_has_the_processes_of_its_threads(lab):
+    puppet, domain = lab.puppet(), make_cgroup(lab, ROOT / "domain")
+    threaded = domain / "threaded"
+    threaded.mkdir()
+    lab.callback(threaded.rmdir)
+    (threaded / "cgroup.type").write_text("threaded")
+    move(puppet, threaded)
+    lab.callback(move, puppet, ROOT)
+    report = run("--json", "-d", "10ms", "--cgroup", threaded)
+    assert report.row("summary", pid=puppet.pid)["rss_bytes"] > 0
+    assert run("snapshot", "--json", "--cgroup", threaded).row("processes", pid=puppet.pid)
