@@ -235,6 +235,16 @@ static const char *stackless_origin(uint32_t agent)
 	return "mapped by code that was not seen";
 }
 
+/* The kernel's names for memory that has no file tell a newcomer little. */
+static const char *plain_name(const char *name)
+{
+	static const char *const shared[] = { "/dev/zero (deleted)", "/SYSV", NULL };
+
+	if (starts_with_any(name, shared))
+		return "shared memory";
+	return *name ? name : "anonymous memory";
+}
+
 /* Where the heap view knows who keeps the memory, it would mislead to name who needed a page. */
 static const char *watched_heap_of(const struct scene *scene, const struct peak_holder *holder,
 				   const struct known_stack *creator)
@@ -274,14 +284,13 @@ void culprit_explain_memory(const struct inquiry *inquiry, struct finding *findi
 	}
 	finding->stack = culprit.stack;
 	if (creator && holder->is_file)
-		finding_append(finding, "is %s, mapped by %s", holder->name,
+		finding_append(finding, "is %s, mapped by %s", plain_name(holder->name),
 			       culprit_name(scene, culprit.stack).text);
 	else if (creator)
 		finding_append(finding, "was allocated by %s",
 			       culprit_name(scene, culprit.stack).text);
 	else
-		finding_append(finding, "is %s, %s",
-			       *holder->name ? holder->name : "anonymous memory",
+		finding_append(finding, "is %s, %s", plain_name(holder->name),
 			       stackless_origin(holder->agent));
 	if (scene->processes->joined > 1 && holder->processes == 1)
 		finding_append(finding, " in %s", culprit_process(scene, holder->pid).text);

@@ -40,7 +40,7 @@ void peak_rule(struct inquiry *inquiry)
 		finding->stack = culprit.stack;
 		finding_append(finding, " %s of it is from %s.", units_bytes(culprit.amount).text,
 			       culprit_name(scene, culprit.stack).text);
-	} else if (!said || strcmp(earlier->view, "heap") != 0) {
+	} else if (!said || strcmp(earlier->kind, "oom") == 0) {
 		culprit_explain_memory(inquiry, finding, culprit);
 	}
 }
