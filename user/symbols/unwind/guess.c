@@ -27,7 +27,7 @@ struct epilogue {
 	int32_t frame_pointer; /* how far below that it is saved, or 0 */
 };
 
-static bool follows_call(const struct code_source *code, uint64_t address)
+bool follows_call(const struct code_source *code, uint64_t address)
 {
 	uint8_t before[LONGEST_CALL];
 

@@ -13,3 +13,5 @@ struct code_source {
 };
 
 enum unwind_result unwinder_guess(struct unwinder *unwinder, const struct code_source *code);
+/* Whether the bytes before @address can be a call instruction. */
+bool follows_call(const struct code_source *code, uint64_t address);

@@ -9,6 +9,7 @@
 #define CODE_ALIGNMENT 16
 #define PIECE_BYTES 4096
 #define MAX_CODE_BYTES (512 * KIB)
+#define LOWEST_OBJECT (64 * KIB)
 #define CODE_FIELDS 10
 #define STREAM_CODE 8
 #define STREAM_MOST_HEADER_BYTES 128
@@ -31,6 +32,7 @@ bool v8_read_code(const struct v8_heap *heap, uint64_t object, struct v8_code *c
 {
 	if (v8_type(heap, object) != heap->code_type)
 		return false;
+	code->object = object;
 	for (int64_t offset = V8_WORD; offset <= 2 * (int64_t)V8_WORD; offset += V8_WORD) {
 		uint64_t field = v8_field(heap, object, offset);
 		int32_t type = v8_type(heap, field);
@@ -59,9 +61,10 @@ static bool read_holder(const struct v8_heap *heap, uint64_t holder, struct v8_c
 	return code->start && v8_read_code(heap, object, code);
 }
 
+/* Most words are instructions, and few of those look like a map's address, which is never low. */
 static bool is_holder(const struct v8_heap *heap, uint64_t address, uint64_t first_word)
 {
-	return v8_is_object(first_word) && first_word >> 47 == 0 &&
+	return first_word % V8_WORD == 1 && first_word >= LOWEST_OBJECT && first_word >> 47 == 0 &&
 	       v8_type(heap, address + 1) == (heap->stream_type ?: heap->code_type);
 }
 
@@ -99,7 +102,7 @@ int64_t v8_bytecode_offset(const struct v8_heap *heap, const struct v8_code *cod
 				  address - code->start);
 }
 
-static uint64_t own_function(const struct v8_heap *heap, const struct v8_code *code)
+uint64_t v8_own_function(const struct v8_heap *heap, const struct v8_code *code)
 {
 	uint64_t item =
 		v8_item(heap, code->inlinings, heap->wrapped_shared_index ?: heap->shared_index);
@@ -127,12 +130,12 @@ bool v8_add_optimised(const struct v8_heap *heap, struct v8_scripts *scripts,
 		const struct inlining *call = &calls[position.inlining];
 
 		if (!v8_add_function(heap, scripts,
-				     call->literal < 0 ? own_function(heap, code)
+				     call->literal < 0 ? v8_own_function(heap, code)
 						       : v8_item(heap, literals, call->literal),
 				     position.character, description))
 			return false;
 		position = v8_position_unpack(call->call);
 	}
-	return v8_add_function(heap, scripts, own_function(heap, code),
+	return v8_add_function(heap, scripts, v8_own_function(heap, code),
 			       position.inlining < 0 ? position.character : -1, description);
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/search.h"
+#include "symbols/v8/positions.h"
 
 #define MAX_SCRIPT_UNITS (8 * MIB)
 #define MAX_LINES_KEPT (256 * KIB)
@@ -87,6 +88,16 @@ static char *name_in_scope(const struct v8_heap *heap, uint64_t scope)
 	return xstrdup("");
 }
 
+int32_t v8_character_at(const struct v8_heap *heap, uint64_t bytecodes, int64_t offset)
+{
+	int64_t field = (heap->bytecode_wrapper ? 3 : 4) * (int64_t)V8_WORD;
+	size_t size = 0;
+	AUTO_FREE uint8_t *table = v8_bytes(heap, v8_field(heap, bytecodes, field), &size);
+
+	return table && offset >= 0 ? v8_position_at(cursor_over(table, size), offset).character
+				    : -1;
+}
+
 bool v8_add_function(const struct v8_heap *heap, struct v8_scripts *scripts, uint64_t shared,
 		     int32_t position, struct code_description *code)
 {
@@ -98,15 +109,14 @@ bool v8_add_function(const struct v8_heap *heap, struct v8_scripts *scripts, uin
 
 	if (v8_type(heap, script) != heap->script_type) /* a debugger has put its own in between */
 		script = v8_field(heap, script, DEBUG_INFO_SCRIPT);
+	if (v8_type(heap, script) != heap->script_type)
+		return false;
 
-	bool has_script = v8_type(heap, script) == heap->script_type;
 	AUTO_FREE char *name = v8_type(heap, named_by) == heap->scope_type
 				       ? name_in_scope(heap, named_by)
 				       : v8_name(heap, named_by);
-	AUTO_FREE char *file =
-		v8_name(heap, has_script ? v8_field(heap, script, heap->script_name) : 0);
-	const line_ends *ends =
-		has_script && position >= 0 ? line_ends_of(heap, scripts, script) : NULL;
+	AUTO_FREE char *file = v8_name(heap, v8_field(heap, script, heap->script_name));
+	const line_ends *ends = position >= 0 ? line_ends_of(heap, scripts, script) : NULL;
 	uint32_t line = ends ? 1 + ARRAY_COUNT_UP_TO(ends, position, position) +
 					v8_integer(v8_field(heap, script, SCRIPT_FIRST_LINE))
 			     : 0;

@@ -12,6 +12,9 @@ struct v8_scripts {
 
 void v8_scripts_clear(struct v8_scripts *scripts);
 
+/* The position in its script of the bytecode at @offset, or -1. */
+int32_t v8_character_at(const struct v8_heap *heap, uint64_t bytecodes, int64_t offset);
+
 /* For the character at @position in its script, or for none if that is negative. */
 bool v8_add_function(const struct v8_heap *heap, struct v8_scripts *scripts, uint64_t shared,
 		     int32_t position, struct code_description *code);

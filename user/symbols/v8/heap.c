@@ -122,10 +122,30 @@ uint64_t v8_item(const struct v8_heap *heap, uint64_t array, int64_t index)
 		       : 0;
 }
 
+/* The collector leaves a moved object as it was, but for its new address in place of its map. */
+static bool is_new_address(uint64_t first_word)
+{
+	return first_word && first_word % V8_WORD == 0;
+}
+
+uint64_t v8_current(const struct v8_heap *heap, uint64_t object)
+{
+	uint64_t word = v8_field(heap, object, 0);
+
+	return is_new_address(word) ? word + 1 : object;
+}
+
+static uint64_t map_of(const struct v8_heap *heap, uint64_t object)
+{
+	uint64_t word = v8_field(heap, object, 0);
+
+	return is_new_address(word) ? v8_field(heap, word + 1, 0) : word;
+}
+
 int32_t v8_type(const struct v8_heap *heap, uint64_t object)
 {
-	uint64_t map = v8_field(heap, object, 0);
-	uint64_t map_of_maps = v8_field(heap, map, 0);
+	uint64_t map = map_of(heap, object);
+	uint64_t map_of_maps = map_of(heap, map);
 
 	if (!v8_is_object(map_of_maps) || v8_field(heap, map_of_maps, 0) != map_of_maps)
 		return -1;

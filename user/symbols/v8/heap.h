@@ -17,6 +17,10 @@
 	X(bytecode_start, "class_BytecodeArray__data__")                                           \
 	X(bytecode_wrapper, "class_BytecodeArray__wrapper__")                                      \
 	X(old_code_start, "class_Code__instruction_start__uintptr_t")                              \
+	X(code_flags, "class_Code__flags__")                                                       \
+	X(code_size, "class_Code__instruction_size__")                                             \
+	X(kind_mask, "CodeKindFieldMask")                                                          \
+	X(baseline_kind, "CodeKindBaseline")                                                       \
 	X(literals_index, "DeoptimizationDataLiteralArrayIndex")                                   \
 	X(shared_index, "DeoptimizationDataSharedFunctionInfoIndex")                               \
 	X(wrapped_shared_index, "DeoptimizationDataWrappedSharedFunctionInfoIndex")                \
@@ -65,6 +69,8 @@ static inline int32_t v8_integer(uint64_t value)
 uint64_t v8_field(const struct v8_heap *heap, uint64_t object, int64_t offset);
 /* Of an array; 0 if it is not that long. */
 uint64_t v8_item(const struct v8_heap *heap, uint64_t array, int64_t index);
+/* Where the collector has moved it, for as long as its old place says so; or else @object. */
+uint64_t v8_current(const struct v8_heap *heap, uint64_t object);
 /* -1 if it is no object. */
 int32_t v8_type(const struct v8_heap *heap, uint64_t object);
 bool v8_is_string(const struct v8_heap *heap, uint64_t object);
