@@ -149,18 +149,28 @@ static const struct frame_table *debug_frame(struct binary *binary)
 	return binary->debug_frame;
 }
 
+/* Start-up code has no tables. The first fault on a library's code is at the start of its _init. */
+static struct frame_rule *rule_without_table(const struct elf_file *elf, uint64_t address)
+{
+	const GElf_Shdr *init = elf_file_section(elf, ".init");
+	const int32_t word = sizeof(uint64_t);
+
+	if (elf->header.e_entry && address - elf->header.e_entry < ENTRY_CODE_SIZE)
+		return frame_rule_outermost();
+	return init && address == init->sh_addr && elf->header.e_machine == EM_X86_64
+		       ? frame_rule_fixed(word, word, 0)
+		       : NULL;
+}
+
 /* Sets @function to the start of the function if a table knows it. */
 static struct frame_rule *find_rule(struct binary *binary, uint64_t address, uint64_t *function)
 {
-	uint64_t entry_point = binary->elf->header.e_entry;
 	struct frame_section excerpt;
 	struct frame_entry entry;
 
 	if (!frame_table_find(binary->eh_frame, address, &excerpt, &entry) &&
 	    !frame_table_find(debug_frame(binary), address, &excerpt, &entry))
-		return entry_point && address - entry_point < ENTRY_CODE_SIZE
-			       ? frame_rule_outermost()
-			       : NULL;
+		return rule_without_table(binary->elf, address);
 
 	struct frame_rule *rule = frame_rule_compile(&excerpt, &entry, address);
 

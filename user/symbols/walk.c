@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "symbols/frames/target_memory.h"
 #include "symbols/unwind/guess.h"
 
 /* Frames that a runtime hides do not fill the trail. */
@@ -73,12 +74,15 @@ bool walk_stack(struct lookup *lookup, const struct runtimes *runtimes,
 		const struct stack_image *sample, struct trail *trail)
 {
 	struct walk walk = { lookup, runtimes,
-			     .step = { trail, &lookup->locator->sites, &walk.unwinder } };
+			     .step = { .trail = trail,
+				       .sites = &lookup->locator->sites,
+				       .unwinder = &walk.unwinder } };
 	enum unwind_result result = UNWIND_STEPPED;
 	bool is_whole = true;
 
 	trail->depth = trail->site_count = 0;
 	unwinder_init(&walk.unwinder, sample);
+	target_begin_reading();
 	runtimes_begin(runtimes, sample);
 	for (int steps = 0; result == UNWIND_STEPPED && steps < MAX_STEPS && !trail_is_full(trail);
 	     steps++) {
@@ -89,5 +93,6 @@ bool walk_stack(struct lookup *lookup, const struct runtimes *runtimes,
 		is_whole &= runtimes_finish(runtimes, &walk.step);
 		result = walk.step.has_moved ? UNWIND_STEPPED : result;
 	}
+	target_end_reading();
 	return is_whole && result == UNWIND_FINISHED && !trail_is_full(trail);
 }

@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/search.h"
 #include "symbols/dwarf/guard.h"
-#include "symbols/elf/demangle.h"
+#include "symbols/dwarf/names.h"
 
 #define MAX_INFLATED_BYTES (96 * MIB)
 #define MAX_NESTING 128
@@ -184,15 +184,6 @@ static enum language language_of(Dwarf_Die *unit)
 	}
 }
 
-static char *name_of(Dwarf_Die *function)
-{
-	Dwarf_Attribute attribute;
-	const char *mangled =
-		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-
-	return demangle(mangled ?: dwarf_diename(function) ?: "?");
-}
-
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
@@ -247,7 +238,7 @@ static void answer(void *context)
 	struct frame_place place = place_of_address(&unit, question->address);
 
 	for (size_t i = nest.count; i-- > (question->function != NULL);) {
-		AUTO_FREE char *name = name_of(&nest.functions[i]);
+		AUTO_FREE char *name = function_name_of(&nest.functions[i]);
 
 		code_add_frame(question->code, xasprintf("%s (%s)", name, question->module), place);
 		place = place_of_call(&unit, &nest.functions[i]);

@@ -14,7 +14,7 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MAX_CHECKSUMMED_BYTES (256 * MIB)
 #define MAX_EMBEDDED_BYTES (32 * MIB)
-#define CHECKSUM_BLOCK (64 * KIB)
+#define BLOCK_BYTES (64 * KIB)
 
 struct search {
 	struct build_id id;
@@ -56,12 +56,12 @@ static void add_link_paths(struct search *search, const struct elf_file *binary,
 
 static bool has_checksum(int descriptor, uint32_t expected)
 {
-	AUTO_FREE uint8_t *block = xcalloc(CHECKSUM_BLOCK, 1);
+	AUTO_FREE uint8_t *block = xcalloc(BLOCK_BYTES, 1);
 	uLong checksum = 0;
 	ssize_t length;
 
 	for (size_t at = 0; at < MAX_CHECKSUMMED_BYTES; at += (size_t)length) {
-		length = pread(descriptor, block, CHECKSUM_BLOCK, (off_t)at);
+		length = pread(descriptor, block, BLOCK_BYTES, (off_t)at);
 		if (length <= 0)
 			return checksum == expected;
 		checksum = crc32(checksum, block, (uInt)length);
@@ -156,23 +156,32 @@ struct elf_file *debug_file_open_shared(const struct elf_file *debug, const char
 	return run_search(&search, pid);
 }
 
+static bool unpack_into(int file, const uint8_t *packed, size_t size)
+{
+	AUTO_FREE uint8_t *block = xcalloc(BLOCK_BYTES, 1);
+	lzma_stream stream = { .next_in = packed, .avail_in = size };
+	lzma_ret result = lzma_stream_decoder(&stream, 4 * MAX_EMBEDDED_BYTES, 0);
+
+	while (result == LZMA_OK && stream.total_out < MAX_EMBEDDED_BYTES) {
+		stream.next_out = block;
+		stream.avail_out = BLOCK_BYTES;
+		result = lzma_code(&stream, LZMA_FINISH);
+		if (write(file, block, stream.next_out - block) != stream.next_out - block)
+			result = LZMA_MEM_ERROR;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
 struct elf_file *debug_file_open_embedded(const struct elf_file *binary)
 {
 	const GElf_Shdr *section = elf_file_section(binary, ".gnu_debugdata");
-	size_t packed_size = 0, read = 0, size = 0;
-	uint64_t memory_limit = 4 * MAX_EMBEDDED_BYTES;
+	size_t size = 0;
 	AUTO_FREE uint8_t *packed =
-		section ? elf_file_load_section(binary, section, MAX_EMBEDDED_BYTES, &packed_size)
-			: NULL;
-	AUTO_FREE uint8_t *bytes = packed ? xcalloc(MAX_EMBEDDED_BYTES, 1) : NULL;
+		section ? elf_file_load_section(binary, section, MAX_EMBEDDED_BYTES, &size) : NULL;
+	AUTO_CLOSE int file = packed ? memfd_create("debugdata", MFD_CLOEXEC) : -1;
 
-	if (!packed || lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, packed_size,
-						 bytes, &size, MAX_EMBEDDED_BYTES) != LZMA_OK)
-		return NULL;
-
-	AUTO_CLOSE int file = memfd_create("debugdata", MFD_CLOEXEC);
-
-	return write(file, bytes, size) == (ssize_t)size
+	return file >= 0 && unpack_into(file, packed, size)
 		       ? elf_file_open(fcntl(file, F_DUPFD_CLOEXEC, 0))
 		       : NULL;
 }

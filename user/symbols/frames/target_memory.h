@@ -5,6 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/*
+ * Between these two, small reads share the blocks that they lie in, and so may be as old as the
+ * first call. Naming a frame takes dozens of words, most of them near each other.
+ */
+void target_begin_reading(void);
+void target_end_reading(void);
+
 bool target_read(uint32_t pid, uint64_t address, void *into, size_t size);
 /* An unsigned number of up to 8 bytes. */
 uint64_t target_number(uint32_t pid, uint64_t address, size_t size);
