@@ -5,7 +5,8 @@ FUZZERS      := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzzer.c
 # No file reaches the code that deals with a live kernel or a terminal, so it is linked as it is.
 UNFUZZED     := $(filter user/capture/% user/engine/live/% user/engine/recorder/% \
                          user/snapshot/% user/top/% user/format/html/%,$(SOURCES))
-FUZZED       := $(filter-out $(UNFUZZED) user/cli/main.c,$(SOURCES)) tests/fuzz/harness.c
+FUZZED       := $(filter-out $(UNFUZZED) user/cli/main.c,$(SOURCES)) \
+                $(filter-out %_fuzzer.c,$(wildcard tests/fuzz/*.c))
 FUZZ_OBJECTS := $(FUZZED:%.c=$(BUILD)/fuzzed/%.o) $(UNFUZZED:%.c=$(BUILD)/%.o)
 
 .PHONY: fuzzers

@@ -44,13 +44,15 @@ struct counted_type {
 struct census {
 	uint32_t pid;
 	size_t pool_bytes;
-	ARRAY(uint64_t) places; /* resident, and aligned as pools are */
-	struct id_map types;    /* by address */
+	struct id_map types; /* by address */
 	struct counted_type others;
 };
 
-/* Reading a page that is not resident would make it so. */
-static void find_places(struct census *census, int pagemap, const struct vma_info *vma)
+typedef ARRAY(uint64_t) addresses;
+
+/* Those aligned as pools are. Reading a page that is not resident would make it so. */
+static void find_places(addresses *places, size_t pool_bytes, int pagemap,
+			const struct vma_info *vma)
 {
 	size_t page = getpagesize();
 	uint64_t entries[WINDOW_PAGES];
@@ -62,9 +64,8 @@ static void find_places(struct census *census, int pagemap, const struct vma_inf
 		if (!pagemap_read(pagemap, at, entries, count))
 			return;
 		for (size_t i = 0; i < count; i++)
-			if (entries[i] & PAGEMAP_PRESENT &&
-			    (at + i * page) % census->pool_bytes == 0)
-				ARRAY_PUSH(&census->places, at + i * page);
+			if (entries[i] & PAGEMAP_PRESENT && (at + i * page) % pool_bytes == 0)
+				ARRAY_PUSH(places, at + i * page);
 		if (count < WINDOW_PAGES)
 			return;
 	}
@@ -177,13 +178,32 @@ static void send_types(const struct census *census, const struct census_request 
 	ARRAY_FREE(&types);
 }
 
+static size_t pool_bytes_of(const struct census_request *request)
+{
+	return request->minor < 10 ? 4 * KIB : LARGEST_POOL_BYTES;
+}
+
 /* The pools are chosen by their addresses, so that one census has the same as the last. */
+void python_count_pools(const struct census_request *request, const uint64_t *places, size_t count)
+{
+	struct census census = { request->pid, pool_bytes_of(request),
+				 .others.name = "(storage of lists, dicts and the like)" };
+	uint64_t scale = 1;
+
+	while (count / scale > MOST_POOLS)
+		scale *= 2;
+	for (size_t i = 0; i < count; i++)
+		if (hash_u64(places[i]) % scale == 0)
+			count_pool(&census, places[i]);
+	if (target_is_readable(request->pid))
+		send_types(&census, request, scale);
+	id_map_clear(&census.types, free);
+}
+
 void python_census(const struct census_request *request)
 {
-	struct census census = { request->pid, request->minor < 10 ? 4 * KIB : LARGEST_POOL_BYTES,
-				 .others.name = "(storage of lists, dicts and the like)" };
 	AUTO_CLOSE int pagemap = procfs_open(request->pid, "pagemap", O_RDONLY);
-	uint64_t scale = 1;
+	addresses places = { 0 };
 
 	FOR_EACH_LINE(each, "/proc/%u/maps", request->pid) {
 		struct vma_info vma = { 0 };
@@ -192,15 +212,8 @@ void python_census(const struct census_request *request)
 		    (!*vma.name || strncmp(vma.name, "[anon:", strlen("[anon:")) == 0) &&
 		    (vma.flags & VMA_PERMISSIONS) == (VMA_READ | VMA_WRITE) &&
 		    vma.end - vma.start <= LARGEST_VMA_BYTES)
-			find_places(&census, pagemap, &vma);
+			find_places(&places, pool_bytes_of(request), pagemap, &vma);
 	}
-	while (census.places.count / scale > MOST_POOLS)
-		scale *= 2;
-	ARRAY_FOR_EACH(place, &census.places)
-		if (hash_u64(*place) % scale == 0)
-			count_pool(&census, *place);
-	if (target_is_readable(request->pid))
-		send_types(&census, request, scale);
-	ARRAY_FREE(&census.places);
-	id_map_clear(&census.types, free);
+	python_count_pools(request, places.items, places.count);
+	ARRAY_FREE(&places);
 }

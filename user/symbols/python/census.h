@@ -14,3 +14,5 @@ struct census_request {
 };
 
 void python_census(const struct census_request *request);
+/* The same, of the addresses where a pool may be. */
+void python_count_pools(const struct census_request *request, const uint64_t *places, size_t count);
