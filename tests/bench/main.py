@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from applications import measure_applications
+from languages import measure_languages
 from logs import measure_import, measure_logs
 from overhead import measure_floods, measure_overhead, measure_peers
 from programs import Bench
@@ -23,6 +24,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "applications": measure_applications,
     "uprobes": measure_uprobes,
     "working-set": measure_working_set,
+    "languages": measure_languages,
     "floods": measure_floods,
     "logs": measure_logs,
     "resources": measure_resources,
