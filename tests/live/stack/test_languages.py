@@ -1,15 +1,17 @@
 """Stacks name the user's own line in each language, and agree with the runtime's own account.
 
-Each program in tests/workloads/keepers/ keeps 48 MiB from the line that is marked "planted". It then
-maps memory along 120 different paths, and prints each path as it sees it. The runtimes under
+Each program in tests/workloads/keepers/ keeps 48 MiB from the line that is marked "planted". It
+then maps memory along 120 different paths, and prints each path as it sees it. The runtimes under
 VMBPF_RUNTIMES, which scripts/runtimes installs, are tested beside the system's.
 """
 
 import os
 import platform
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -38,7 +40,7 @@ def build(*command, **options):
 def read_paths(output):
     """Each as (function, line), innermost first."""
     lines = iter(lambda: output.readline().decode().strip(), "done")
-    return {tuple((name, int(line)) for name, line in (at.split(":") for at in text.split()))
+    return {tuple((name, int(line)) for name, line in re.findall(r"(\S.*?):(\d+)", text))
             for text in lines}
 
 
@@ -54,10 +56,13 @@ def record(lab, command, how, *options):
         there, back = lab.path("there"), lab.path("back")
         os.mkfifo(there)
         os.mkfifo(back)
-        lab.enter_context(open(os.open(there, os.O_RDWR), "wb", 0)).write(b"\n")
+        go_on = lab.enter_context(open(os.open(there, os.O_RDWR), "wb", 0))
         output = lab.enter_context(open(os.open(back, os.O_RDWR), "rb", 0))
-        tracer = lab.trace(*options, "--", "sh", "-c", f'exec "$@" <{there} >{back}', "sh", *command)
+        redirected = ("sh", "-c", f'exec "$@" <{there} >{back}', "sh")
+        tracer = lab.trace(*options, "--", *redirected, *command)
         assert output.readline() == b"ready\n"
+        tracer.settle()  # a runtime's start can fill the ring with stacks, and crowd out the next
+        go_on.write(b"\n")
         paths = read_paths(output)
     tracer.settle()
     tracer.stop()
@@ -65,8 +70,14 @@ def record(lab, command, how, *options):
 
 
 def own_path(row, source):
-    return tuple((name, line) for name, file, line in zip(functions(row), row["files"], row["lines"])
-                 if file and Path(file).name == source)
+    frames = zip(functions(row), row["files"], row["lines"])
+    return tuple((name, line) for name, file, line in frames if file and Path(file).name == source)
+
+
+def is_part_of(path, whole):
+    """Functions may be missing, but none is wrong."""
+    rest = (name for name, _ in whole)
+    return all(name in rest for name, _ in path)
 
 
 def check(lab, command, how, source, function, language, *options):
@@ -79,7 +90,8 @@ def check(lab, command, how, source, function, language, *options):
         return sum(row[key] for row in report.rows(table)
                    if own_path(row, source)[:1] == ((function, planted),))
 
-    assert max(charged("stacks", "resident_bytes"), charged("fault_stacks", "bytes")) >= 0.95 * 48 * MIB
+    most = max(charged("stacks", "resident_bytes"), charged("fault_stacks", "bytes"))
+    assert most >= 0.95 * 48 * MIB
     assert f"{function} ({source}:{planted})" in report.row("findings", kind="peak")["text"]
     assert len(paths) >= 100
     missing = paths - {own_path(row, source) for row in report.rows("stacks")}
@@ -97,13 +109,38 @@ x86_only = pytest.mark.skipif(not IS_X86, reason="this runtime's frames are read
 @pytest.mark.parametrize("python", versions("python3", "/usr/bin/python3"))
 def test_python(lab, how, python):
     report = check(lab, [python, KEEPERS / "keeper.py"], how, "keeper.py", "remember", "python")
-    assert report.row("health")["named_share"] >= (0.95 if how == "attach" else 0.8)
+    if how == "attach":  # a launch also counts the interpreter's own start
+        assert report.row("health")["named_share"] >= 0.95
+
+
+@each_way
+@x86_only
+def test_python_in_a_container(lab, how):
+    """Its interpreter and its script are at paths that only it has."""
+    inside = lab.path("inside")
+    inside.mkdir()
+    script = (f"mount -t tmpfs none {inside} && cd {inside} && cp /usr/bin/python3 server && "
+              f"cp {KEEPERS}/keeper.py . && PYTHONHOME=/usr exec ./server {inside}/keeper.py")
+    check(lab, ["unshare", "--mount", "sh", "-c", script], how, "keeper.py", "remember", "python")
+
+
+EMBEDDER = b"""int Py_BytesMain(int, char **);
+int main(int count, char **words) { return Py_BytesMain(count, words); }"""
+
+
+@x86_only
+def test_python_as_a_shared_library(lab):
+    library = f"-l:libpython3.{sys.version_info.minor}.so.1.0"
+    build("gcc", "-xc", "-", library, "-o", lab.disk / "host", input=EMBEDDER)
+    command = [lab.disk / "host", KEEPERS / "keeper.py"]
+    check(lab, command, "attach", "keeper.py", "remember", "python")
 
 
 @x86_only
 def test_numpy_shows_both_kinds_of_frame_though_the_process_is_gone_at_once(lab):
     script = "import numpy, os\ndef fill(): return numpy.ones(6 << 20)\nkept = fill()\nos._exit(0)"
-    row = run("--json", "--view", "peak", "--", "/usr/bin/python3", "-c", script).rows("peak_stacks")[0]
+    report = run("--json", "--view", "peak", "--", "/usr/bin/python3", "-c", script)
+    row = report.rows("peak_stacks")[0]
     names = functions(row)
     assert names.index("malloc") < [("_multiarray" in each) for each in row["frames"]].index(True) \
         < names.index("ones") < names.index("fill") < names.index("<module>")
@@ -113,7 +150,22 @@ def test_numpy_shows_both_kinds_of_frame_though_the_process_is_gone_at_once(lab)
 @x86_only
 @pytest.mark.parametrize("node", versions("node"))
 def test_javascript(lab, how, node):
-    check(lab, [node, KEEPERS / "keeper.js"], how, "keeper.js", "remember", "javascript")
+    """Code that the collector moves before vmbpf has read it loses its lines; see the next test."""
+    command = [node, "--no-compact", KEEPERS / "keeper.js"]
+    check(lab, command, how, "keeper.js", "remember", "javascript")
+
+
+@x86_only
+@pytest.mark.parametrize("node", versions("node"))
+def test_javascript_that_keeps_moving_has_no_wrong_function(lab, node):
+    command = [node, "--compact-on-every-full-gc", "--gc-global", KEEPERS / "keeper.js"]
+    log, paths = record(lab, command, "attach")
+    rows = replay(log, "--view", "growth", "--top", "all").rows("stacks")
+    seen = {own_path(row, "keeper.js") for row in rows
+            if "ArrayBufferConstructor" in " ".join(row["frames"])
+            and "remember" not in functions(row)}
+    assert seen & paths
+    assert not [path for path in seen if not any(is_part_of(path, whole) for whole in paths)]
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +192,8 @@ def go_keeper(module_lab, request):
         shutil.copy(KEEPERS / name, directory)
     (directory / "go.mod").write_text("module keeper\ngo 1.18\n")
     build(request.param, "build", "-ldflags=-s", "-o", "keeper", cwd=directory, env={
-        **os.environ, "CGO_ENABLED": "1", "CC": "cc", "GOCACHE": str(REPOSITORY / "build/go-cache")})
+        **os.environ, "CGO_ENABLED": "1", "CC": "cc",
+        "GOCACHE": str(REPOSITORY / "build/go-cache")})
     return directory / "keeper"
 
 
@@ -166,9 +219,25 @@ def compiled(lab, *flags, compiler="gcc"):
     ("gcc", ()), ("clang", ()), ("gcc", ("-gz",)), ("musl-gcc", ()), ("musl-gcc", ("-static",)),
     pytest.param("gcc", ("-m32",), marks=x86_only)], ids=str)
 def test_c_has_inlined_functions_and_lines(lab, how, compiler, flags):
-    report = check(lab, [compiled(lab, *flags, compiler=compiler)], how, "keeper.c", "remember", "c")
+    program = compiled(lab, *flags, compiler=compiler)
+    report = check(lab, [program], how, "keeper.c", "remember", "c")
     frames = report.rows("stacks")[0]["frames"]
     assert any("guessed" in frame for frame in frames) == (compiler == "musl-gcc")
+
+
+def rust_compilers():
+    """Rust is too large a package to ask for, so only scripts/runtimes tests it."""
+    return [pytest.param([path, "-O"], "keeper.rs", "keeper::Cache::remember", "rust", id="rustc")
+            for path in MORE.glob("*/bin/rustc")]
+
+
+@each_way
+@pytest.mark.parametrize("compiler, source, function, language", [
+    *(pytest.param([name, "-O2"], "keeper.cc", "store::Cache::remember", "c++", id=name)
+      for name in ("g++", "clang++")), *rust_compilers()])
+def test_inlined_functions_have_their_whole_names(lab, how, compiler, source, function, language):
+    build(*compiler, "-g", KEEPERS / source, "-o", lab.disk / "keeper")
+    check(lab, [lab.disk / "keeper"], how, source, function, language)
 
 
 def split_off_debug_file(program):
@@ -216,7 +285,8 @@ def test_debug_files_are_fetched_when_asked_for_and_never_otherwise(lab, monkeyp
     cache = lab.path("cache")
     monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(cache))
     log, _ = record(lab, [program], "launch")
-    assert not cache.exists() and b"or add --debuginfod" in run("replay", log).stdout.replace(b"\n ", b"")
+    assert not cache.exists()
+    assert b"or add --debuginfod" in run("replay", log).stdout.replace(b"\n ", b"")
     check(lab, [program], "launch", "keeper.c", "remember", "c", "--debuginfod")
 
 
@@ -244,4 +314,5 @@ def test_a_library_that_is_mapped_from_a_zip_file(lab):
     function = int(symbols.partition(" T inside")[0].split()[-1], 16)
     row = run("--json", "--view", "peak", "--", "/usr/bin/python3", "-c", LOADER, archive, PAGE,
               library.stat().st_size, function).rows("peak_stacks")[0]
-    assert "inside (libinside.so)" in row["frames"] and not row["truncated"]
+    assert row["lines"][row["frames"].index("inside (libinside.so)")] == 2
+    assert row["resident_bytes"] >= 0.95 * 64 * MIB and not row["truncated"]
