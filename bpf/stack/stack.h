@@ -6,6 +6,10 @@
 #include "bpf/stack/runtimes.h"
 #include "bpf/task/thread.h"
 
+/* Faults are charged to the latest sample, so after this many one is worth more room in the ring.
+ */
+#define LONGEST_RUN_WITHOUT_STACK 1024
+
 /* When the next sample of each kind would be due at the steady rate. */
 extern __u64 stack_due_ns[STACK_KINDS];
 
@@ -33,7 +37,8 @@ static __always_inline __u32 sample_stack(struct thread *thread, const enum stac
 		return 0;
 
 	__u32 weight = ++thread->without_stack[kind];
-	bool is_minor = kind == STACK_OF_MINOR_FAULT || kind == STACK_OF_SLOW_FAULT;
+	bool is_minor = (kind == STACK_OF_MINOR_FAULT || kind == STACK_OF_SLOW_FAULT) &&
+			weight < LONGEST_RUN_WITHOUT_STACK;
 
 	if (stack_due_ns[kind] > now_ns + settings.stack_rates[kind].burst_ns ||
 	    (is_minor && !ring_has_room(0, PRIORITY_MINOR_FAULT_STACKS)) ||

@@ -10,9 +10,10 @@
 static const char *const support_modules[] = { "libstdc++", "libc++", "libgcc_s",
 					       "libm.so",   "[vdso]", NULL };
 static const char *const support_prefixes[] = {
-	"operator new", "operator delete", "std::",        "__gnu_cxx::", "alloc::", "core::",
-	"<alloc::",     "<core::",         "<std::",       "__rust",      "__rdl_",  "hashbrown::",
-	"runtime.",     "_start ",         "__libc_start", "__GI_",       NULL,
+	"operator new", "operator delete", "std::",    "__gnu_cxx::", "alloc::",
+	"core::",       "<alloc::",        "<core::",  "<std::",      "__rust",
+	"__rdl_",       "hashbrown::",     "runtime.", "_start ",     "__libc_start",
+	"__GI_",        "x_cgo_",          "_cgo_",    NULL,
 };
 /* Programs' own names for malloc, and the C library's functions in a static program. */
 static const char *const wrapper_prefixes[] = {
@@ -97,6 +98,8 @@ static bool is_library(const char *frame, const struct frame_place *place)
 	case LANGUAGE_JAVASCRIPT:
 		return !*place->file || strstr(place->file, "node_modules/") ||
 		       starts_with_any(place->file, LIST("node:"));
+	case LANGUAGE_RUST:
+		return strstr(place->file, "/.cargo/registry/");
 	case LANGUAGE_GO:
 		return is_go_library(frame, place->file);
 	default:
@@ -116,7 +119,8 @@ enum frame_role blame_role(const char *frame, const struct frame_place *place, b
 	if (frame_is_runtime(frame) || starts_with_any(frame, support_prefixes) ||
 	    starts_with_any(frame, wrapper_prefixes) ||
 	    starts_with_any(frame_module(frame), support_modules) ||
-	    (place && starts_with_any(place->file, LIST("/usr/include/", "/rustc/"))))
+	    (place &&
+	     starts_with_any(place->file, LIST("/usr/include/", "/rustc/", "/usr/src/rustc-"))))
 		return ROLE_PLUMBING;
 	if (interpreter_of(frame) != MANAGER_NONE || starts_with_any(frame, LIST("[jit]+")))
 		return ROLE_INTERPRETER;
@@ -139,6 +143,23 @@ static enum heap_manager manager_of(const char *const *frames, uint32_t depth)
 	return MANAGER_NONE;
 }
 
+/* An installed command's script only calls into its package, which is then the program's own. */
+static uint32_t past_launcher(const char *const *frames, const struct frame_place *places,
+			      uint32_t launcher)
+{
+	const char *file = launcher ? places[launcher - 1].file : "";
+	const char *package = strstr(file, "-packages/");
+	uint32_t innermost = 0;
+
+	if (!package || !starts_with_any(frames[launcher], LIST("<module> ")) ||
+	    !strstr(places[launcher].file, "/bin/"))
+		return launcher;
+	package = strchrnul(package + strlen("-packages/"), '/');
+	while (strncmp(places[innermost].file, file, package - file + 1) != 0)
+		innermost++;
+	return innermost;
+}
+
 struct blame blame_stack(const char *const *frames, const struct frame_place *places,
 			 uint32_t depth)
 {
@@ -155,6 +176,8 @@ struct blame blame_stack(const char *const *frames, const struct frame_place *pl
 			blame.role = role;
 		}
 	}
+	if (blame.is_scripted && blame.role == ROLE_OWN)
+		blame.frame = past_launcher(frames, places, blame.frame);
 	blame.manager = manager_of(frames, blame.role > ROLE_INTERPRETER ? blame.frame : depth);
 	return blame;
 }

@@ -121,8 +121,9 @@ struct culprit culprit_among_holders(const struct inquiry *inquiry, size_t offse
 		uint64_t amount = *(const uint64_t *)((const char *)holder + offset);
 
 		accuse(&suspects,
-		       holder->stack ? culprit_key(inquiry->scene, holder->stack)
-				     : hash_text(holder->name),
+		       holder->stack && !holder->is_file
+			       ? culprit_key(inquiry->scene, holder->stack)
+			       : hash_text(holder->name),
 		       (struct culprit){ holder->stack, MIN(amount, holder->real_bytes), holder },
 		       &best);
 	}
@@ -262,6 +263,33 @@ static const char *watched_heap_of(const struct scene *scene, const struct peak_
 	return space->heap ? "the heap of malloc" : NULL;
 }
 
+static bool passes_through(const struct known_stack *stack, const char *part_of_name)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (strstr(stack->frames[i], part_of_name))
+			return true;
+	return false;
+}
+
+/* The JVM maps its memory itself, and only the heap's is touched by the program's methods. */
+static void explain_jvm_memory(const struct inquiry *inquiry, struct finding *finding,
+			       struct culprit culprit)
+{
+	const struct known_stack *creator = stack_find(inquiry->scene, culprit.stack);
+
+	if (passes_through(creator, "metaspace::")) {
+		finding_append(finding, "is the JVM's metaspace, which holds its classes.");
+	} else if (passes_through(creator, "CodeHeap::")) {
+		finding_append(finding, "is the JVM's cache of compiled code.");
+	} else {
+		finding_append(finding, "was mapped by the JVM");
+		if (explain_by_touch(inquiry, finding, culprit))
+			return;
+		finding_append(finding, ".");
+		add_caveat(finding, creator);
+	}
+}
+
 void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
 			    struct culprit culprit)
 {
@@ -283,6 +311,11 @@ void culprit_explain_memory(const struct inquiry *inquiry, struct finding *findi
 		return;
 	}
 	finding->stack = culprit.stack;
+	if (creator && !holder->is_file && creator->blame.manager == MANAGER_JVM &&
+	    creator->blame.role <= ROLE_INTERPRETER) {
+		explain_jvm_memory(inquiry, finding, culprit);
+		return;
+	}
 	if (creator && holder->is_file)
 		finding_append(finding, "is %s, mapped by %s", plain_name(holder->name),
 			       culprit_name(scene, culprit.stack).text);
