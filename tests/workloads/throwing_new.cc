@@ -7,7 +7,7 @@ namespace
 {
 constexpr int rounds = 20;
 constexpr std::size_t kept_bytes = 50000;
-volatile std::size_t too_much = std::size_t{ 1 } << 46;
+volatile std::size_t too_much = std::size_t{ 1 } << 62;
 char *volatile last;
 std::jmp_buf escape;
 

@@ -124,7 +124,7 @@ def test_a_time_limit_takes_the_probes_off_and_the_trace_goes_on(lab):
 def test_live_blocks_reach_diff_and_pprof(lab):
     old, new = (plant(lab, "glibc", "leak", count)[1].log for count in (1000, 9000))
 
-    verdict = run("diff", old, new, "--json", "--fail-if", "heap_live>+100%", status=1)
+    verdict = run("diff", old, new, "--json", "--fail-if", "heap_live>+100%", status=3)
     assert "forget_block" in functions(verdict.rows("diff_causes", metric="heap_live")[0])
     profile = lab.path("profile")
     run("replay", new, "--format", "pprof", "--report", profile)

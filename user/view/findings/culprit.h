@@ -1,4 +1,4 @@
-/* Finds the code behind a figure, and puts it into words. */
+/* Finds the code behind a figure, and names it. */
 #pragma once
 
 #include "view/findings/rule.h"
@@ -11,6 +11,8 @@ struct culprit {
 
 #define ANY_GROUP UINT32_MAX
 
+/* The blamed function may be a helper that serves many. Returns 0 if its caller says no more. */
+uint32_t culprit_caller(const struct known_stack *stack);
 /* The same for all stacks that are blamed on one function and one caller of it. */
 uint64_t culprit_key(const struct scene *scene, uint32_t stack);
 
@@ -26,12 +28,3 @@ struct frame_label culprit_name(const struct scene *scene, uint32_t stack);
 struct frame_label culprit_process(const struct scene *scene, uint32_t pid);
 /* The latest with that pid, or NULL. */
 const struct process *culprit_find_process(const struct scene *scene, uint32_t pid);
-
-/*
- * Appends where the memory of @culprit is and which code is behind it, and what that does not
- * prove. It sets the finding's stack and pid.
- */
-void culprit_explain_memory(const struct inquiry *inquiry, struct finding *finding,
-			    struct culprit culprit);
-/* Whether malloc gave each of its blocks a mapping. It must be among the holders. */
-bool culprit_has_mapped_blocks(const struct scene *scene, struct culprit culprit);

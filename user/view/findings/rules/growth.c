@@ -3,7 +3,7 @@
  * 4 MiB in all. The first fifth is left to the program's start.
  */
 #include "view/common/totals.h"
-#include "view/findings/culprit.h"
+#include "view/findings/explanation.h"
 
 #define LEAST_PERIOD_NS (1500 * NS_PER_MS)
 #define LEAST_GAIN (4 * MIB)
@@ -116,8 +116,7 @@ void growth_rule(struct inquiry *inquiry)
 	finding_append(finding, " Growth is not yet a leak.");
 	culprit.amount =
 		MAX(culprit.amount, MIN(culprit.holder->grown_bytes, culprit.holder->real_bytes));
-	culprit_explain_memory(inquiry, finding, culprit);
-	if (!(scene->trace->start.sources & SOURCE_HEAP) &&
-	    culprit_has_mapped_blocks(scene, culprit))
+	explain_memory(inquiry, finding, culprit);
+	if (!(scene->trace->start.sources & SOURCE_HEAP) && is_in_mapped_blocks(scene, culprit))
 		finding_append(finding, " --heap shows whether any of it is freed.");
 }

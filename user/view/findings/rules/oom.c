@@ -1,7 +1,7 @@
 /* The OOM killer ended a target. The latest victim is named. */
 #include "base/cleanup.h"
 #include "view/common/oom_text.h"
-#include "view/findings/culprit.h"
+#include "view/findings/explanation.h"
 
 void oom_rule(struct inquiry *inquiry)
 {
@@ -34,7 +34,7 @@ void oom_rule(struct inquiry *inquiry)
 	finding_append(finding, ".");
 	if (!is_bystander && culprit.holder && culprit.holder->pid == victim->pid) {
 		culprit.amount = MIN(culprit.amount, resident);
-		culprit_explain_memory(inquiry, finding, culprit);
+		explain_memory(inquiry, finding, culprit);
 	}
 	finding_append(finding, "%s", why);
 }

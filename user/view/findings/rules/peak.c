@@ -1,6 +1,6 @@
 /* What held the peak, if memory rose by 16 MiB or more during the trace. */
 #include "view/common/totals.h"
-#include "view/findings/culprit.h"
+#include "view/findings/explanation.h"
 
 #define LEAST_RISE (16 * MIB)
 
@@ -41,6 +41,6 @@ void peak_rule(struct inquiry *inquiry)
 		finding_append(finding, " %s of it is from %s.", units_bytes(culprit.amount).text,
 			       culprit_name(scene, culprit.stack).text);
 	} else if (!said || strcmp(earlier->kind, "oom") == 0) {
-		culprit_explain_memory(inquiry, finding, culprit);
+		explain_memory(inquiry, finding, culprit);
 	}
 }
