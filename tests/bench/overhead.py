@@ -60,7 +60,8 @@ def measure_targets(bench: Bench) -> None:
 
 
 def measure_bystanders(bench: Bench) -> None:
-    tools = {**tools_of(bench), "bare again": tuple}
+    tools = tools_of(bench)
+    tools["bare again"] = tuple
     with Loops() as bystander:
         results = interleave(bench.rounds, {tool: partial(time_bystander, around, bystander)
                                             for tool, around in tools.items()})

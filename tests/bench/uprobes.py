@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -58,9 +58,10 @@ def measure_blocks(bench: Bench, loops: Loops) -> None:
         with memleak(headers, loops.process.pid):
             return loops.run("malloc", TURNS)
 
-    times = interleave(min(bench.rounds, MEMLEAK_ROUNDS), {
+    runs: dict[str, Callable[[], float]] = {
         "bare": partial(loops.run, "malloc", TURNS), "memleak": under_memleak,
-        "vmbpf": partial(time_traced, bench, loops, "malloc", "--heap")})
+        "vmbpf": partial(time_traced, bench, loops, "malloc", "--heap")}
+    times = interleave(min(bench.rounds, MEMLEAK_ROUNDS), runs)
     ours, theirs = (differences(times[tool], times["bare"]) for tool in ("vmbpf", "memleak"))
     show("added to a malloc and free by --heap", ours, "{:.0f} ns", at_most=TARGET_NS)
     show("  by bcc's memleak", theirs, "{:.0f} ns")

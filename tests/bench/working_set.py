@@ -5,7 +5,7 @@ import time
 from subprocess import PIPE
 
 from figures import show
-from programs import MIB, REPOSITORY, Bench, Loops, attached, words
+from programs import MIB, REPOSITORY, Bench, Loops, Word, attached, words
 
 WINDOW_SECONDS = 0.5
 WINDOW = ("--working-set", WINDOW_SECONDS, "--view", "heat")
@@ -13,7 +13,7 @@ HELD_MIB = 1024
 
 
 def missed_share(bench: Bench, hot_mib: int) -> float:
-    command = [REPOSITORY / "build/workloads/hot_spot", 256, hot_mib, 0]
+    command: list[Word] = [REPOSITORY / "build/workloads/hot_spot", 256, hot_mib, 0]
     with subprocess.Popen(words(command), stdout=PIPE, text=True) as target:
         assert target.stdout
         start = target.stdout.readline().strip()

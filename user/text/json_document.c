@@ -29,7 +29,7 @@ static char *read_text(struct lines *lines)
 		bool is_comment = starts_line && (*piece == '#' || scan_literal(piece, "//"));
 		size_t length = is_comment ? 0 : strlen(piece);
 
-		while (text.capacity < text.count + length + 2)
+		while (!text.items || text.capacity < text.count + length + 2)
 			text.items = array_make_room(text.items, text.capacity, &text.capacity, 1);
 		memcpy(text.items + text.count, piece, length);
 		text.count += length;

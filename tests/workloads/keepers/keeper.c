@@ -16,6 +16,7 @@ INLINED void remember(void)
 	kept = memset(malloc(1 << 20), 1, 1 << 20); /* planted */
 }
 
+/* NOLINTBEGIN(misc-no-recursion): each number takes a path of its own */
 CALLED void visit(int path);
 
 INLINED void inner(int path)
@@ -44,6 +45,8 @@ CALLED void visit(int path)
 	else
 		AND_TELL(plain(path / 3));
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 int main(void)
 {

@@ -2,10 +2,11 @@
 #include <sys/mman.h>
 
 void backInGo(int path);
+void through_c(int path);
 
 void through_c(int path)
 {
 	backInGo(path);
-	mmap(0, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	__asm__ volatile(""); /* no tail call */
+	if (mmap(0, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+		__builtin_trap();
 }

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "symbols/elf/demangle.h"
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the frame owns it, and frees it */
 void code_add_frame(struct code_description *code, char *text, struct frame_place place)
 {
 	place.file = xstrdup(place.file + saturating_subtract(strlen(place.file), PLACE_FILE_MAX));
