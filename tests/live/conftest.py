@@ -10,7 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.environment import IN_CI, IN_GUEST  # noqa: E402
+from harness.environment import IN_CI, IN_GUEST, IS_THOROUGH  # noqa: E402
 from harness.io_puppet import IoPuppet, SharedTrace  # noqa: E402
 from harness.lab import Lab  # noqa: E402
 from harness.nursery import Nursery  # noqa: E402
@@ -27,7 +27,7 @@ def belongs_here(item: pytest.Item) -> bool:
     if any(kernel_series() < mark.args for mark in item.iter_markers("since_kernel")):
         return False
     thorough = item.get_closest_marker("thorough")
-    if not thorough or os.environ.get("VMBPF_THOROUGH"):
+    if not thorough or IS_THOROUGH:
         return True
     return kernel_series() == thorough.kwargs.get("always_on")
 

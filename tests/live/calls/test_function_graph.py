@@ -13,6 +13,8 @@ import pytest
 
 from harness.vmbpf import run
 
+pytestmark = pytest.mark.thorough(always_on=(6, 12))
+
 COLUMNS = ["funcgraph-abstime", "funcgraph-proc", "funcgraph-cpu", "funcgraph-duration",
            "funcgraph-overhead", "funcgraph-tail", "funcgraph-overrun", "funcgraph-retval",
            "funcgraph-args", "latency-format"]

@@ -13,6 +13,8 @@ from harness.environment import IN_GUEST, WORKLOADS, wait_for
 from harness.vmbpf import replay, run
 from harness.workload import Workload
 
+pytestmark = pytest.mark.thorough(always_on=(6, 1))
+
 TIMERS = ["outer", "middle", "leaf", "recurse", "jumps_nearby", "jumps_to_library",
           "jumps_to_probed", "goes_cold"]
 NAP_NS = 10_000_000
@@ -120,6 +122,7 @@ def test_the_mirror_has_the_page_that_the_kernel_maps_for_probes(shapes):
     assert shapes.report.row("health")["resyncs"] == 0
 
 
+@pytest.mark.thorough
 def test_the_page_for_another_tracers_probes_is_no_resync(lab):
     target = lab.workload("nested_calls")
     onlooker = lab.attach(target)

@@ -7,6 +7,8 @@ from harness.environment import MIB, WORKLOADS, wait_for
 from harness.vmbpf import functions
 from harness.workload import Workload
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("--view", "calls,growth")
 
 
@@ -40,6 +42,7 @@ def test_code_that_moved_before_the_trace_is_named(lab):
     assert functions(tracer.stop().row("stacks", resident_bytes=8 * MIB))[1] == "fill_buffer"
 
 
+@pytest.mark.thorough(always_on=(6, 1))
 def test_calls_are_counted_after_the_main_thread_has_exited(lab):
     target = lab.workload("unusual", "headless")
     wait_for(lambda: procfs.stat(target.pid).state == "Z", "the main thread to exit")

@@ -12,6 +12,8 @@ from harness.environment import IN_GUEST, MIB, PAGE, PATIENCE, VMBPF, wait_for
 from harness.lab import NOBODY
 from harness.vmbpf import Report, run
 
+pytestmark = pytest.mark.thorough
+
 LEAST = "bpf", "perfmon"
 FOR_SYMBOLS = "sys_ptrace", "dac_read_search"
 

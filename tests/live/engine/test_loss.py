@@ -71,6 +71,7 @@ def test_flood_while_paused_is_reported_and_put_right(lab, mode):
     assert b"%d" % health["lost_events"] in text and b"--buffer" in text
 
 
+@pytest.mark.thorough
 def test_processes_that_come_and_go_during_a_loss_are_found(lab):
     parent = lab.puppet()
     tracer = lab.attach(parent, "-f", "--buffer", "64K", *VIEWS)
@@ -141,6 +142,7 @@ def test_the_smallest_ring_has_room_for_a_long_path(lab):
     assert report.maps(puppet.pid) == procfs.maps(puppet.pid)
 
 
+@pytest.mark.thorough
 def test_kill_leaves_the_target_running_and_the_log_whole(lab):
     puppet = lab.channel(Puppet)
     tracer = lab.launch(puppet, "puppet")

@@ -152,6 +152,7 @@ def test_max_files_holds_across_restarts(lab):
 
 
 @pytest.mark.guest_only
+@pytest.mark.thorough(always_on=(6, 1))
 def test_an_oom_kill_leaves_a_log_that_names_the_guilty_stack(lab):
     lab.set("/sys/kernel/mm/transparent_hugepage/enabled", "never")
     Path("/sys/fs/cgroup/cgroup.subtree_control").write_text("+memory")
@@ -172,7 +173,7 @@ def test_an_oom_kill_leaves_a_log_that_names_the_guilty_stack(lab):
     assert live.row("oom_kills")["pid"] == hog.pid
     log, reason = written(tracer, 1)
     assert f"{hog.pid} (hog) was killed" in reason
-    assert b"The OOM killer ended %d (hog)" % hog.pid in run("replay", log).stdout
+    assert b"The OOM killer ended hog (%d)" % hog.pid in run("replay", log).stdout
     report = replay(log)
     assert report.row("oom_kills")["rss_bytes"] > 36 * MIB
     rows = report.rows("oom_growth", pid=hog.pid)

@@ -14,6 +14,8 @@ from harness.lab import INTERVAL
 from harness.puppet import Puppet
 from harness.vmbpf import Report, replay, run
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("--live", "summary,maps", "--view", "summary,maps,pages,io")
 
 

@@ -11,6 +11,7 @@ VMBPF = REPOSITORY / os.environ.get("VMBPF_PROGRAM", "build/vmbpf")
 WORKLOADS = REPOSITORY / "build/workloads"
 
 IN_GUEST = bool(os.environ.get("VMBPF_GUEST"))
+IS_THOROUGH = not IN_GUEST or bool(os.environ.get("VMBPF_THOROUGH"))
 IN_CI = bool(os.environ.get("CI"))
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30

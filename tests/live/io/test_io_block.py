@@ -139,7 +139,6 @@ def test_writeback_keeps_its_owner_past_a_flood_of_scattered_dirty_pages(lab, tr
 
 
 @pytest.mark.host_only
-@pytest.mark.thorough
 def test_writeback_of_very_many_files_keeps_their_names(lab):
     files, puppet = 40000, IoPuppet.start(lab)
     tracer = lab.trace("--view", "io", "--stacks", "none", "--buffer", "64M", "-f",

@@ -10,7 +10,7 @@ from harness.environment import KIB, MIB, PAGE, wait_for
 from harness.io_puppet import BLOCK, CREATE, DIRECT, command, evict
 from harness.storage import swap_on
 
-pytestmark = pytest.mark.guest_only
+pytestmark = [pytest.mark.guest_only, pytest.mark.thorough(always_on=(6, 1))]
 
 MADV_PAGEOUT = 21
 NAME_TRUSTED_SECONDS = 0.1

@@ -8,7 +8,7 @@ from harness import procfs
 from harness.environment import MIB, PAGE, WORKLOADS
 from harness.puppet import Puppet
 
-pytestmark = pytest.mark.guest_only
+pytestmark = [pytest.mark.guest_only, pytest.mark.thorough(always_on=(6, 12))]
 TRACES = int(os.environ.get("VMBPF_TRACES", 1))
 CALLS = 100
 

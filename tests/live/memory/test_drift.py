@@ -8,6 +8,8 @@ from harness import procfs
 from harness.environment import KIB, MIB
 from harness.vmbpf import replay, run
 
+pytestmark = pytest.mark.thorough
+
 BLOCK, READS = 4 * KIB, 100
 
 

@@ -16,6 +16,7 @@ MORE_STACKS_THAN_IDS, STACKS_IN_A_BURST = 70_000, 2500
 
 
 @pytest.mark.guest_only
+@pytest.mark.thorough(always_on=(6, 1))
 def test_reclaim_between_ticks_keeps_the_peak_true(lab):
     cgroup, puppet = limited_cgroup(lab, max="16M"), lab.puppet()
     data = lab.cold_file("data", 48 * MIB)

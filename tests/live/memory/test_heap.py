@@ -13,6 +13,8 @@ from harness.servers import is_listening
 from harness.vmbpf import functions, replay, run
 from harness.workload import Workload
 
+pytestmark = pytest.mark.thorough
+
 PRELOADED = {"glibc": "", "jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4",
              "mimalloc": "libmimalloc.so.2"}
 LINKED = ("static", "musl", "musl_static")
@@ -48,6 +50,7 @@ def diagnoses(report):
 
 
 @each_allocator
+@pytest.mark.thorough(always_on=(6, 1))
 def test_a_leak_amid_churn_is_charged_to_the_leaker(lab, allocator):
     _, tracer, report = plant(lab, allocator, "leak", LEAKS)
 
@@ -99,6 +102,7 @@ def test_each_member_of_the_family_is_counted_once(lab, allocator):
 
 
 @pytest.mark.parametrize("allocator", ["glibc"] if IN_GUEST else ["glibc", "jemalloc", "tcmalloc"])
+@pytest.mark.thorough(always_on=(6, 12))
 def test_a_new_that_throws_or_jumps_away_does_no_harm(allocator):
     report = run("--heap", "--json", "--", "env", f"LD_PRELOAD={PRELOADED[allocator]}",
                  WORKLOADS / "throwing_new")

@@ -13,6 +13,8 @@ from harness.environment import IN_GUEST, KIB, MIB, PAGE, wait_for
 from harness.puppet import HUGE_PAGE, MADV_COLLAPSE, READ_WRITE, Puppet
 from harness.vmbpf import functions, replay, run
 
+pytestmark = pytest.mark.thorough
+
 SCALE = 8 if IN_GUEST else 1  # a guest is ten times slower
 MAX_MAP_COUNT = "/proc/sys/vm/max_map_count"
 ARENA = 64 * MIB
@@ -112,6 +114,7 @@ def test_a_slow_fault_has_a_stack_after_quick_ones_used_up_the_sample(sparse):
 
 @pytest.mark.parametrize("by", ["madvise",
                                 pytest.param("khugepaged", marks=pytest.mark.guest_only)])
+@pytest.mark.thorough(always_on=(6, 1))
 def test_growth_without_a_fault_is_put_down_to_collapse(lab, sparse, by):
     puppet, tracer, start, size = sparse
     puppet.write(start, size, HUGE_PAGE)

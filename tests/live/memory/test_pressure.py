@@ -10,7 +10,7 @@ from harness.cgroups import figures, inside, limited_cgroup
 from harness.environment import MIB, wait_for
 from harness.vmbpf import replay, run
 
-pytestmark = pytest.mark.guest_only
+pytestmark = [pytest.mark.guest_only, pytest.mark.thorough(always_on=(6, 12))]
 
 ABOUT_CGROUPS = {"cgroup_cache", "cgroup_shmem", "thrashing"}
 

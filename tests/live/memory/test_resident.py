@@ -240,7 +240,7 @@ def test_reclaim_to_swap_and_back(lab, nursery, puppet):
     subprocess.run(["swapon", swap], check=True)
     lab.callback(subprocess.run, ["swapoff", swap], check=True)
     Path("/sys/fs/cgroup/cgroup.subtree_control").write_text("+memory")
-    group = Path("/sys/fs/cgroup/reclaimed")
+    group = Path("/sys/fs/cgroup") / f"reclaimed-{puppet.pid}"
     group.mkdir()
     (group / "cgroup.procs").write_text(str(puppet.pid))
 

@@ -4,9 +4,13 @@ import os
 from mmap import MADV_RANDOM, MAP_POPULATE
 from pathlib import Path
 
+import pytest
+
 from harness import procfs
 from harness.environment import KIB, MIB, PAGE
 from harness.puppet import Puppet
+
+pytestmark = pytest.mark.thorough
 
 
 def cold_file(lab, name, size):
@@ -16,6 +20,7 @@ def cold_file(lab, name, size):
     return path
 
 
+@pytest.mark.thorough(always_on=(6, 1))
 def test_fault_totals_are_the_kernels(lab):
     puppet = lab.puppet()
     thread = puppet.spawn("thread", lab.channel(Puppet))

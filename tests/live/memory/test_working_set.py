@@ -8,6 +8,8 @@ from harness import procfs
 from harness.environment import IN_GUEST, MIB, PAGE, WORKLOADS, wait_for
 from harness.vmbpf import functions, replay, run
 
+pytestmark = pytest.mark.thorough
+
 SIZE, HOT, LAZY = 96 if IN_GUEST else 256, 16, 32
 COMMAND = (WORKLOADS / "hot_spot", SIZE, HOT, LAZY, *["flush"] * IN_GUEST)
 WINDOW = ("--working-set", "1s" if IN_GUEST else "300ms", "--live", "heat")
@@ -54,6 +56,7 @@ def test_a_hot_spot_is_measured_in_a_process_that_grew_before(lab, mode):
     assert replay(tracer.log).rows("working_set") == report.rows("working_set")
 
 
+@pytest.mark.thorough(always_on=(6, 1))
 def test_cold_memory_is_charged_to_the_code_that_made_it(lab):
     shell = lab.spawn("sh", "-c", 'read go; exec "$@"', "sh", *COMMAND, stdin=subprocess.PIPE,
                       stdout=subprocess.DEVNULL)

@@ -10,6 +10,8 @@ from harness.environment import MIB, PAGE, VMBPF, WORKLOADS, wait_for
 from harness.puppet import Puppet
 from harness.vmbpf import Tracer, run
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("--view", "summary,maps,growth,io", "--stacks", "all")
 
 

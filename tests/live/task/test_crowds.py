@@ -5,6 +5,8 @@ import pytest
 from harness import procfs
 from harness.environment import IN_GUEST
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("--view", "summary,maps")
 THREADS, CHILDREN = (150, 100) if IN_GUEST else (2_000, 10_000)
 

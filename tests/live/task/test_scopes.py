@@ -11,6 +11,8 @@ from harness.environment import MIB, PAGE, VMBPF, wait_for
 from harness.puppet import Puppet
 from harness.vmbpf import run
 
+pytestmark = pytest.mark.thorough(always_on=(6, 12))
+
 ROOT = Path("/sys/fs/cgroup")
 VIEWS = ("--view", "summary,maps")
 

@@ -12,6 +12,8 @@ from harness.environment import MIB, PAGE, WORKLOADS, wait_for
 from harness.puppet import Puppet
 from harness.vmbpf import replay, run
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("--view", "summary,maps")
 
 
@@ -57,6 +59,7 @@ def test_follow_takes_in_new_descendants_only(lab):
 
 
 @pytest.mark.parametrize("caller", ["main thread", "other thread"])
+@pytest.mark.thorough(always_on=(6, 1))
 def test_exec_replaces_the_address_space(lab, nursery, puppet, caller):
     program = shutil.copy(WORKLOADS / "puppet", lab.disk / "successor")
     thread = puppet.spawn("thread", lab.channel(Puppet))
@@ -71,6 +74,7 @@ def test_exec_replaces_the_address_space(lab, nursery, puppet, caller):
 
 
 @pytest.mark.parametrize("follow", [(), ("-f",)], ids=["alone", "followed"])
+@pytest.mark.thorough(always_on=(6, 1))
 def test_vfork_child_changes_its_parents_map_until_exec(lab, follow):
     parent = lab.puppet()
     tracer = lab.attach(parent, *follow, *VIEWS)
