@@ -97,6 +97,6 @@ def test_what_the_kernel_counted_and_no_probe_saw_is_unattributed(lab):
 
 def test_running_out_of_memory_is_not_called_bad_json(lab):
     large = lab.path("large")
-    large.write_text('{"nodes": [' + "[0]," * 3_000_000 + "[0]]}")
+    large.write_text('[{"id": "a", "parent": "", "x": [' + "[0]," * 3_000_000 + "[0]]}]")
     report = run("replay", large, status=1, program=["prlimit", f"--as={200 * MIB}", VMBPF])
-    assert "memory" in report.complaint() and "success" not in report.stderr
+    assert report.complaint().endswith(": out of memory\n")
