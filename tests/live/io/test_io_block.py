@@ -24,6 +24,8 @@ def puppet(io_puppet):
 
 def test_requests_and_bytes_equal_fio_s_counts(lab, trace, puppet):
     arguments = ["--direct=1", "--bs=8k", "--iodepth=8", "--number_ios=200", "--thread"]
+    # An emulated probe is slow enough for six threads to preempt it and its understudy at once.
+    arguments += ["--stonewall"] * IN_GUEST
     for engine in "sync", "libaio", "io_uring":
         for direction in "read", "write":
             name = f"{engine}-{direction}"

@@ -1,11 +1,10 @@
 #include "capture/calls/copies.h"
 
 #include <bpf/bpf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
+#include "host/code_patch.h"
 #include "host/procfs.h"
 
 #ifdef __x86_64__
@@ -73,7 +72,7 @@ static bool is_copy(const uint8_t *code, const uint8_t *original)
 }
 
 struct mending {
-	int memory;
+	struct code_patcher patcher;
 	uint64_t found, mended;
 };
 
@@ -85,14 +84,15 @@ static void mend_site(struct mending *mending, const struct probed_mapping *mapp
 	off_t address = (off_t)(mapping->start + offset - mapping->offset);
 
 	if (offset - mapping->offset >= mapping->end - mapping->start ||
-	    pread(mending->memory, code, sizeof(code), address - (off_t)within) != sizeof(code) ||
+	    pread(mending->patcher.memory, code, sizeof(code), address - (off_t)within) !=
+		    sizeof(code) ||
 	    pread(mapping->file->descriptor, original, sizeof(original),
 		  (off_t)(offset - within)) != sizeof(original) ||
 	    !is_breakpoint(code + within) || !is_copy(code, original))
 		return;
 	mending->found++;
-	mending->mended +=
-		pwrite(mending->memory, original + within, sizeof(breakpoint), address) > 0;
+	mending->mended += code_patcher_write(&mending->patcher, address, original + within,
+					      sizeof(breakpoint));
 }
 
 /* A part that is still the file's keeps its probes, which the kernel knows. */
@@ -106,8 +106,7 @@ static bool is_still_probed(const struct probed_mappings *mappings, uint64_t add
 
 bool copies_mend(struct probed_mappings *mappings, uint32_t pid, struct error *news)
 {
-	AUTO_CLOSE int memory = procfs_open(procfs_live_thread(pid), "mem", O_RDWR);
-	struct mending mending = { .memory = memory };
+	struct mending mending = { .patcher = code_patcher_open(procfs_live_thread(pid)) };
 	const char *name = NULL;
 
 	ARRAY_FOR_EACH(mapping, &mappings->list) {
@@ -121,6 +120,7 @@ bool copies_mend(struct probed_mappings *mappings, uint32_t pid, struct error *n
 					mend_site(&mending, mapping, site->offset);
 		name = mending.found > found ? basename(mapping->file->path) : name;
 	}
+	code_patcher_close(&mending.patcher);
 	if (name)
 		error_set(news,
 			  "process %u has moved the code of %s to anonymous memory, where no probe "
