@@ -12,6 +12,7 @@
 
 #define F_DUPFD 0
 #define F_DUPFD_CLOEXEC 1030
+#define EXIT_EVENT_RESULT 2 /* after the common fields and the number of the call */
 
 /* Whether the call with this number is traced in either width; most are not. */
 static __always_inline bool may_matter(__u64 number)
@@ -73,9 +74,29 @@ static __always_inline int enter_call(const __u64 *context, const bool leads)
 	return 0;
 }
 
-static __always_inline int exit_call(const __u64 *context, const bool leads)
+enum exit_program {
+	EXIT_LEAD,
+	EXIT_UNDERSTUDY,
+	EXIT_UNPREEMPTED, /* runs first if another tool opened its trace event before vmbpf */
+};
+
+static __always_inline bool takes_exit(struct thread *thread, const enum exit_program program)
 {
-	const struct registers *registers = (const void *)context[0];
+	if (program == EXIT_UNPREEMPTED) {
+		bool is_handled = thread->cue == CUE_EXIT;
+
+		thread->cue = is_handled ? CUE_NONE : CUE_UNPREEMPTED_EXIT;
+		return !is_handled;
+	}
+	if (thread->cue != CUE_UNPREEMPTED_EXIT)
+		return takes_turn(thread, CUE_EXIT, program == EXIT_LEAD);
+	thread->cue = CUE_NONE;
+	return false;
+}
+
+static __always_inline int exit_call(const struct registers *registers, long result,
+				     const enum exit_program program)
+{
 	__u64 number = REGISTERS_SYSCALL(registers);
 
 	if (!may_matter(number))
@@ -90,7 +111,7 @@ static __always_inline int exit_call(const __u64 *context, const bool leads)
 	enum loss_kind at_stake = rule.family == FAMILY_IO ? LOSS_FILE_IO : LOSS_MAPPINGS;
 	struct thread *thread = rule.family != FAMILY_IGNORED ? thread_of(task, at_stake) : NULL;
 
-	if (!thread || !takes_turn(thread, CUE_EXIT, leads))
+	if (!thread || !takes_exit(thread, program))
 		return 0;
 
 	struct call *call = &thread->call;
@@ -100,7 +121,7 @@ static __always_inline int exit_call(const __u64 *context, const bool leads)
 
 	if (family == FAMILY_IGNORED)
 		return 0;
-	call->result = unpack_result(call, (long)context[1]);
+	call->result = unpack_result(call, result);
 	call->instruction = REGISTERS_IP(registers);
 	call->cpu = task->thread_info.cpu;
 	call->now_ns = bpf_ktime_get_ns();
@@ -131,11 +152,22 @@ int on_syscall_enter_understudy(__u64 *context)
 SEC("tp_btf/sys_exit")
 int on_syscall_exit(__u64 *context)
 {
-	return exit_call(context, true);
+	return exit_call((const void *)context[0], (long)context[1], EXIT_LEAD);
 }
 
 SEC("tp_btf/sys_exit")
 int on_syscall_exit_understudy(__u64 *context)
 {
-	return exit_call(context, false);
+	return exit_call((const void *)context[0], (long)context[1], EXIT_UNDERSTUDY);
+}
+
+/*
+ * Most of the work is at the exit, so busy threads can be preempted in both of the programs above.
+ * A trace event's program cannot be, and this one is the understudy where tracefs allows it.
+ */
+SEC("tp/raw_syscalls/sys_exit")
+int on_syscall_exit_unpreempted(const long *event)
+{
+	return exit_call((const void *)bpf_task_pt_regs(bpf_get_current_task_btf()),
+			 event[EXIT_EVENT_RESULT], EXIT_UNPREEMPTED);
 }

@@ -31,6 +31,7 @@ enum call_cue {
 	CUE_NONE,
 	CUE_ENTRY,
 	CUE_EXIT,
+	CUE_UNPREEMPTED_EXIT,
 };
 
 /* While a thread has the mmap lock for writing: how things stood, and where it found room. */

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -16,7 +17,7 @@
 const char *hook_of(const struct bpf_program *program)
 {
 	const char *section = bpf_program__section_name(program);
-	const char *slash = strchr(section, '/');
+	const char *slash = strrchr(section, '/');
 
 	if (strcmp(section, PERF_EVENT_HOOK) == 0)
 		return section;
@@ -76,6 +77,12 @@ bool hooks_are_preemptible(const struct btf *btf)
 	return btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) > 0 &&
 	       btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
 	       !booted_without_preemption() && !hook_is_forced_off("understudies", "");
+}
+
+bool hooks_have_trace_events(void)
+{
+	return access("/sys/kernel/tracing/events/raw_syscalls/sys_exit/id", R_OK) == 0 &&
+	       !hook_is_forced_off("tracefs", "");
 }
 
 bool hook_exists(const struct btf *btf, const char *hook)

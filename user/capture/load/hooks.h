@@ -23,6 +23,8 @@ bool hook_is_forced_off(const char *hook, const char *step);
 
 /* Whether a tracepoint's program can be preempted. VMBPF_WITHOUT=understudies pretends not. */
 bool hooks_are_preemptible(const struct btf *btf);
+/* Whether libbpf can find the trace event of a call's exit. VMBPF_WITHOUT=tracefs pretends not. */
+bool hooks_have_trace_events(void);
 
 bool hook_exists(const struct btf *btf, const char *hook);
 /* 0 if there is no such tracepoint. */

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -104,6 +105,11 @@ static void leave_out_unused(const struct probes *probes, const struct btf *btf)
 						  is_of_use(probes, role, btf) &&
 						  (role->backup != IS_UNDERSTUDY ||
 						   skeleton->rodata->settings.has_understudies));
+	bpf_program__set_autoload(hooks_have_trace_events() &&
+						  requirements_has_capability(CAP_SYS_ADMIN)
+					  ? skeleton->progs.on_syscall_exit_understudy
+					  : skeleton->progs.on_syscall_exit_unpreempted,
+				  false);
 	if (!(probes->sources & SOURCE_BLOCK)) {
 		bpf_map__set_max_entries(skeleton->maps.bios, 1);
 		bpf_map__set_max_entries(skeleton->maps.dirty_chunks, 1);
