@@ -143,6 +143,9 @@ struct task_struct {
 	struct css_set *cgroups;
 	void *perf_event_ctxp[2];
 	struct task_io_accounting ioac;
+	struct spinlock {
+		int unused;
+	} alloc_lock;
 	int numa_scan_seq;
 	unsigned long *numa_faults;
 	unsigned long numa_faults_locality[3];

@@ -83,6 +83,7 @@ int on_site(struct registers *registers)
 	union site_cookie site = { .value = bpf_get_attach_cookie(registers) };
 	struct sender sender = current_sender();
 
+	keep_own_stack(registers);
 	/* Processes that share an address space run each other's probes. */
 	if (sender.pid != site.pid || !current_is_target())
 		return 0;

@@ -310,3 +310,19 @@ static __always_inline __u64 arm64_has_old_entries(void)
 {
 	return shared.machine.protected_entry >> 58 & 1;
 }
+
+/* By the lock's first byte. A real-time kernel's lock keeps its owner elsewhere, and seems free. */
+static __always_inline bool task_is_locked(const struct task_struct *task)
+{
+	return peek((const void *)task + bpf_core_field_offset(task->alloc_lock), 1);
+}
+
+/*
+ * From 6.13 a uprobe's program has its stack in a buffer for each CPU, yet it can be preempted and
+ * run again there, which wrecks both runs. One with a tail call, even a dead one, keeps its own.
+ */
+static __always_inline void keep_own_stack(void *context)
+{
+	if (!settings.page_shift)
+		bpf_tail_call(context, NULL, 0);
+}

@@ -7,6 +7,8 @@
 #include "bpf/task/task.h"
 
 #define SIGNAL_MASK 0x7f /* of an exit status */
+#define KILL_SIGNAL 9
+#define MOST_POLLS_FOR_KILLER (1 << 20)
 
 GLOBAL int send_child_map(__u64 child_address)
 {
@@ -152,6 +154,21 @@ static __always_inline bool send_thread_exit(const struct task_struct *task)
 	return true;
 }
 
+static long while_locked(__u32 index __attribute__((unused)), void *unused __attribute__((unused)))
+{
+	return loop_verdict(task_is_locked((const void *)bpf_get_current_task()) ? 0 : STOP);
+}
+
+/*
+ * The OOM killer holds its victim's lock from before the signal until it has marked the victim.
+ * From 6.16 the exit's tracepoint comes before the kernel's own wait for that lock.
+ */
+static __always_inline void await_killer(const struct task_struct *task)
+{
+	if ((PEEK(PEEK(task, signal), group_exit_code) & SIGNAL_MASK) == KILL_SIGNAL)
+		bpf_loop(MOST_POLLS_FOR_KILLER, while_locked, NULL, 0);
+}
+
 /* One that is killed makes no last call. From 6.16 it still has its address space here. */
 static __always_inline int end_process(const struct task_struct *task, struct thread *thread)
 {
@@ -175,6 +192,7 @@ UNDERSTUDIED_PROGRAM(on_exit, "sched_process_exit", HOOK_EXIT, 0, LOSS_TASKS)
 
 	if (thread)
 		thread_abandon_call(thread);
+	await_killer(task);
 	/* Several threads can find none left alive; the one that clears the bit speaks for all. */
 	if (!PEEK(PEEK(task, signal), live.counter))
 		return pid_set_put(shared.traced, tgid, false) ? end_process(task, thread) : 0;

@@ -204,6 +204,7 @@ int on_heap_entry(void *context)
 	enum heap_shape shape = cookie & ~HEAP_IS_DIVERTED;
 	__u64 sp = REGISTERS_SP(registers);
 
+	keep_own_stack(context);
 	if (!thread)
 		return 0;
 	/* Now, since another thread may be given the address before this call returns. */
@@ -245,6 +246,7 @@ int on_heap_return(void *context)
 	__u64 sp = REGISTERS_SP(registers) - (was_diverted ? RETURN_SLOT_BYTES : 0);
 	__u64 result = REGISTERS_RESULT(registers);
 
+	keep_own_stack(context);
 	if (!thread)
 		return 0;
 

@@ -32,3 +32,13 @@ def test_a_trace_beside_a_busy_process_loses_nothing(lab, trace_number):
     assert (health["lost_events"], health["resyncs"]) == (0, 0)
     calls = [row for table in report.tables if table["table"] == "events" for row in table["rows"]]
     assert sum(row["event"] == "mmap" for row in calls) == CALLS + 2
+
+
+@pytest.mark.thorough
+def test_threads_that_are_preempted_inside_a_uprobe_are_all_counted(lab):
+    target, data = lab.workload("nested_calls"), lab.file("data", 1 << 16)
+    tracer = lab.attach(target, "--probe", "shape_threaded")
+    for _ in range(15):
+        target.step("shapes", data, 4)
+    row = tracer.stop().row("functions", name="shape_threaded")
+    assert (row["count"], row["invalid"]) == (15 * 200, 0)

@@ -109,16 +109,16 @@ def test_throttling_by_memory_high_agrees_with_the_pressure_file(lab):
 
 
 def test_an_oom_kill_is_not_blamed_on_a_bystander(lab):
-    cgroup, path = limited_cgroup(lab, max="48M", swap_max="0"), shared_file(lab)
-    perl = lab.spawn(*inside(cgroup, "perl", "-e", '$| = 1; $x = "x" x 4e6; print "\\n"; sleep'),
+    cgroup, path = limited_cgroup(lab, max="64M", swap_max="0"), shared_file(lab)
+    perl = lab.spawn(*inside(cgroup, "perl", "-e", '$| = 1; $x = "x" x 11e6; print "\\n"; sleep'),
                      stdout=subprocess.PIPE)
     perl.stdout.readline()
     shell = Shell(lab, cgroup)
-    shell.run(f"dd if=/dev/zero of={path} bs=64K count=660 status=none")
+    shell.run(f"dd if=/dev/zero of={path} bs=64K count=700 status=none")
     report = shell.report()
 
     kill = report.row("oom_kills")
-    assert (kill["pid"], kill["asker_comm"], kill["limit_bytes"]) == (perl.pid, "dd", 48 * MIB)
+    assert (kill["pid"], kill["asker_comm"], kill["limit_bytes"]) == (perl.pid, "dd", 64 * MIB)
     assert kill["shmem_bytes"] > 30 * MIB
-    assert re.search(rf"dd \(\d+\) hit the 48M limit.*{path}.*perl was only the largest",
+    assert re.search(rf"dd \(\d+\) hit the 64M limit.*{path}.*perl was only the largest",
                      report.row("findings", kind="oom")["text"])
