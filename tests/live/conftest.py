@@ -26,10 +26,16 @@ def belongs_here(item: pytest.Item) -> bool:
         return False
     if any(kernel_series() < mark.args for mark in item.iter_markers("since_kernel")):
         return False
-    thorough = item.get_closest_marker("thorough")
-    if not thorough or IS_THOROUGH:
-        return True
-    return kernel_series() == thorough.kwargs.get("always_on")
+    return IS_THOROUGH or is_for_every_change(item)
+
+
+def is_for_every_change(item: pytest.Item) -> bool:
+    """In a guest. The many tests that share a nursery have one mode on each of CI's kernels."""
+    if thorough := item.get_closest_marker("thorough"):
+        return kernel_series() == thorough.kwargs.get("always_on")
+    if isinstance(item, pytest.Function) and "nursery" in item.fixturenames:
+        return bool(item.callspec.params["mode"]) == (kernel_series() > (6, 1))
+    return True
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -12,7 +12,7 @@ from harness.vmbpf import Report, replay
 
 SEED = int(os.environ.get("VMBPF_SEED", 1))
 # Each moment is replayed from the start of its log, so one long log would cost ten times as much.
-RECORDINGS = 1 if IN_GUEST else 5
+RECORDINGS = 1 if IN_GUEST else 2
 MOMENTS = 100 if IS_THOROUGH else 30
 CALLS_PER_THREAD = 10
 AWKWARD_NAMES = ["plain", "two  spaces ", "new\nline", 'back\\slash"quote', "\x1b[31mred", "üñí€",

@@ -22,9 +22,13 @@ SIZE = 2 * HUGE_PAGE
 
 
 def assert_exact(tracer, *puppets):
-    tracer.settle()
-    for puppet in puppets:
-        expected = procfs.smaps(puppet.pid)
+    def steady_sizes():
+        """khugepaged may collapse pages at any time, and vmbpf has two intervals to notice."""
+        sizes = [procfs.smaps(puppet.pid) for puppet in puppets]
+        tracer.settle()
+        return sizes == [procfs.smaps(puppet.pid) for puppet in puppets] and sizes
+
+    for puppet, expected in zip(puppets, wait_for(steady_sizes, "the kernel to leave pages be")):
         assert tracer.resident(puppet.pid) == expected
         assert tracer.row("summary", pid=puppet.pid)["rss_bytes"] == sum(expected.values())
 
