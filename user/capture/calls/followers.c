@@ -88,10 +88,13 @@ static void let_go(struct probed_process *process)
 static void mention_lost_main_thread(struct capture *capture, uint32_t pid)
 {
 	struct probing *probing = capture->probing;
+
+	if (!probing->programs.has_multi_links || *probing->headless.message)
+		return;
+
 	uint32_t thread = procfs_live_thread(pid);
 
-	if (!probing->programs.has_multi_links || !thread || thread == pid ||
-	    *probing->headless.message)
+	if (!thread || thread == pid)
 		return;
 	error_set(&probing->headless,
 		  "the main thread of process %u has exited, so it gets no more probes; "

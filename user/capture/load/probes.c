@@ -265,6 +265,12 @@ static bool wants_syscalls(const struct capture_options *options, const struct b
 		 !hook_exists(btf, "vm_unmapped_area")));
 }
 
+static bool wants_uprobes(const struct capture_options *options)
+{
+	return options->sources & SOURCE_HEAP ||
+	       (options->functions && options->functions->patterns.count);
+}
+
 int probes_load(struct probes *probes, const struct capture_options *options, struct error *error)
 {
 	debug_route_messages();
@@ -276,7 +282,8 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 	probes->sources = options->sources;
 	probes->by_syscalls = wants_syscalls(options, btf);
 	/* Such a link finds the address space through the main thread. */
-	probes->uses_multi_links = !options->has_headless_target && uprobes_have_multi_links();
+	probes->uses_multi_links = wants_uprobes(options) && !options->has_headless_target &&
+				   uprobes_have_multi_links();
 	probes->lock_hooks = hooks_describe_lock(btf);
 	if (options->light)
 		give_up(probes, SOURCE_FILES, "needs the full mode");
