@@ -240,10 +240,14 @@ def test_chrome_trace_keeps_the_rules_and_the_figures(trace):
 
 def test_the_counters_of_a_process_end_with_it(lab):
     log = lab.path("log")
-    run("-o", log, "--", "true")
-    events = json.loads(export(log, "chrome"))["traceEvents"]
-    sizes = [each["args"]["value"] for each in events if each["name"].startswith("resident bytes")]
-    assert max(sizes) > 0 == sizes[-1]
+    run("-o", log, "-i", 0.05, "--", "sh", "-c", "sleep 0.2; sleep 0.2; :")
+    counters = defaultdict(list)
+    for each in json.loads(export(log, "chrome"))["traceEvents"]:
+        if each["ph"] == "C":
+            counters[each["pid"], each["name"]].append(max(each["args"].values()))
+    sizes = [values for (_, name), values in counters.items() if name.startswith("resident bytes")]
+    assert len(sizes) >= 3 and all(max(values) > 0 for values in sizes)
+    assert {values[-1] for values in counters.values()} == {0}
 
 
 def test_a_metrics_file_that_node_exporter_would_pass_over_is_mentioned(lab):
