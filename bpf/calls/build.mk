@@ -1,4 +1,6 @@
 # The probes on functions are an object of their own, so that a run without --probe never loads them.
+# They do without DIRECT_LOADS: an fentry program is loaded from bare instructions, which cannot
+# call into the kernel.
 
 CALL_BPF_SOURCES := $(sort $(wildcard bpf/calls/*.bpf.c))
 CALL_SKELETON    := $(BUILD)/generated/calls.skel.h

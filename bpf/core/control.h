@@ -83,7 +83,6 @@ struct settings {
 	bool by_syscalls; /* or else the map is followed by its lock; see memory/lock.bpf.c */
 	bool light;       /* only one minor fault in LIGHT_FAULT_PERIOD has a record */
 	__u8 lock_write_argument; /* which of the lock tracepoints' says that it is for writing */
-	bool has_direct_loads;    /* bpf_rdonly_cast(), from 6.2 */
 	bool has_understudies;    /* see understudy.h */
 	bool anonymous_batches;   /* one anonymous fault can map several small pages */
 	__u8 pause_argument;      /* of balance_dirty_pages */

@@ -9,29 +9,32 @@
 
 #include <linux/magic.h>
 
-extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
-
 /*
- * Reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. Where the kernel allows
- * it this is a plain load, many times cheaper than the helper.
+ * peek() reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. From 6.2 that can
+ * be a plain load, many times cheaper than the helper. The probes are compiled each way, as the
+ * verifier takes its time over code that never runs too.
  */
+#ifdef DIRECT_LOADS
+extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym;
+
 static __always_inline __u64 peek(const void *address, const __u32 size)
 {
-	if (settings.has_direct_loads) {
-		const void *source =
-			bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range));
+	const void *source = bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range));
 
-		return size == 8   ? *(const volatile __u64 *)source
-		       : size == 4 ? *(const volatile __u32 *)source
-		       : size == 2 ? *(const volatile __u16 *)source
-				   : *(const volatile __u8 *)source;
-	}
-
+	return size == 8   ? *(const volatile __u64 *)source
+	       : size == 4 ? *(const volatile __u32 *)source
+	       : size == 2 ? *(const volatile __u16 *)source
+			   : *(const volatile __u8 *)source;
+}
+#else
+static __always_inline __u64 peek(const void *address, const __u32 size)
+{
 	__u64 value = 0;
 
 	bpf_probe_read_kernel(&value, size, address);
 	return value;
 }
+#endif
 
 #define PEEK(object, field)                                                                        \
 	((typeof((object)->field))peek(&(object)->field, sizeof(typeof((object)->field))))

@@ -156,7 +156,7 @@ static __always_inline bool send_thread_exit(const struct task_struct *task)
 
 static long while_locked(__u32 index __attribute__((unused)), void *unused __attribute__((unused)))
 {
-	return loop_verdict(task_is_locked((const void *)bpf_get_current_task()) ? 0 : STOP);
+	return loop_verdict(task_is_locked((const void *)bpf_get_current_task()) ? CONTINUE : STOP);
 }
 
 /*

@@ -4,6 +4,14 @@
 
 #define KERNEL_STACK_BYTES 32768
 
+/* Holds on_wait_end(), which ends every kind of wait: verifying the code for stacks takes time. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} wait_ender SEC(".maps");
+
 static __always_inline struct thread *waiting_thread(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -26,21 +34,30 @@ WAIT_BEGINS(on_direct_reclaim, "mm_vmscan_direct_reclaim_begin", WAIT_DIRECT_REC
 WAIT_BEGINS(on_cgroup_reclaim, "mm_vmscan_memcg_reclaim_begin", WAIT_CGROUP_RECLAIM)
 WAIT_BEGINS(on_compaction, "mm_compaction_begin", WAIT_COMPACTION)
 
-/* It serves the ends of all three, since verifying the code for stacks takes time. */
 SEC("raw_tp/mm_vmscan_direct_reclaim_end")
-int on_wait_end(void *context __attribute__((unused)))
+int on_wait_end(void *context)
 {
 	struct thread *thread = waiting_thread();
 
-	if (!thread || !thread->wait.began_ns)
+	keep_own_stack(context); /* a tail call gets here whoever else has been preempted here */
+	if (!thread || (!thread->wait.began_ns && !thread->wait.sleep_ns))
 		return 0;
 
 	__u64 now_ns = bpf_ktime_get_ns();
-	__u64 duration_ns = now_ns - thread->wait.began_ns;
+	__u64 duration_ns = thread->wait.sleep_ns ?: now_ns - thread->wait.began_ns;
 
-	thread->wait.began_ns = 0;
+	thread->wait.began_ns = thread->wait.sleep_ns = 0;
 	send_wait(thread, thread->wait.cause, duration_ns, now_ns);
 	return 0;
+}
+
+/* The thread is about to sleep for a time that is known. */
+static __always_inline void send_sleep(void *context, struct thread *thread, enum wait_cause cause,
+				       long jiffies)
+{
+	thread->wait.sleep_ns = jiffies * settings.jiffy_ns;
+	thread->wait.cause = cause;
+	bpf_tail_call(context, &wait_ender, 0);
 }
 
 SEC("raw_tp/balance_dirty_pages")
@@ -50,8 +67,7 @@ int on_dirty_pause(struct bpf_raw_tracepoint_args *context)
 	struct thread *thread = jiffies > 0 ? waiting_thread() : NULL;
 
 	if (thread)
-		send_wait(thread, WAIT_DIRTY_THROTTLING, jiffies * settings.jiffy_ns,
-			  bpf_ktime_get_ns());
+		send_sleep(context, thread, WAIT_DIRTY_THROTTLING, jiffies);
 	return 0;
 }
 
@@ -71,8 +87,7 @@ int on_timer(struct bpf_raw_tracepoint_args *context)
 	long jiffies = (long)(context->args[1] - bpf_jiffies64());
 
 	if (thread && !thread->wait.began_ns && jiffies > 0)
-		send_wait(thread, WAIT_MEMORY_HIGH, jiffies * settings.jiffy_ns,
-			  bpf_ktime_get_ns());
+		send_sleep(context, thread, WAIT_MEMORY_HIGH, jiffies);
 	return 0;
 }
 

@@ -72,6 +72,7 @@ struct heap_call {
 /* A wait for memory that has begun. */
 struct wait {
 	__u64 began_ns;      /* 0 for none */
+	__u64 sleep_ns;      /* in its place, if the length is known beforehand */
 	__u64 read_began_ns; /* of a page that was in use when reclaim took it; likewise */
 	__u64 last_end_ns;
 	__u8 cause;

@@ -13,8 +13,6 @@
 static int share_state(struct calls_bpf *skeleton, const struct probes_bpf *first)
 {
 	skeleton->rodata->settings = first->rodata->settings;
-	/* An fentry program is loaded from bare instructions, which cannot call into the kernel. */
-	skeleton->rodata->settings.has_direct_loads = false;
 	return bpf_map__reuse_fd(skeleton->maps.ring, bpf_map__fd(first->maps.ring))
 		       ?: bpf_map__reuse_fd(skeleton->maps.data_shared,
 					    bpf_map__fd(first->maps.data_shared));

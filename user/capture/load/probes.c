@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "capture/load/debug.h"
 #include "capture/load/hooks.h"
 #include "capture/load/multi_link.h"
+#include "capture/load/object.h"
 #include "capture/load/requirements.h"
 #include "capture/load/roles.h"
 #include "capture/load/skeleton.h"
@@ -69,6 +71,11 @@ static void fill_settings(struct settings *settings, const struct probes *probes
 			    probes->sources | (probes->by_syscalls ? 0 : SOURCE_FILES));
 }
 
+static bool can_use_trace_events(void)
+{
+	return hooks_have_trace_events() && requirements_has_capability(CAP_SYS_ADMIN);
+}
+
 static bool is_of_use(const struct probes *probes, const struct program_role *role,
 		      const struct btf *btf)
 {
@@ -77,6 +84,10 @@ static bool is_of_use(const struct probes *probes, const struct program_role *ro
 	switch (role->use) {
 	case USED_WITH_SYSCALLS:
 		return settings->by_syscalls;
+	case USED_WITH_RAW_EXITS:
+		return settings->by_syscalls && !can_use_trace_events();
+	case USED_WITH_TRACED_EXITS:
+		return settings->by_syscalls && can_use_trace_events();
 	case USED_WITH_LOCK:
 		return !settings->by_syscalls;
 	case USED_FOR_ADVICE:
@@ -105,11 +116,6 @@ static void leave_out_unused(const struct probes *probes, const struct btf *btf)
 						  is_of_use(probes, role, btf) &&
 						  (role->backup != IS_UNDERSTUDY ||
 						   skeleton->rodata->settings.has_understudies));
-	bpf_program__set_autoload(hooks_have_trace_events() &&
-						  requirements_has_capability(CAP_SYS_ADMIN)
-					  ? skeleton->progs.on_syscall_exit_understudy
-					  : skeleton->progs.on_syscall_exit_unpreempted,
-				  false);
 	if (!(probes->sources & SOURCE_BLOCK)) {
 		bpf_map__set_max_entries(skeleton->maps.bios, 1);
 		bpf_map__set_max_entries(skeleton->maps.dirty_chunks, 1);
@@ -174,13 +180,11 @@ static int open_object(struct probes *probes, const struct capture_options *opti
 		       const struct btf *btf)
 {
 	probes_bpf__destroy(probes->skeleton);
-	probes->skeleton = probes_bpf__open();
+	probes->skeleton = object_open(btf);
 	if (!probes->skeleton)
 		return errno;
 	requirements_do_without_modules(probes->skeleton->obj);
 	fill_settings(&probes->skeleton->rodata->settings, probes, options);
-	probes->skeleton->rodata->settings.has_direct_loads =
-		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
 	probes->skeleton->rodata->settings.has_understudies = hooks_are_preemptible(btf);
 	probes->skeleton->rodata->settings.lock_write_argument =
 		saturating_subtract(hook_count_arguments(btf, "mmap_lock_released"), 1);
@@ -297,6 +301,7 @@ int probes_load(struct probes *probes, const struct capture_options *options, st
 				       ?: load_what_is_accepted(probes, options, btf, error);
 
 	btf__free(btf);
+	malloc_trim(0); /* the kernel's types took more than all else will */
 	if (status)
 		return status;
 	note_parts(probes);
@@ -350,8 +355,13 @@ static void attach_wait_ends(struct probes *probes)
 		"mm_vmscan_memcg_reclaim_end", "mm_compaction_end"
 	};
 	const struct bpf_program *program = probes->skeleton->progs.on_wait_end;
+	int descriptor = bpf_program__fd(program);
 
-	for (size_t i = 0; bpf_program__autoload(program) && i < ARRAY_SIZE(hooks); i++)
+	if (!bpf_program__autoload(program))
+		return;
+	bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.wait_ender), &(uint32_t){ 0 },
+			    &descriptor, BPF_ANY);
+	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
 		probes->wait_ends[i] = bpf_program__attach_raw_tracepoint(program, hooks[i]);
 }
 

@@ -18,6 +18,8 @@ enum backup {
 enum occasion_of_use {
 	USED_ALWAYS,
 	USED_WITH_SYSCALLS,
+	USED_WITH_TRACED_EXITS, /* with system calls, where tracefs has an event for their exits */
+	USED_WITH_RAW_EXITS,    /* where it has not */
 	USED_WITH_LOCK,
 	USED_FOR_ADVICE, /* with the lock, where madvise can do without that */
 	USED_UNLESS_LIGHT,
