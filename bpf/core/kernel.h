@@ -10,8 +10,8 @@
 #include <linux/magic.h>
 
 /*
- * peek() reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. From 6.2 that can
- * be a plain load, many times cheaper than the helper. The probes are compiled each way, as the
+ * peek() reads 1, 2, 4 or 8 bytes of kernel memory; an unreadable address gives 0. From 6.2 that
+ * can be a plain load, many times cheaper than the helper. The probes are compiled each way, as the
  * verifier takes its time over code that never runs too.
  */
 #ifdef DIRECT_LOADS

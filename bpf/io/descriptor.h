@@ -30,12 +30,14 @@ static __always_inline __u64 file_identity(const struct file *file)
 	return mix((__u64)file, PEEK(PEEK(file, f_inode), i_ino) << 40);
 }
 
-/* It changes when the file is renamed, too. */
+/* It changes when the file is renamed, too. A socket's name is a cache miss that can be spared. */
 static __always_inline __u64 descriptor_stamp(const struct thread *thread, const struct file *file)
 {
-	const struct dentry *dentry = PEEK(file, f_path.dentry);
+	__u64 stamp = file_identity(file) ^ thread->process_stamp;
 
-	return file_identity(file) ^ thread->process_stamp ^ PEEK(dentry, d_name.hash_len);
+	if (file_type(file) == S_IFSOCK)
+		return stamp;
+	return stamp ^ PEEK(PEEK(file, f_path.dentry), d_name.hash_len);
 }
 
 static __always_inline enum descriptor_kind kind_of(const struct file *file)

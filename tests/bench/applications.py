@@ -10,9 +10,11 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from figures import differences, interleave, ratios, show
+from hooks import SAMPLED_ROUNDS, added_in_hooks
 from programs import REPOSITORY, Bench, Loops, Word, attached, output_of, words
 
 ROUNDS_FOR_EACH = 2  # short rounds, and many, to resolve a hundredth
+SAMPLED_WORKS = 2
 REDIS_REQUESTS, TRANSACTIONS_FOR_EACH_CLIENT, CLIENTS = 25_000, 600, 4
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -45,6 +47,28 @@ def cpu_seconds(pid: int) -> float:
             + sum(map(int, children)) / os.sysconf("SC_CLK_TCK"))
 
 
+def under_each_mode(bench: Bench, pid: int, idle: Loops,
+                    measure: Callable[[], float]) -> dict[str, Callable[[], float]]:
+    def tracing(root: int, *options: Word) -> float:
+        with attached(bench, [root], "--tree", *options) as tracer:
+            figure = measure()
+        if tracer.lost_events:
+            raise SystemExit("bench: vmbpf lost events")
+        return figure
+
+    return {"--light": partial(tracing, pid, "--light"),
+            "the hooks alone": partial(tracing, idle.process.pid),
+            "the full mode": partial(tracing, pid)}
+
+
+def show_modes(label: str, how: str, added: dict[str, list[float]]) -> None:
+    for name, shares in added.items():
+        show(f"  {how}: {name}", shares, "{:.2%}", at_most=0.01 if name == "--light" else None)
+    show(f"  {how}: the full mode less its hooks",
+         differences(added["the full mode"], added["the hooks alone"]), "{:.2%}",
+         at_most=0.01 if "Redis" in label else None)
+
+
 def compare(bench: Bench, label: str, pid: int, work: Callable[[], int]) -> None:
     """`work` returns how many pieces it has had done."""
     def cpu_for_each() -> float:
@@ -54,29 +78,20 @@ def compare(bench: Bench, label: str, pid: int, work: Callable[[], int]) -> None
             time.sleep(0.005)
         return (cpu_seconds(pid) - before) / pieces
 
-    def tracing(root: int, *options: Word) -> float:
-        with attached(bench, [root], "--tree", *options) as tracer:
-            figure = cpu_for_each()
-        if tracer.lost_events:
-            raise SystemExit(f"bench: vmbpf lost events under {label}")
-        return figure
+    def in_hooks() -> float:
+        return added_in_hooks(bench, pid, lambda: [work() for _ in range(SAMPLED_WORKS)])
 
     work()  # to warm it up
     with Loops() as idle:
-        runs: dict[str, Callable[[], float]] = {
+        timed = interleave(ROUNDS_FOR_EACH * bench.rounds, {
             "nothing (the noise)": cpu_for_each, "bare": cpu_for_each,
-            "--light": partial(tracing, pid, "--light"),
-            "the hooks alone": partial(tracing, idle.process.pid),
-            "the full mode": partial(tracing, pid)}
-        results = interleave(ROUNDS_FOR_EACH * bench.rounds, runs)
-    bare = results.pop("bare")
-    added = {name: ratios(differences(times, bare), bare) for name, times in results.items()}
+            **under_each_mode(bench, pid, idle, cpu_for_each)})
+        sampled = interleave(SAMPLED_ROUNDS, under_each_mode(bench, pid, idle, in_hooks))
+    bare = timed.pop("bare")
     show(f"{label}: CPU time", [seconds * 1e6 for seconds in bare], "{:,.1f} us")
-    for name, shares in added.items():
-        show(f"  added by {name}", shares, "{:.1%}", at_most=0.01 if name == "--light" else None)
-    show("  the full mode less its hooks",
-         differences(added["the full mode"], added["the hooks alone"]), "{:.1%}",
-         at_most=0.01 if "Redis" in label else None)
+    show_modes(label, "timed", {name: ratios(differences(times, bare), bare)
+                                for name, times in timed.items()})
+    show_modes(label, "sampled", sampled)
 
 
 def measure_redis(bench: Bench) -> None:

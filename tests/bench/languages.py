@@ -8,9 +8,11 @@ from functools import partial
 from subprocess import PIPE
 
 from figures import differences, interleave, ratios, show
+from hooks import SAMPLED_ROUNDS, added_in_hooks
 from programs import MIB, REPOSITORY, VMBPF, Bench, Word, attached, output_of, words
 
 SERVICES = REPOSITORY / "tests/bench/services"
+MODES = ("sampled", "none")
 
 
 @dataclass
@@ -49,16 +51,22 @@ def measure_service(bench: Bench, language: str, requests: int, *command: Word) 
             require_frames(bench, language)
         return cost
 
+    def in_hooks(stacks: str) -> float:
+        with attached(bench, [service.pid], "--stacks", stacks):
+            return added_in_hooks(bench, service.pid, partial(serve, service, requests))
+
     with subprocess.Popen(words(command), stdin=PIPE, stdout=PIPE, bufsize=0) as service:
         serve(service, requests)  # to warm it up
         named, plain = interleave(bench.rounds, {stacks: partial(traced, stacks)
-                                                 for stacks in ("sampled", "none")}).values()
+                                                 for stacks in MODES}).values()
+        sampled = interleave(SAMPLED_ROUNDS, {stacks: partial(in_hooks, stacks) for stacks in MODES})
 
     def of(costs: list[Cost], field: str) -> list[float]:
         return [getattr(cost, field) for cost in costs]
 
     kept = ratios(of(plain, "seconds"), of(named, "seconds"))
     show(f"{language}: throughput lost to stacks", [1 - each for each in kept], "{:.1%}", 0.02)
+    show("  more time in the hooks, sampled", differences(*sampled.values()), "{:.2%}", 0.02)
     show("  more of a core in vmbpf",
          differences(of(named, "share_of_core"), of(plain, "share_of_core")), "{:.1%}")
     show("  more memory in vmbpf", differences(of(named, "mebibytes"), of(plain, "mebibytes")),

@@ -7,7 +7,8 @@
  *   pread     cached reads of one page             flood   N first touches in each of two threads
  *   getppid   a call that no tracer follows        worst   the slowest mmap and munmap in N ms
  *   call      calls of probed_function()           malloc  pairs of malloc and free
- *   leaf      calls of probed_leaf()
+ *   leaf      calls of probed_leaf()               guarded calls of probed_guarded()
+ *   pid       answers with its process id
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -126,7 +127,13 @@ SEPARATE static long probed_function(const char *text)
 	return strtol(text, NULL, 10) + (*text == '1');
 }
 
-/* Its first instruction is one that has to be single-stepped. */
+/* It starts with a test, which is passed over for the branch after it. */
+SEPARATE static long probed_guarded(const char *text)
+{
+	return text ? strtol(text, NULL, 10) + 1 : 0;
+}
+
+/* It has no instruction but those that have to be single-stepped. */
 SEPARATE static long probed_leaf(const char *text)
 {
 	return *text - '0' + 1;
@@ -144,6 +151,11 @@ static double call_often(long (*function)(const char *), long turns)
 static double call(long turns)
 {
 	return call_often(probed_function, turns);
+}
+
+static double call_guarded(long turns)
+{
+	return call_often(probed_guarded, turns);
 }
 
 static double call_leaf(long turns)
@@ -211,14 +223,22 @@ static double hold(long mebibytes)
 	return UNTIMED;
 }
 
+static double own_pid(long unused __attribute__((unused)))
+{
+	return getpid();
+}
+
 static const struct loop {
 	const char *name;
 	double (*run)(long amount);
 } loops[] = {
-	{ "touch", touch },        { "cycle", cycle },      { "pread", read_cached },
-	{ "getppid", get_parent }, { "vmas", make_vmas },   { "hold", hold },
-	{ "flood", flood },        { "worst", worst_call }, { "call", call },
-	{ "leaf", call_leaf },     { "malloc", allocate },  { 0 },
+	{ "touch", touch },       { "cycle", cycle },
+	{ "pread", read_cached }, { "getppid", get_parent },
+	{ "vmas", make_vmas },    { "hold", hold },
+	{ "flood", flood },       { "worst", worst_call },
+	{ "call", call },         { "leaf", call_leaf },
+	{ "malloc", allocate },   { "guarded", call_guarded },
+	{ "pid", own_pid },       { 0 },
 };
 
 int main(void)

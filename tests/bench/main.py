@@ -11,7 +11,7 @@ from pathlib import Path
 from applications import measure_applications
 from languages import measure_languages
 from logs import measure_import, measure_logs
-from overhead import measure_floods, measure_overhead, measure_peers
+from overhead import measure_floods, measure_hooks, measure_overhead, measure_peers
 from programs import Bench
 from resources import measure_resources, measure_scale, measure_soak
 from sharing import measure_snapshot
@@ -20,6 +20,7 @@ from working_set import measure_working_set
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "overhead": measure_overhead,
+    "hooks": measure_hooks,
     "peers": measure_peers,
     "applications": measure_applications,
     "uprobes": measure_uprobes,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from figures import differences, interleave, ratios, show
+from hooks import SAMPLED_ROUNDS, added_in_hooks
 from programs import (CALL_EVENTS, CALLS, Bench, Loops, Word, attached, perf_record_around,
                       vmbpf_around)
 
@@ -47,6 +48,10 @@ def tools_of(bench: Bench) -> dict[str, Around]:
             "vmbpf --light": partial(vmbpf_around, bench, "--light")}
 
 
+def targets_for(step: str) -> list[tuple[str, float]]:
+    return [("vmbpf", 0.5), ("vmbpf --light", 0.15 if step == "touch" else 0.5)]
+
+
 def measure_targets(bench: Bench) -> None:
     results = interleave(bench.rounds, {tool: partial(time_target, around)
                                         for tool, around in tools_of(bench).items()})
@@ -54,7 +59,7 @@ def measure_targets(bench: Bench) -> None:
         show(f"{step}: bare", of_step(results["bare"], step), "{:.0f} ns")
         for tool in list(results)[1:]:
             show(f"  added by {tool}", added(results, tool, step), "{:.0f} ns")
-        for tool, target in ("vmbpf", 0.5), ("vmbpf --light", 0.15 if step == "touch" else 0.5):
+        for tool, target in targets_for(step):
             shares = ratios(added(results, tool, step), added(results, "perf record", step))
             show(f"  {tool} / perf record", shares, "{:.2f}", at_most=target)
 
@@ -72,6 +77,31 @@ def measure_bystanders(bench: Bench) -> None:
             is_promised = tool == "vmbpf --light" and step != "cycle"
             show(f"  added by {tool}", ratios(added(results, tool, step), bare), "{:.1%}",
                  at_most=0.01 if is_promised else None)
+
+
+def sample_steps(bench: Bench, loops: Loops) -> Times:
+    return {step: added_in_hooks(bench, loops.pid(), partial(loops.run, step, turns * BURSTS))
+            for step, turns in TURNS.items()}
+
+
+def measure_hooks(bench: Bench) -> None:
+    def sample_both(around: Around) -> Times:
+        with Loops(around()) as target, Loops() as bystander:
+            return {f"{whose}{step}": share
+                    for whose, loops in (("", target), ("another process's ", bystander))
+                    for step, share in sample_steps(bench, loops).items()}
+
+    results = interleave(SAMPLED_ROUNDS, {tool: partial(sample_both, around)
+                                          for tool, around in tools_of(bench).items()
+                                          if tool != "bare"})
+    for step in results["vmbpf"][0]:
+        print(f"  {step}: time in the hooks, sampled")
+        for tool, rounds in results.items():
+            is_promised = tool == "vmbpf --light" and "other" in step and "cycle" not in step
+            show(f"  {tool}", of_step(rounds, step), "{:.2%}", 0.01 if is_promised else None)
+        for tool, target in targets_for(step) if step in TRACED else ():
+            shares = ratios(of_step(results[tool], step), of_step(results["perf record"], step))
+            show(f"  {tool} / perf record", shares, "{:.2f}", at_most=target)
 
 
 def measure_overhead(bench: Bench) -> None:

@@ -75,6 +75,10 @@ class Loops:
         self.begin(step, amount)
         return self.finish()
 
+    def pid(self) -> int:
+        """Its own, not a tracer's."""
+        return int(self.run("pid", 1))
+
     def __enter__(self) -> "Loops":
         return self
 

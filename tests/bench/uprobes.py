@@ -44,7 +44,8 @@ def memleak(headers: Path, pid: int) -> Iterator[None]:
 
 def measure_calls(bench: Bench, loops: Loops) -> None:
     for step, label, target in (("call", "added to a call by --probe", TARGET_NS),
-                                ("leaf", "  if its first instruction is single-stepped", None)):
+                                ("guarded", "  if it starts with a test and a branch", None),
+                                ("leaf", "  if its entry is single-stepped too", None)):
         times = interleave(bench.rounds, {
             "bare": partial(loops.run, step, TURNS),
             "vmbpf": partial(time_traced, bench, loops, step, "--probe", "probed_*")})

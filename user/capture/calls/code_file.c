@@ -123,6 +123,23 @@ bool code_file_extent(const struct code_file *file, uint64_t address, struct ext
 	return true;
 }
 
+static bool is_code(const GElf_Phdr *segment)
+{
+	return segment->p_type == PT_LOAD && segment->p_flags & PF_X;
+}
+
+struct extent code_file_surroundings(const struct code_file *file, uint64_t address, uint64_t reach)
+{
+	ARRAY_FOR_EACH(segment, &file->elf->segments) {
+		uint64_t into = address - segment->p_vaddr;
+
+		if (is_code(segment) && into < segment->p_filesz)
+			return (struct extent){ address - MIN(into, reach),
+						address + MIN(segment->p_filesz - into, reach) };
+	}
+	return (struct extent){ address, address };
+}
+
 uint8_t *code_file_read(const struct code_file *file, struct extent extent)
 {
 	size_t size = extent.end - extent.start;
@@ -130,8 +147,8 @@ uint8_t *code_file_read(const struct code_file *file, struct extent extent)
 	ARRAY_FOR_EACH(segment, &file->elf->segments) {
 		uint64_t into = extent.start - segment->p_vaddr;
 
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
-		    into >= segment->p_filesz || size > segment->p_filesz - into)
+		if (!is_code(segment) || into >= segment->p_filesz ||
+		    size > segment->p_filesz - into)
 			continue;
 
 		uint8_t *bytes = xcalloc(size, 1);

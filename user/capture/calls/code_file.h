@@ -33,6 +33,9 @@ void code_file_close(struct code_file *file);
 
 /* The function, or separate part of one, that covers @address. */
 bool code_file_extent(const struct code_file *file, uint64_t address, struct extent *extent);
+/* What lies within @reach of @address, in its executable segment. */
+struct extent code_file_surroundings(const struct code_file *file, uint64_t address,
+				     uint64_t reach);
 /* The bytes, to be freed, or NULL unless they are all in one executable segment. */
 uint8_t *code_file_read(const struct code_file *file, struct extent extent);
 

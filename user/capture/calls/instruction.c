@@ -20,6 +20,10 @@ static bool is_in_group(const cs_insn *decoded, uint8_t group)
 #define MAX_INSTRUCTION_BYTES 15
 #define NOTRACK_PREFIX 0x3e
 #define LOCK_PREFIX 0xf0
+#define SHORT_JUMP 0xeb
+#define NEAR_JUMP 0xe9
+#define SHORT_BRANCHES 0x70
+#define NEAR_BRANCHES 0x80
 
 static bool is_one_of(uint8_t byte, const char *set)
 {
@@ -47,10 +51,27 @@ static bool is_unsafe(const cs_insn *decoded)
 	       decoded->id == X86_INS_XBEGIN || strncmp(decoded->mnemonic, "rep ", 4) == 0;
 }
 
+static bool only_compares(const cs_insn *decoded)
+{
+	return decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST;
+}
+
+static bool may_fault(const cs_insn *decoded)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+
+	for (size_t i = 0; i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM)
+			return decoded->id != X86_INS_LEA && decoded->id != X86_INS_NOP;
+	return decoded->id == X86_INS_DIV || decoded->id == X86_INS_IDIV;
+}
+
 static bool moves_frame(const cs_insn *decoded)
 {
 	const cs_detail *detail = decoded->detail;
 
+	if (only_compares(decoded))
+		return false;
 	for (size_t i = 0; i < detail->regs_write_count; i++)
 		if (detail->regs_write[i] == X86_REG_RSP || detail->regs_write[i] == X86_REG_ESP)
 			return true;
@@ -69,7 +90,7 @@ static bool spoils_arguments(const cs_insn *decoded)
 	const cs_x86_op *target = &decoded->detail->x86.operands[0];
 	unsigned id = decoded->id;
 
-	if (id == X86_INS_TEST || id == X86_INS_CMP || id == X86_INS_NOP || id == X86_INS_ENDBR64)
+	if (only_compares(decoded) || id == X86_INS_NOP || id == X86_INS_ENDBR64)
 		return false;
 	for (size_t i = 0; target->type == X86_OP_REG && i < ARRAY_SIZE(registers); i++)
 		if (target->reg == registers[i])
@@ -188,11 +209,26 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 		.is_unsafe = flow == FLOW_TRAP || is_unsafe(decoded),
 		.moves_frame = moves_frame(decoded),
 		.spoils_arguments = spoils_arguments(decoded),
+		.may_fault = may_fault(decoded),
+		.only_compares = only_compares(decoded),
 		.is_emulated = is_emulated(decoded, flow),
 	};
 	disassembler->last_register =
 		decoded->id == X86_INS_ADD && first->type == X86_OP_REG ? first->reg : 0;
 	return true;
+}
+
+uint64_t instruction_as_jump(const uint8_t *code, size_t size, uint64_t address)
+{
+	int32_t distance;
+
+	if (size >= 2 && (*code == SHORT_JUMP || (*code & 0xf0) == SHORT_BRANCHES))
+		return address + 2 + (int8_t)code[1];
+	/* A branch has one byte more before the same form. */
+	if (size < 1 + sizeof(distance) || (*code != NEAR_JUMP && (*code & 0xf0) != NEAR_BRANCHES))
+		return 0;
+	memcpy(&distance, code + 1, sizeof(distance));
+	return address + 1 + sizeof(distance) + distance;
 }
 
 #else
@@ -267,6 +303,14 @@ bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, 
 	if (decoded && !IS_RETURN(word))
 		read_flow(disassembler, decoded, instruction);
 	return true;
+}
+
+/* No entry is moved here, as no instruction counts as emulated. */
+uint64_t instruction_as_jump(const uint8_t *code __attribute__((unused)),
+			     size_t size __attribute__((unused)),
+			     uint64_t address __attribute__((unused)))
+{
+	return 0;
 }
 
 #endif

@@ -27,6 +27,7 @@ struct instruction {
 	bool is_unsafe;        /* kernels refuse a probe on it, or can run it wrongly under one */
 	bool moves_frame;      /* it may change the stack pointer or the return address */
 	bool spoils_arguments; /* it may change one of the first three */
+	bool may_fault, only_compares;
 	bool is_emulated; /* a probe on it needs no single step, which costs ten times as much */
 };
 
@@ -42,3 +43,6 @@ struct disassembler;
 /* Decodes the instruction at @address, which follows the one that it decoded last. */
 bool instruction_decode(struct disassembler *disassembler, const uint8_t *code, size_t size,
 			uint64_t address, struct instruction *instruction);
+
+/* Where the @size bytes at @address would lead if they were a direct jump; 0 if they cannot be. */
+uint64_t instruction_as_jump(const uint8_t *code, size_t size, uint64_t address);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "capture/calls/entry.h"
 
 #define STUB_BYTES 16
 
@@ -182,7 +183,7 @@ static bool loops_to_entry(const struct piece *piece, const struct instruction *
 static void plan_piece(struct planner *planner, const struct piece *piece, struct batch *batch)
 {
 	uint32_t function = function_at(planner, piece->extent.start);
-	const struct instruction *entry = function ? piece_entry(piece) : NULL;
+	const struct instruction *entry = function ? entry_choose(planner->file, piece) : NULL;
 
 	ARRAY_FOR_EACH(instruction, &piece->instructions) {
 		struct site site = { .cookie = meaning_of(planner, piece, instruction) };

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "capture/calls/disassembler.h"
+#include "capture/calls/entry.h"
 #include "capture/calls/plan.h"
 
 static int open_disassembler(void **state)
@@ -41,8 +42,41 @@ static struct id_map list_instructions(const char *path)
 	return instructions;
 }
 
-static void check_piece(struct planner *planner, const struct id_map *listed, uint64_t address)
+static struct id_map list_jump_targets(const struct id_map *listed)
 {
+	struct id_map targets = { 0 };
+	size_t position = 0;
+
+	for (const char *text; (text = id_map_next(listed, &position));)
+		if (*text == 'j' && !strchr(text, '*'))
+			id_map_put(&targets, strtoull(strchr(text, ' '), NULL, 16), (void *)text);
+	return targets;
+}
+
+struct listing {
+	struct id_map instructions, jump_targets;
+	size_t moved_entries;
+};
+
+static void check_entry(const struct planner *planner, struct listing *listing,
+			const struct piece *piece)
+{
+	const struct instruction *first = piece_entry(piece);
+	const struct instruction *entry = entry_choose(planner->file, piece);
+
+	for (const struct instruction *skipped = first; skipped < entry; skipped++) {
+		const char *text = id_map_get(&listing->instructions, skipped->address);
+
+		assert_true(!strchr(text, '(') || !strncmp(text, "lea", 3) || strstr(text, "nop"));
+		assert_null(id_map_get(&listing->jump_targets, skipped[1].address));
+	}
+	assert_true(entry == first || entry->is_emulated);
+	listing->moved_entries += entry != first;
+}
+
+static void check_piece(struct planner *planner, struct listing *listing, uint64_t address)
+{
+	const struct id_map *listed = &listing->instructions;
 	struct extent extent;
 	struct piece piece;
 
@@ -62,6 +96,7 @@ static void check_piece(struct planner *planner, const struct id_map *listed, ui
 				 !strncmp(text, "ret", 3) || !strncmp(text, "repz ret", 8));
 	}
 	assert_int_not_equal(*(char *)id_map_get(listed, piece_entry(&piece)->address), 'v');
+	check_entry(planner, listing, &piece);
 	piece_clear(&piece);
 }
 
@@ -74,17 +109,22 @@ static void the_c_library_is_decoded_as_objdump_does(void **state)
 	AUTO_CLOSE int descriptor = open(library.dli_fname, O_RDONLY);
 	struct planner planner = { .file = code_file_open(descriptor, library.dli_fname, 0),
 				   .disassembler = *state };
-	struct id_map listed = list_instructions(library.dli_fname);
+	struct listing listing = { .instructions = list_instructions(library.dli_fname) };
 	size_t accepted = 0;
 
+	listing.jump_targets = list_jump_targets(&listing.instructions);
 	ARRAY_FOR_EACH(symbol, &planner.file->symbols) {
 		if (planner_check_function(&planner, symbol->address))
 			continue;
-		check_piece(&planner, &listed, symbol->address);
+		check_piece(&planner, &listing, symbol->address);
 		accepted++;
 	}
 	assert_true(accepted > 1000 && accepted > planner.file->symbols.count * 98 / 100);
-	id_map_clear(&listed, free);
+#ifdef __x86_64__
+	assert_true(listing.moved_entries > accepted / 10);
+#endif
+	id_map_clear(&listing.instructions, free);
+	id_map_clear(&listing.jump_targets, NULL);
 	code_file_close(planner.file);
 	planner_deinit(&planner);
 }
