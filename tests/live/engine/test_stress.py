@@ -114,6 +114,7 @@ def trace_stress(lab, cgroup):
     health = tracer.stop().row("health")
     print(f"{compared} address spaces compared; {health}; MiB: {[round(s, 1) for s in sizes]}")
     assert compared >= 4 * ROUNDS
+    assert IN_GUEST or not SECONDS or not health["lost_events"]  # a long run has the machine alone
     return sizes
 
 

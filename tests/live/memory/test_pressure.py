@@ -114,6 +114,8 @@ def test_an_oom_kill_is_not_blamed_on_a_bystander(lab):
                      stdout=subprocess.PIPE)
     perl.stdout.readline()
     shell = Shell(lab, cgroup)
+    # Else the kernel may kill dd too: it looks for another victim before perl's pages are free.
+    Path(f"/proc/{shell.process.pid}/oom_score_adj").write_text("-1000")
     shell.run(f"dd if=/dev/zero of={path} bs=64K count=700 status=none")
     report = shell.report()
 
