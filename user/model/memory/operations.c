@@ -7,8 +7,8 @@ struct comparison {
 	const struct space *space;
 	const struct vmas_event *event;
 	const struct latest_call *call;
-	uint32_t first_new;                 /* those before it end below the old VMA in hand */
-	uint64_t inherited[VMAS_EVENT_MAX]; /* the bytes of each new VMA that were there before */
+	uint32_t first_new;  /* those before it end below the old VMA in hand */
+	uint64_t *inherited; /* the bytes of each new VMA that were there before */
 	bool edges_moved;
 	struct map_difference difference;
 };
@@ -130,8 +130,10 @@ static bool changed_hidden_flags(const struct comparison *comparison)
 struct map_difference map_compare(const struct space *space, const struct vmas_event *event,
 				  const struct latest_call *call)
 {
-	struct comparison comparison = { .space = space, .event = event, .call = call };
+	uint64_t inherited[VMAS_EVENT_MAX];
+	struct comparison comparison = { space, event, call, .inherited = inherited };
 
+	memset(inherited, 0, event->count * sizeof(*inherited));
 	SPACE_FOR_EACH_VMA_IN(old, space, event->start, event->end)
 		compare_old(&comparison, old);
 	for (uint32_t i = 0; i < event->count; i++) {

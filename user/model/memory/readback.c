@@ -71,10 +71,12 @@ static void unmap(const struct change *change, uint64_t start, uint64_t end)
 
 	if (start >= end)
 		return;
-	/* The heap keeps its history as it shrinks; other ranges take theirs with them. */
-	if (!call || call->event.call != MAP_CALL_BRK)
-		space_forget_counters(change->space, start, end);
-	paging_discard(change, start, end);
+	if (space_first_vma(change->space, start, end)) {
+		/* The heap keeps its history as it shrinks; other ranges take theirs with them. */
+		if (!call || call->event.call != MAP_CALL_BRK)
+			space_forget_counters(change->space, start, end);
+		paging_discard(change, start, end);
+	}
 	space_unmap(change->space, start, end);
 }
 

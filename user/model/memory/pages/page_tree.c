@@ -131,11 +131,6 @@ void page_tree_deinit(struct page_tree *tree)
 	empty_slot(tree, &tree->root, ROOT_PLACE);
 }
 
-static unsigned index_at(uint64_t page, unsigned level)
-{
-	return (page >> span_shift(level - 1)) % NODE_SLOTS;
-}
-
 /* Demotes the huge entry that holds @address, if there is one, unless it starts at @spared. */
 static void demote(struct page_tree *tree, uint64_t address, uint64_t spared)
 {

@@ -22,6 +22,21 @@ static struct page_run read_slot(const struct page_tree *tree, const struct page
 	return page_run_clip(&run, range.first << tree->page_shift, range.end << tree->page_shift);
 }
 
+/* Most ranges are narrow, and one path leads down to all of one. Moves *@place there. */
+static const struct page_slot *descend_to(const struct page_tree *tree, struct page_range range,
+					  struct place *place)
+{
+	const struct page_slot *slot = &tree->root;
+	unsigned level = PAGE_TREE_HEIGHT;
+
+	for (; level && slot->child && !((range.first ^ (range.end - 1)) >> span_shift(level - 1));
+	     level--)
+		slot = &((const struct page_node *)slot->child)
+				->slots[index_at(range.first, level)];
+	*place = (struct place){ level, align_down(range.first, UINT64_C(1) << span_shift(level)) };
+	return slot;
+}
+
 static bool find_run(const struct page_tree *tree, const struct page_slot *slot, struct place place,
 		     struct page_range range, struct page_run *run)
 {
@@ -41,8 +56,15 @@ static bool find_run(const struct page_tree *tree, const struct page_slot *slot,
 bool page_tree_next(const struct page_tree *tree, uint64_t start, uint64_t end,
 		    struct page_run *run)
 {
-	return start < end &&
-	       find_run(tree, &tree->root, ROOT_PLACE, pages_of(tree, start, end), run);
+	struct page_range range = pages_of(tree, start, end);
+	struct place place;
+
+	if (start >= end)
+		return false;
+
+	const struct page_slot *slot = descend_to(tree, range, &place);
+
+	return find_run(tree, slot, place, range, run);
 }
 
 struct page_run page_tree_window(const struct page_tree *tree, uint64_t start, uint64_t end)
@@ -91,19 +113,13 @@ static uint64_t count_pages(const struct page_slot *slot, struct place place,
 uint64_t page_tree_resident_in(const struct page_tree *tree, uint64_t start, uint64_t end)
 {
 	struct page_range range = pages_of(tree, start, end);
-	const struct page_slot *slot = &tree->root;
-	struct place place = ROOT_PLACE;
+	struct place place;
 
 	if (range.first >= range.end)
 		return 0;
-	/* Most ranges are narrow, and one path leads down to all of them. */
-	while (place.level && slot->resident_pages && !slot->entry_shift &&
-	       !((range.first ^ (range.end - 1)) >> span_shift(place.level - 1))) {
-		unsigned index = (range.first >> span_shift(place.level - 1)) % NODE_SLOTS;
 
-		slot = &((const struct page_node *)slot->child)->slots[index];
-		place = child_place(place, index);
-	}
+	const struct page_slot *slot = descend_to(tree, range, &place);
+
 	return count_pages(slot, place, range) << tree->page_shift;
 }
 

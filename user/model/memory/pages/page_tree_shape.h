@@ -39,6 +39,11 @@ static inline uint64_t span(struct place place)
 	return UINT64_C(1) << span_shift(place.level);
 }
 
+static inline unsigned index_at(uint64_t page, unsigned level)
+{
+	return (page >> span_shift(level - 1)) % NODE_SLOTS;
+}
+
 static inline struct place child_place(struct place place, unsigned index)
 {
 	return (struct place){ place.level - 1,
