@@ -36,6 +36,13 @@ def states(session):
     return found
 
 
+def family(pid):
+    children = []
+    with suppress(OSError):
+        children = procfs.read(pid, f"task/{pid}/children").split()
+    return [each for child in children for each in family(int(child))] + [pid]
+
+
 @contextmanager
 def frozen(session):
     def stopped():
@@ -44,7 +51,11 @@ def frozen(session):
         return set(now.values()) <= set("TZ") and [pid for pid in now if now[pid] == "T"]
 
     yield wait_for(stopped, "stress-ng to stop")
+    members = family(session)
     os.killpg(session, signal.SIGCONT)
+    for pid in members:  # a child can leave the group with its stop still pending
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
 
 
 def anonymous_bytes(pid):
