@@ -246,6 +246,11 @@ void capture_drain(struct capture *capture)
 	fault_events_pace_timing(capture->fault_events, capture->now_ns);
 }
 
+void capture_tick(struct capture *capture, uint64_t number)
+{
+	capture_emit_slow(capture, &(struct event){ .type = EVENT_TICK, .tick = { number } });
+}
+
 void capture_poll_counters(struct capture *capture, bool last)
 {
 	losses_count_misses(capture, probing_count_misses(capture),

@@ -46,6 +46,8 @@ void capture_complete_attach(struct capture *capture, uint32_t pid);
 
 /* Sleeps until a drain is due, a target exits, a signal comes or @timeout_ns has passed. */
 void capture_wait(struct capture *capture, uint64_t timeout_ns);
+/* Sends EVENT_TICK, and keeps the ring from filling while its receiver reports. */
+void capture_tick(struct capture *capture, uint64_t number);
 /* Sends the events for all that has happened until now, losses included. */
 void capture_drain(struct capture *capture);
 /* Sends what the kernel only counts: devices, interfaces, allocations and skipped probes. */

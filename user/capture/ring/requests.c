@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "capture/load/requirements.h"
 #include "capture/ring/emit.h"
+#include "capture/ring/overflow.h"
 #include "host/machine.h"
 
 /* Keeps each run of the iterator to a millisecond or so, during which its CPU does nothing else. */
@@ -34,6 +35,15 @@ void capture_drain_ring(struct capture *capture)
 	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), began_ns);
 	ring_drain(&capture->ring, decode, capture);
 	capture->now_ns = MAX(capture->now_ns, began_ns);
+}
+
+void capture_emit_slow(struct capture *capture, struct event *event)
+{
+	struct overflow overflow;
+
+	overflow_begin(&overflow, &capture->ring);
+	capture_emit(capture, event);
+	overflow_end(&overflow, decode, capture);
 }
 
 /* What a request was to find out is then unknown, and must not pass for nothing. */

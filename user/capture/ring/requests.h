@@ -16,3 +16,5 @@ int request_calibration(struct capture *capture, struct error *error);
 
 /* Sends the events of the records in the ring, and nothing else. */
 void capture_drain_ring(struct capture *capture);
+/* capture_emit() for an event whose receiver may take long. Later events may follow it at once. */
+void capture_emit_slow(struct capture *capture, struct event *event);

@@ -55,8 +55,13 @@ static uint32_t await_header(const uint32_t *header)
 	return value;
 }
 
-void ring_drain(struct ring *ring, void (*handle)(void *context, const struct record *record),
-		void *context)
+size_t ring_slot_bytes(const uint8_t *slot)
+{
+	return align_up((*(const uint32_t *)slot & ~BPF_RINGBUF_DISCARD_BIT) + BPF_RINGBUF_HDR_SZ,
+			8);
+}
+
+void ring_drain(struct ring *ring, ring_handler *handle, void *context)
 {
 	unsigned long end = ring_position(ring);
 	unsigned long position = *ring->consumer;
@@ -71,7 +76,7 @@ void ring_drain(struct ring *ring, void (*handle)(void *context, const struct re
 		__builtin_prefetch(slot + PREFETCH_BYTES);
 		if (!(header & BPF_RINGBUF_DISCARD_BIT))
 			handle(context, (const struct record *)(slot + BPF_RINGBUF_HDR_SZ));
-		position += align_up((header & ~BPF_RINGBUF_DISCARD_BIT) + BPF_RINGBUF_HDR_SZ, 8);
+		position += ring_slot_bytes(slot);
 		if (position - published >= ring->size / 64) {
 			__atomic_store_n(ring->consumer, position, __ATOMIC_RELEASE);
 			published = position;

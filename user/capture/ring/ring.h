@@ -21,9 +21,12 @@ struct ring {
 int ring_open(struct ring *ring, int descriptor, size_t size, struct error *error);
 void ring_close(struct ring *ring);
 
+typedef void ring_handler(void *context, const struct record *record);
+
 /* Hands over each record that was reserved before this call. */
-void ring_drain(struct ring *ring, void (*handle)(void *context, const struct record *record),
-		void *context);
+void ring_drain(struct ring *ring, ring_handler *handle, void *context);
+/* Of a finished record, with the kernel's header before it and the padding after it. */
+size_t ring_slot_bytes(const uint8_t *slot);
 /* Returns at once if a probe has sent a wake-up since the last call. */
 void ring_await_wakeup(const struct ring *ring, uint64_t timeout_ns);
 

@@ -367,8 +367,7 @@ static enum end_reason trace(struct session *session)
 		if (number >= next_tick && (capture_has_targets(session->capture) ||
 					    capture_expects_newcomers(session->capture))) {
 			check(session, false);
-			capture_emit(session->capture,
-				     &(struct event){ .type = EVENT_TICK, .tick = { number } });
+			capture_tick(session->capture, number);
 			next_tick = number + 1;
 		}
 	}
