@@ -19,6 +19,8 @@ from harness.puppet import (ANONYMOUS, HUGE_PAGE, MADV_COLLAPSE, MADV_PAGEOUT, M
                             MREMAP_DONTUNMAP, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_NONE, Puppet)
 
 SIZE = 2 * HUGE_PAGE
+needs_huge_pages = pytest.mark.skipif(not Path("/sys/kernel/mm/transparent_hugepage").exists(),
+                                      reason="real-time kernels have no transparent huge pages")
 
 
 def assert_exact(tracer, *puppets):
@@ -108,6 +110,7 @@ def test_heap_shrinks_and_grows_again(nursery, puppet):
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_huge_pages_and_their_splitting(nursery, puppet):
     start = huge(puppet)
     assert_exact(nursery.tracer, puppet)
@@ -118,6 +121,7 @@ def test_huge_pages_and_their_splitting(nursery, puppet):
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_collapse_into_huge_pages(nursery, puppet):
     start = touched(puppet, HUGE_PAGE)
     puppet.step("madvise", start, SIZE, MADV_HUGEPAGE)
@@ -145,6 +149,7 @@ def test_fault_around(nursery, puppet):
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_zero_page_is_not_resident_until_written(nursery, puppet):
     small, large = puppet.region(SIZE), puppet.region(SIZE)
     puppet.step("madvise", large, SIZE, MADV_HUGEPAGE)
@@ -168,12 +173,14 @@ def test_mremap_takes_pages_along(nursery, puppet):
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_mremap_of_huge_pages_to_an_unaligned_address(nursery, puppet):
     new = puppet.region(2 * SIZE) + PAGE
     puppet.step("mremap", huge(puppet), SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, new)
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_fork_copies_some_pages_only(lab, nursery, puppet):
     copied, wiped, withheld = touched(puppet), touched(puppet), touched(puppet)
     puppet.step("madvise", wiped, SIZE, MADV_WIPEONFORK)
@@ -258,6 +265,7 @@ def test_reclaim_to_swap_and_back(lab, nursery, puppet):
 
 
 @pytest.mark.guest_only
+@needs_huge_pages
 def test_khugepaged_fills_holes_unasked(lab, nursery, puppet):
     start = touched(puppet, HUGE_PAGE)
     lab.set("/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs", 10)
@@ -290,6 +298,7 @@ def test_vast_sparse_reservation(nursery, puppet):
     assert_exact(nursery.tracer, puppet)
 
 
+@needs_huge_pages
 def test_state_at_attach(lab):
     puppet = lab.puppet()
     touched(puppet, 3 * PAGE)

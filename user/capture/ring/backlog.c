@@ -38,6 +38,13 @@ void backlog_begin_round(struct backlog *backlog, uint64_t now_ns)
 	offer_whole_ring(backlog);
 }
 
+void backlog_shed_stacks(struct backlog *backlog)
+{
+	for (enum priority priority = 0; !backlog->wants_all_stacks && priority <= PRIORITY_STACKS;
+	     priority++)
+		backlog->shared->backlog_limit[priority] = 0;
+}
+
 void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns)
 {
 	if (now_ns - backlog->round_began_ns < LONG_ROUND_NS ||

@@ -21,3 +21,5 @@ void backlog_init(struct backlog *backlog, const struct probes *probes, enum sta
 void backlog_begin_round(struct backlog *backlog, uint64_t now_ns);
 /* Before each drain, with the bytes that are waiting. */
 void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns);
+/* Until the next round, for a backlog that has been moved out of the ring. */
+void backlog_shed_stacks(struct backlog *backlog);

@@ -41,15 +41,19 @@ static void *keep_until_stopped(void *context)
 	struct ring *ring = overflow->ring;
 
 	while (overflow->kept_bytes <= OVERFLOW_RINGS * ring->size &&
-	       pause_unless_stopped(overflow))
+	       pause_unless_stopped(overflow)) {
+		/* They are only samples, and would take half of the room. */
+		if (overflow->kept_bytes >= ring->size / 2)
+			backlog_shed_stacks(overflow->backlog);
 		if (ring_backlog(ring) >= ring->size / TOLERATED_SHARE)
 			ring_drain(ring, keep, overflow);
+	}
 	return NULL;
 }
 
-void overflow_begin(struct overflow *overflow, struct ring *ring)
+void overflow_begin(struct overflow *overflow, struct ring *ring, struct backlog *backlog)
 {
-	*overflow = (struct overflow){ .ring = ring };
+	*overflow = (struct overflow){ .ring = ring, .backlog = backlog };
 
 	void *slots = mmap(NULL, capacity_of(overflow), PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include "capture/ring/backlog.h"
 #include "capture/ring/ring.h"
 
 /* It takes records until it holds this many times the size of the ring. */
@@ -15,6 +16,7 @@
 
 struct overflow {
 	struct ring *ring;
+	struct backlog *backlog;
 	uint8_t *slots; /* NULL if it could not be started, which only leaves the ring as it was */
 	size_t kept_bytes, handled_bytes;
 	pthread_t thread;
@@ -22,6 +24,6 @@ struct overflow {
 };
 
 /* The caller must not drain @ring until overflow_end(). */
-void overflow_begin(struct overflow *overflow, struct ring *ring);
+void overflow_begin(struct overflow *overflow, struct ring *ring, struct backlog *backlog);
 /* Hands over what was moved, in order. Later records are in the ring. */
 void overflow_end(struct overflow *overflow, ring_handler *handle, void *context);

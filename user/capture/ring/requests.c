@@ -41,7 +41,7 @@ void capture_emit_slow(struct capture *capture, struct event *event)
 {
 	struct overflow overflow;
 
-	overflow_begin(&overflow, &capture->ring);
+	overflow_begin(&overflow, &capture->ring, &capture->backlog);
 	capture_emit(capture, event);
 	overflow_end(&overflow, decode, capture);
 }

@@ -14,6 +14,8 @@
 
 struct bench {
 	struct ring ring;
+	struct shared_state shared;
+	struct backlog backlog;
 	unsigned long consumer, producer;
 	uint8_t *data;
 	uint64_t seed;
@@ -33,6 +35,9 @@ static int open_ring(void **state)
 				     MAP_FAILED);
 	bench->ring =
 		(struct ring){ -1, RING_BYTES, &bench->consumer, &bench->producer, bench->data };
+	backlog_init(&bench->backlog,
+		     &(struct probes){ .shared = &bench->shared, .ring_bytes = RING_BYTES },
+		     STACKS_SAMPLED);
 	bench->seed = 11;
 	return close(file);
 }
@@ -94,7 +99,7 @@ static void more_than_the_ring_holds_arrives_in_order(void **state)
 	struct overflow overflow;
 
 	for (int round = 0; round < 5; round++) {
-		overflow_begin(&overflow, &bench->ring);
+		overflow_begin(&overflow, &bench->ring, &bench->backlog);
 		send_up_to(bench, bench->producer + (size_t)OVERFLOW_RINGS * RING_BYTES);
 		finish(bench, &overflow);
 	}
@@ -105,11 +110,12 @@ static void a_few_records_stay_in_the_ring(void **state)
 	struct bench *bench = *state;
 	struct overflow overflow;
 
-	overflow_begin(&overflow, &bench->ring);
+	overflow_begin(&overflow, &bench->ring, &bench->backlog);
 	send_up_to(bench, RING_BYTES / 16);
 	usleep(20000);
 	overflow_end(&overflow, expect_next, bench);
 	assert_int_equal(bench->consumer, 0);
+	assert_int_not_equal(bench->shared.backlog_limit[PRIORITY_STACKS], 0);
 }
 
 static void an_endless_flood_fills_the_ring_and_not_the_memory(void **state)
@@ -117,7 +123,7 @@ static void an_endless_flood_fills_the_ring_and_not_the_memory(void **state)
 	struct bench *bench = *state;
 	struct overflow overflow;
 
-	overflow_begin(&overflow, &bench->ring);
+	overflow_begin(&overflow, &bench->ring, &bench->backlog);
 	while (__atomic_load_n(&overflow.kept_bytes, __ATOMIC_ACQUIRE) <=
 	       (size_t)OVERFLOW_RINGS * RING_BYTES)
 		if (has_room(bench))
@@ -127,6 +133,8 @@ static void an_endless_flood_fills_the_ring_and_not_the_memory(void **state)
 			send_one(bench);
 	assert_false(has_room(bench));
 	finish(bench, &overflow);
+	assert_int_equal(bench->shared.backlog_limit[PRIORITY_STACKS], 0);
+	assert_int_not_equal(bench->shared.backlog_limit[PRIORITY_ACTIVITY], 0);
 }
 
 int main(void)
