@@ -15,7 +15,8 @@ from programs import Bench, words
 SAMPLES_PER_SECOND = 8000
 SAMPLED_ROUNDS = 3
 HOOK = re.compile(r"__traceiter_|bpf_trace_run|bpf_prog_|perf_sw|perf_trace_|__mmap_lock_do_trace"
-                  r"|trace_syscall_|syscall_trace_enter|syscall_exit_work|perf_event_(init|exit)_task")
+                  r"|trace_syscall_|syscall_trace_enter|syscall_exit_work"
+                  r"|perf_event_(init|exit)_task")
 KERNEL_ENTRY = re.compile(r"exc_page_fault|do_syscall|el0_")
 
 
@@ -23,10 +24,10 @@ def added_in_hooks(bench: Bench, pid: int, work: Callable[[], object]) -> float:
     """As a share of the rest of the CPU time that the process and its new children take."""
     data = bench.directory / "hooks.data"
     data.unlink(missing_ok=True)
-    record = ["perf", "record", "--quiet", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock",
-              "-F", SAMPLES_PER_SECOND, "-g", "--kernel-callchains", "-o", data, "-p", pid,
-              "--", "sh", "-c", "echo; cat"]
-    with subprocess.Popen(words(record), stdin=PIPE, stdout=PIPE) as perf:
+    record = words(["perf", "record", "--quiet", "--no-buildid", "--no-bpf-event",
+                    "-e", "cpu-clock", "-F", SAMPLES_PER_SECOND, "-g", "--kernel-callchains",
+                    "-o", data, "-p", pid, "--", "sh", "-c", "echo; cat"])
+    with subprocess.Popen(record, stdin=PIPE, stdout=PIPE) as perf:
         assert perf.stdout
         perf.stdout.readline()
         work()

@@ -59,7 +59,8 @@ def measure_service(bench: Bench, language: str, requests: int, *command: Word) 
         serve(service, requests)  # to warm it up
         named, plain = interleave(bench.rounds, {stacks: partial(traced, stacks)
                                                  for stacks in MODES}).values()
-        sampled = interleave(SAMPLED_ROUNDS, {stacks: partial(in_hooks, stacks) for stacks in MODES})
+        sampled = interleave(SAMPLED_ROUNDS, {stacks: partial(in_hooks, stacks)
+                                              for stacks in MODES})
 
     def of(costs: list[Cost], field: str) -> list[float]:
         return [getattr(cost, field) for cost in costs]
