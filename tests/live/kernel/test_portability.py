@@ -37,7 +37,7 @@ def test_every_program_loads_with_room_to_spare_and_the_map_is_exact(lab, monkey
 
     assert {pid: report.resident(pid) for pid in expected} == expected
     health = report.row("health")
-    assert (health["lost_events"], health["unavailable"]) == (0, [])
+    assert (health["lost_events"], health["unavailable"]) == (0, []), str(health)
     verified = re.findall(r"(\w+): (\d+) instructions verified", report.stderr)
     print("".join(f"\nverified {name} {count}" for name, count in verified))
     assert {"audit", "on_cgroup_move", "on_page_alloc", "on_site"} <= dict(verified).keys()

@@ -45,16 +45,31 @@ void backlog_shed_stacks(struct backlog *backlog)
 		backlog->shared->backlog_limit[priority] = 0;
 }
 
+bool backlog_is_brisk(struct backlog *backlog, uint64_t ring_position)
+{
+	bool is_brisk = !backlog->has_overflowed &&
+			ring_position - backlog->position_when_asked >= backlog->ring_bytes / 8;
+
+	backlog->position_when_asked = ring_position;
+	backlog->has_overflowed = false;
+	return is_brisk;
+}
+
+/* A backlog stops short of its limit by up to a record. */
+static bool reaches(uint64_t bytes, uint64_t limit)
+{
+	return bytes >= limit - limit / 32;
+}
+
 void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns)
 {
+	backlog->has_overflowed |=
+		reaches(bytes, backlog->shared->backlog_limit[PRIORITY_ACTIVITY]);
 	if (now_ns - backlog->round_began_ns < LONG_ROUND_NS ||
 	    backlog->ring_bytes <= SQUEEZED_RING_BYTES)
 		return;
 	for (enum priority priority = 0; priority < PRIORITY_TASKS; priority++) {
-		uint64_t limit = limit_in(backlog, priority, backlog->ring_bytes);
-
-		/* A backlog stops short of its limit by up to a record. */
-		if (bytes < limit - limit / 32)
+		if (!reaches(bytes, limit_in(backlog, priority, backlog->ring_bytes)))
 			return;
 		backlog->shared->backlog_limit[priority] =
 			limit_in(backlog, priority, SQUEEZED_RING_BYTES);

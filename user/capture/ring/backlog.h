@@ -15,6 +15,8 @@ struct backlog {
 	uint64_t ring_bytes;
 	bool wants_all_stacks;
 	uint64_t round_began_ns;
+	uint64_t position_when_asked;
+	bool has_overflowed; /* since then */
 };
 
 void backlog_init(struct backlog *backlog, const struct probes *probes, enum stack_mode stacks);
@@ -23,3 +25,8 @@ void backlog_begin_round(struct backlog *backlog, uint64_t now_ns);
 void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns);
 /* Until the next round, for a backlog that has been moved out of the ring. */
 void backlog_shed_stacks(struct backlog *backlog);
+/*
+ * Whether, since this was last asked, records have come fast and the reader has kept up. Only then
+ * is more room of use: one that cannot keep up would only fall further behind.
+ */
+bool backlog_is_brisk(struct backlog *backlog, uint64_t ring_position);

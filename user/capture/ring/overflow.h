@@ -17,7 +17,7 @@
 struct overflow {
 	struct ring *ring;
 	struct backlog *backlog;
-	uint8_t *slots; /* NULL if it could not be started, which only leaves the ring as it was */
+	uint8_t *slots; /* NULL unless it was started; failing to only leaves the ring as it was */
 	size_t kept_bytes, handled_bytes;
 	pthread_t thread;
 	sem_t should_stop;

@@ -39,9 +39,11 @@ void capture_drain_ring(struct capture *capture)
 
 void capture_emit_slow(struct capture *capture, struct event *event)
 {
-	struct overflow overflow;
+	struct overflow overflow = { 0 };
 
-	overflow_begin(&overflow, &capture->ring, &capture->backlog);
+	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), capture_clock(capture));
+	if (backlog_is_brisk(&capture->backlog, ring_position(&capture->ring)))
+		overflow_begin(&overflow, &capture->ring, &capture->backlog);
 	capture_emit(capture, event);
 	overflow_end(&overflow, decode, capture);
 }

@@ -137,6 +137,18 @@ static void an_endless_flood_fills_the_ring_and_not_the_memory(void **state)
 	assert_int_not_equal(bench->shared.backlog_limit[PRIORITY_ACTIVITY], 0);
 }
 
+static void it_is_for_a_fast_flow_that_the_reader_keeps_up_with(void **state)
+{
+	struct backlog *backlog = &((struct bench *)*state)->backlog;
+
+	assert_false(backlog_is_brisk(backlog, RING_BYTES / 16));
+	backlog_observe(backlog, RING_BYTES / 2, 0);
+	assert_true(backlog_is_brisk(backlog, RING_BYTES));
+	backlog_observe(backlog, RING_BYTES, 0);
+	assert_false(backlog_is_brisk(backlog, 2 * RING_BYTES));
+	assert_true(backlog_is_brisk(backlog, 3 * RING_BYTES));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +157,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_few_records_stay_in_the_ring, open_ring,
 						close_ring),
 		cmocka_unit_test_setup_teardown(an_endless_flood_fills_the_ring_and_not_the_memory,
+						open_ring, close_ring),
+		cmocka_unit_test_setup_teardown(it_is_for_a_fast_flow_that_the_reader_keeps_up_with,
 						open_ring, close_ring),
 	};
 
