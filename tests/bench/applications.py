@@ -71,22 +71,17 @@ def show_modes(label: str, how: str, added: dict[str, list[float]]) -> None:
 
 def compare(bench: Bench, label: str, pid: int, work: Callable[[], int]) -> None:
     """`work` returns how many pieces it has had done."""
-    def work_to_the_end() -> int:
-        children = with_children(pid)
+    def cpu_for_each() -> float:
+        before, children = cpu_seconds(pid), with_children(pid)
         pieces = work()
         while set(with_children(pid)) - set(children):
             time.sleep(0.005)
-        return pieces
-
-    def cpu_for_each() -> float:
-        work_to_the_end()  # a tracer's start leaves the caches and the free pages cold
-        before = cpu_seconds(pid)
-        pieces = work_to_the_end()
         return (cpu_seconds(pid) - before) / pieces
 
     def in_hooks() -> float:
         return added_in_hooks(bench, pid, lambda: [work() for _ in range(SAMPLED_WORKS)])
 
+    work()  # to warm it up
     with Loops() as idle:
         timed = interleave(ROUNDS_FOR_EACH * bench.rounds, {
             "nothing (the noise)": cpu_for_each, "bare": cpu_for_each,
