@@ -2,6 +2,7 @@
 /* Tells the reader at once when a target gets code that may need probes. */
 #include "bpf/calls/arch.h"
 #include "bpf/calls/send.h"
+#include "bpf/core/errand.h"
 
 #include <asm/unistd.h>
 #include <linux/mman.h>
@@ -15,6 +16,7 @@ struct {
 	__type(key, __u32);
 	__type(value, struct probed_ranges);
 } probed_code SEC(".maps");
+DEFINE_ERRAND(probed_code)
 
 static __always_inline bool may_hold(struct sender sender, enum code_change change)
 {

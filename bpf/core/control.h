@@ -147,6 +147,18 @@ struct audit_request {
 	struct calibration calibration;
 };
 
+enum errand_type {
+	ERRAND_GET,
+	ERRAND_PUT,
+	ERRAND_DELETE,
+};
+
+/* What the reader wants done with one entry of a map; see errand.h. */
+struct errand {
+	__u64 type; /* enum errand_type */
+	__u64 key[2], value[32];
+};
+
 /* Address spaces share these by hash. A collision costs a tree walk or delays an audit. */
 struct space_state {
 	__u32 generation; /* changes with the map */
@@ -177,6 +189,7 @@ struct shared_state {
 	struct machine machine;
 	__u64 backlog_limit[PRIORITIES];
 	struct audit_request request;
+	struct errand errand;
 	__u32 launched_pid;             /* joins the trace at its exec */
 	bool bios_need_sweep;           /* some may be tracked */
 	bool scope_is_open;             /* new processes of the scope may join */

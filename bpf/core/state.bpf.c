@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* The state that all probes share. */
+#include "bpf/core/errand.h"
 #include "bpf/core/ring.h"
 #include "bpf/core/understudy.h"
 
@@ -17,6 +18,7 @@ struct {
 	__type(key, struct missed_key);
 	__type(value, struct missed_total);
 } missed_io SEC(".maps");
+DEFINE_ERRAND(missed_io)
 
 GLOBAL int count_missed_io(const struct missed_key *key, __u64 count, __u64 bytes)
 {

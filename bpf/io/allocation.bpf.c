@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* Pages allocated and freed while a traced thread runs. The reader fetches the totals. */
+#include "bpf/core/errand.h"
 #include "bpf/task/thread.h"
 
 struct {
@@ -8,6 +9,7 @@ struct {
 	__type(key, __u32);
 	__type(value, struct allocation_total);
 } allocations SEC(".maps");
+DEFINE_ERRAND(allocations)
 
 static __always_inline struct allocation_total *total_of_current(void)
 {

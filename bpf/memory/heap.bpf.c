@@ -4,6 +4,7 @@
  * blocks start in each page. Only a sample of the blocks has records and stacks.
  */
 #include "bpf/calls/arch.h"
+#include "bpf/core/errand.h"
 #include "bpf/stack/stack.h"
 
 #define SAMPLE_PERIOD_NS (1000000000 / 30000)
@@ -25,6 +26,7 @@ struct {
 	__type(key, struct heap_key);
 	__type(value, struct heap_page);
 } heap_pages SEC(".maps");
+DEFINE_ERRAND(heap_pages)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -33,6 +35,7 @@ struct {
 	__type(key, struct heap_key);
 	__type(value, bool);
 } heap_samples SEC(".maps");
+DEFINE_ERRAND(heap_samples)
 
 /* Each calling place has its own rate, so that a busy one does not thin out the others. */
 static struct heap_site {

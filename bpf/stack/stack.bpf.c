@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 #include "bpf/stack/stack.h"
+#include "bpf/core/errand.h"
 #include "bpf/memory/tables/maple.h"
 
 struct recipe_map recipes SEC(".maps");
+DEFINE_ERRAND(recipes)
+
 __u64 stack_due_ns[STACK_KINDS];
 
 struct stack_copy {

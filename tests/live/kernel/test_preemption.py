@@ -35,6 +35,18 @@ def test_a_trace_beside_a_busy_process_loses_nothing(lab, trace_number):
 
 
 @pytest.mark.thorough
+def test_the_reader_holds_back_no_fault_while_it_looks_into_the_probes_maps(lab):
+    """With so many threads the fault events are on every CPU, where the neighbour meets them."""
+    crowd = lab.workload("crowd")
+    crowd.step("threads", 150)
+    tracer = lab.attach(crowd, "--events", "mappings,faults,allocations")
+    crowd.step("threads", 150)
+    lab.spawn(WORKLOADS / "neighbour")
+    tracer.wait_intervals(20)
+    assert tracer.stop().row("health")["lost_faults"] == 0
+
+
+@pytest.mark.thorough
 def test_threads_that_are_preempted_inside_a_uprobe_are_all_counted(lab):
     target, data = lab.workload("nested_calls"), lab.file("data", 1 << 16)
     tracer = lab.attach(target, "--probe", "shape_threaded")

@@ -1,6 +1,5 @@
 #include "capture/calls/copies.h"
 
-#include <bpf/bpf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,14 +45,14 @@ void copies_watch(const struct probed_mappings *mappings, const struct call_prog
 		range->start = MIN(range->start ?: mapping->start, mapping->start);
 		range->end = MAX(range->end, mapping->end);
 	}
-	bpf_map_update_elem(programs->probed_code, &pid, &watched, BPF_ANY);
+	probe_map_put(&programs->probed_code, &pid, &watched);
 }
 
 void copies_forget(struct probed_mappings *mappings, const struct call_programs *programs,
 		   uint32_t pid)
 {
 	if (mappings->list.count)
-		bpf_map_delete_elem(programs->probed_code, &pid);
+		probe_map_delete(&programs->probed_code, &pid);
 	ARRAY_FREE(&mappings->list);
 }
 

@@ -37,7 +37,7 @@ int call_programs_load(struct call_programs *programs, const struct probes *firs
 		return requirements_explain(errno, "load the probes on functions", error);
 	debug_report_verified(skeleton->obj);
 	programs->switches = &skeleton->data->switches;
-	programs->probed_code = bpf_map__fd(skeleton->maps.probed_code);
+	programs->probed_code = PROBE_MAP(skeleton, probed_code, first->shared);
 	programs->on_site = skeleton->progs.on_site;
 	programs->on_kernel_entry = skeleton->progs.on_kernel_entry;
 	programs->on_kernel_exit = skeleton->progs.on_kernel_exit;

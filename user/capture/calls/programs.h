@@ -7,8 +7,8 @@
 struct call_programs {
 	struct calls_bpf *skeleton;
 	struct call_switches *switches;
-	int probed_code;      /* a map from a pid to its struct probed_ranges */
-	bool has_multi_links; /* one link takes all the uprobes of a file, from Linux 6.6 */
+	struct probe_map probed_code; /* from a pid to its struct probed_ranges */
+	bool has_multi_links;         /* one link takes all the uprobes of a file, from Linux 6.6 */
 	struct bpf_program *on_site, *on_kernel_entry, *on_kernel_exit;
 };
 

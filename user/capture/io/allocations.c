@@ -1,7 +1,5 @@
 #include "capture/io/allocations.h"
 
-#include <bpf/bpf.h>
-
 #include "capture/ring/emit.h"
 
 /* Returns the thread's pid, or 0 if it has no counts. */
@@ -10,7 +8,7 @@ static uint32_t send_thread(struct capture *capture, uint32_t tid)
 	struct allocation_total now;
 
 	if (!(capture->probes.sources & SOURCE_ALLOCATIONS) ||
-	    bpf_map_lookup_elem(capture->probes.allocations, &tid, &now))
+	    !probe_map_get(&capture->probes.allocations, &tid, &now))
 		return 0;
 
 	struct allocation_total *sent = id_map_get(&capture->allocations, tid);
@@ -34,7 +32,7 @@ void allocations_finish_thread(struct capture *capture, uint32_t tid)
 {
 	if (!send_thread(capture, tid))
 		return;
-	bpf_map_delete_elem(capture->probes.allocations, &tid);
+	probe_map_delete(&capture->probes.allocations, &tid);
 	free(id_map_remove(&capture->allocations, tid));
 }
 
@@ -47,12 +45,11 @@ static void visit_threads(struct capture *capture, uint32_t ending_pid)
 	if (!(capture->probes.sources & SOURCE_ALLOCATIONS))
 		return;
 	for (const void *previous = NULL;
-	     bpf_map_get_next_key(capture->probes.allocations, previous, &tid) == 0;
-	     previous = &tid) {
+	     probe_map_next_key(&capture->probes.allocations, previous, &tid); previous = &tid) {
 		struct allocation_total total;
 
 		/* A process that is not known yet has its first record further on in the ring. */
-		if (bpf_map_lookup_elem(capture->probes.allocations, &tid, &total) ||
+		if (!probe_map_get(&capture->probes.allocations, &tid, &total) ||
 		    !processes_find(capture, total.pid))
 			continue;
 		if (total.pid == ending_pid)

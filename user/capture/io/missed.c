@@ -1,7 +1,5 @@
 #include "capture/io/missed.h"
 
-#include <bpf/bpf.h>
-
 #include "capture/io/devices.h"
 #include "capture/ring/emit.h"
 #include "capture/ring/losses.h"
@@ -33,21 +31,21 @@ static void send_missed_total(struct capture *capture, const struct missed_key *
 void missed_send(struct capture *capture)
 {
 	ARRAY(struct missed_key) finished = { 0 };
-	int map = capture->probes.missed_io;
+	const struct probe_map *map = &capture->probes.missed_io;
 	struct missed_total total;
 	struct missed_key key;
 
 	if (!losses_send(capture))
 		return;
-	for (const void *previous = NULL; bpf_map_get_next_key(map, previous, &key) == 0;
+	for (const void *previous = NULL; probe_map_next_key(map, previous, &key);
 	     previous = &key) {
-		if (bpf_map_lookup_elem(map, &key, &total) == 0)
+		if (probe_map_get(map, &key, &total))
 			send_missed_total(capture, &key, &total);
 		if (key.pid && !processes_find(capture, key.pid))
 			ARRAY_PUSH(&finished, key);
 	}
 	ARRAY_FOR_EACH(old, &finished) {
-		bpf_map_delete_elem(map, old);
+		probe_map_delete(map, old);
 		free(id_map_remove(&capture->missed_io, hash_bytes(old, sizeof(*old))));
 	}
 	ARRAY_FREE(&finished);

@@ -134,12 +134,12 @@ static void note_parts(struct probes *probes)
 
 	probes->shared = &skeleton->data_shared->shared;
 	probes->ring = bpf_map__fd(skeleton->maps.ring);
-	probes->missed_io = bpf_map__fd(skeleton->maps.missed_io);
+	probes->missed_io = PROBE_MAP(skeleton, missed_io, probes->shared);
 	probes->parked_exits = bpf_map__fd(skeleton->maps.parked_exits);
-	probes->allocations = bpf_map__fd(skeleton->maps.allocations);
-	probes->recipes = bpf_map__fd(skeleton->maps.recipes);
-	probes->heap_pages = bpf_map__fd(skeleton->maps.heap_pages);
-	probes->heap_samples = bpf_map__fd(skeleton->maps.heap_samples);
+	probes->allocations = PROBE_MAP(skeleton, allocations, probes->shared);
+	probes->recipes = PROBE_MAP(skeleton, recipes, probes->shared);
+	probes->heap_pages = PROBE_MAP(skeleton, heap_pages, probes->shared);
+	probes->heap_samples = PROBE_MAP(skeleton, heap_samples, probes->shared);
 	probes->on_heap_entry = skeleton->progs.on_heap_entry;
 	probes->on_heap_return = skeleton->progs.on_heap_return;
 	probes->audit = skeleton->progs.audit;

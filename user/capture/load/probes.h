@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "bpf/core/control.h"
 #include "capture/load/options.h"
+#include "capture/load/probe_map.h"
 
 #define STACKS_PER_SECOND 2000
 
@@ -21,8 +22,8 @@ struct probes {
 	bool uses_multi_links;  /* for uprobes */
 	const char *lock_hooks; /* in words, those that serve otherwise */
 	uint64_t ring_bytes;
-	int ring, missed_io, parked_exits, allocations, recipes; /* descriptors of maps */
-	int heap_pages, heap_samples;
+	int ring, parked_exits; /* descriptors of maps */
+	struct probe_map missed_io, allocations, recipes, heap_pages, heap_samples;
 	struct bpf_link *wait_ends[2];
 	struct bpf_program *on_heap_entry, *on_heap_return;
 	struct bpf_program *audit, *on_fault;

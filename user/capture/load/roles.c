@@ -49,5 +49,10 @@ const struct program_role program_roles[] = {
 	ALONE("sweep_bios", SOURCE_BLOCK, LOSES_NOTHING),
 	ALONE("on_page_alloc", SOURCE_ALLOCATIONS, LOSES_NOTHING),
 	ALONE("on_page_free", SOURCE_ALLOCATIONS, LOSES_NOTHING),
+	ALONE("missed_io_errand", SOURCE_FILES | SOURCE_BLOCK, LOSES_NOTHING),
+	ALONE("allocations_errand", SOURCE_ALLOCATIONS, LOSES_NOTHING),
+	ALONE("recipes_errand", SOURCE_MAPPINGS, LOSES_NOTHING),
+	ALONE("heap_pages_errand", SOURCE_HEAP, LOSES_NOTHING),
+	ALONE("heap_samples_errand", SOURCE_HEAP, LOSES_NOTHING),
 	{ 0 },
 };

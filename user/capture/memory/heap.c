@@ -1,7 +1,5 @@
 #include "capture/memory/heap.h"
 
-#include <bpf/bpf.h>
-
 #include "base/array.h"
 #include "capture/memory/samples.h"
 #include "capture/ring/emit.h"
@@ -79,7 +77,7 @@ static void send_page(struct capture *capture, const struct traced_process *proc
 	struct heap_page value = { 0 };
 	uint32_t blocks = 0;
 
-	bpf_map_lookup_elem(capture->probes.heap_pages, &key, &value);
+	probe_map_get(&capture->probes.heap_pages, &key, &value);
 	for (size_t i = 0; i < ARRAY_SIZE(value.starts); i++)
 		blocks += __builtin_popcountll(value.starts[i]);
 	if (blocks == page->sent_blocks)
@@ -106,17 +104,17 @@ static void send_pages(struct capture *capture, struct traced_process *process, 
 }
 
 /* Returns how many entries it has deleted. */
-static int64_t sweep(int map, const struct id_map *living)
+static int64_t sweep(const struct probe_map *map, const struct id_map *living)
 {
 	ARRAY(struct heap_key) dead = { 0 };
 	struct heap_key key;
 	int64_t deleted = 0;
 
-	for (const void *after = NULL; bpf_map_get_next_key(map, after, &key) == 0; after = &key)
+	for (const void *after = NULL; probe_map_next_key(map, after, &key); after = &key)
 		if (!id_map_get(living, key.image))
 			ARRAY_PUSH(&dead, key);
 	ARRAY_FOR_EACH(each, &dead)
-		deleted += bpf_map_delete_elem(map, each) == 0;
+		deleted += probe_map_delete(map, each);
 	ARRAY_FREE(&dead);
 	return deleted;
 }
@@ -128,9 +126,9 @@ static void sweep_ended(struct capture *capture)
 
 	ID_MAP_FOR_EACH(struct traced_process, process, &capture->processes)
 		id_map_put(&living, process->heap.image, process);
-	__atomic_fetch_sub(&shared->heap_pages, sweep(capture->probes.heap_pages, &living),
+	__atomic_fetch_sub(&shared->heap_pages, sweep(&capture->probes.heap_pages, &living),
 			   __ATOMIC_RELAXED);
-	__atomic_fetch_sub(&shared->heap_samples, sweep(capture->probes.heap_samples, &living),
+	__atomic_fetch_sub(&shared->heap_samples, sweep(&capture->probes.heap_samples, &living),
 			   __ATOMIC_RELAXED);
 	id_map_clear(&living, NULL);
 	capture->ended_heap_entries = 0;

@@ -1,7 +1,5 @@
 #include "capture/memory/samples.h"
 
-#include <bpf/bpf.h>
-
 #include "capture/memory/registers.h"
 #include "capture/memory/stack_ids.h"
 #include "capture/ring/emit.h"
@@ -18,8 +16,7 @@ static void set_recipe(void *context, uint32_t pid, const struct capture_recipe 
 	const struct traced_process *process = processes_find(capture, pid);
 
 	if (process)
-		bpf_map_update_elem(capture->probes.recipes, &process->kernel_tgid, recipe,
-				    BPF_ANY);
+		probe_map_put(&capture->probes.recipes, &process->kernel_tgid, recipe);
 }
 
 int samples_open(struct capture *capture, struct error *error)
