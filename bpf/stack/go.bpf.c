@@ -16,13 +16,20 @@
 #define M_CURRENT_FIRST 176
 #define M_CURRENT_LAST 208
 #define THREAD_LOCAL_PLACES 3
+#define LOWEST_POINTER 0x10000
+
+/* In other programs these words hold anything, and a read that fails costs a fault. */
+static __always_inline bool may_be_pointer(__u64 word)
+{
+	return word >= LOWEST_POINTER && word < shared.machine.user_limit && word % sizeof(word) == 0;
+}
 
 static __always_inline bool is_goroutine(__u64 g)
 {
-	__u64 m = g ? user_word(g + G_M) : 0;
-	__u64 system = m ? user_word(m) : 0;
+	__u64 m = may_be_pointer(g) ? user_word(g + G_M) : 0;
+	__u64 system = may_be_pointer(m) ? user_word(m) : 0;
 
-	return system && system != m && user_word(system + G_M) == m;
+	return may_be_pointer(system) && system != m && user_word(system + G_M) == m;
 }
 
 /* Go code keeps it in a register, and for C code it is among the last thread-local variables. */

@@ -172,7 +172,9 @@ GLOBAL int send_exit(__u64 task_address, bool moved_away)
 	bpf_probe_read_kernel_str(exit.comm, sizeof(exit.comm), leader->comm);
 	if (record) {
 		*record = exit;
-		ring_wake_reader();
+		/* The trace may be over, unless the parent is in it too. */
+		if (exit.oom_killed || !is_target(PEEK(PEEK(task, real_parent), tgid)))
+			ring_wake_reader();
 		ring_submit(record);
 	} else {
 		bpf_map_push_elem(&parked_exits, &exit, 0);
