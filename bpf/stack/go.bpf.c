@@ -21,7 +21,8 @@
 /* In other programs these words hold anything, and a read that fails costs a fault. */
 static __always_inline bool may_be_pointer(__u64 word)
 {
-	return word >= LOWEST_POINTER && word < shared.machine.user_limit && word % sizeof(word) == 0;
+	return word >= LOWEST_POINTER && word < shared.machine.user_limit &&
+	       word % sizeof(word) == 0;
 }
 
 static __always_inline bool is_goroutine(__u64 g)

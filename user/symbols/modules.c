@@ -213,6 +213,18 @@ struct module *modules_open(struct modules *modules, struct module_user *user,
 	return module;
 }
 
+bool modules_inherit_plain(struct modules *modules, struct module_user *user,
+			   const struct module_user *parent, const struct vma_info *vma)
+{
+	struct module *module = id_map_get(&parent->modules, file_key(vma));
+
+	if (!module || !module->is_plain || module->descriptor < 0)
+		return false;
+	give_to(modules, user, vma, module);
+	module->last_use = ++modules->clock;
+	return true;
+}
+
 bool modules_has(const struct module_user *user, const struct vma_info *vma)
 {
 	return id_map_get(&user->modules, file_key(vma));

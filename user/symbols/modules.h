@@ -53,6 +53,9 @@ void modules_release(struct modules *modules, struct module_user *user);
 /* Whether the VMA is of a file or the vdso, as the functions below require. */
 bool vma_has_module(const struct vma_info *vma);
 
+/* Whether @parent has a plain module for the VMA, which its child @user then has too. */
+bool modules_inherit_plain(struct modules *modules, struct module_user *user,
+			   const struct module_user *parent, const struct vma_info *vma);
 bool modules_has(const struct module_user *user, const struct vma_info *vma);
 /* What these return is valid until the next call. The first makes sure that it is up to date. */
 struct module *modules_open(struct modules *modules, struct module_user *user,

@@ -111,6 +111,18 @@ void stacks_note_mapping(struct stacks *stacks, uint32_t pid, const struct vma_i
 		look_for_runtime(stacks, process, module, vma);
 }
 
+/* Opening each library again would cost vmbpf more than the fork costs the target. */
+void stacks_note_inherited_mapping(struct stacks *stacks, uint32_t pid, uint32_t parent_pid,
+				   const struct vma_info *vma)
+{
+	const struct process *parent = id_map_get(&stacks->processes, parent_pid);
+
+	if (!parent ||
+	    !modules_inherit_plain(&stacks->locator.modules, &get_process(stacks, pid)->code.files,
+				   &parent->code.files, vma))
+		stacks_note_mapping(stacks, pid, vma);
+}
+
 void stacks_note_extra(struct stacks *stacks, uint32_t pid, uint32_t tid, const void *bytes,
 		       size_t size)
 {

@@ -24,6 +24,9 @@ int stacks_use_servers(struct stacks *stacks, struct error *error);
  * without parsing it, while that is still possible.
  */
 void stacks_note_mapping(struct stacks *stacks, uint32_t pid, const struct vma_info *vma);
+/* The same for one that a fork has copied. */
+void stacks_note_inherited_mapping(struct stacks *stacks, uint32_t pid, uint32_t parent_pid,
+				   const struct vma_info *vma);
 
 /* What the probes have sent for a runtime; see bpf/core/extras.h. */
 void stacks_note_extra(struct stacks *stacks, uint32_t pid, uint32_t tid, const void *bytes,

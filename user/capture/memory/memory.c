@@ -99,6 +99,19 @@ static struct vma_info describe_vma(struct capture *capture, const struct vma_en
 	return vma;
 }
 
+static void note_code(struct capture *capture, const struct vmas_record *record,
+		      const struct vma_info *vma)
+{
+	uint32_t pid = record->header.pid;
+	const struct traced_process *child =
+		record->cause == CAUSE_FORK ? processes_find(capture, pid) : NULL;
+
+	if (child)
+		stacks_note_inherited_mapping(capture->stacks, pid, child->parent_pid, vma);
+	else
+		stacks_note_mapping(capture->stacks, pid, vma);
+}
+
 void decode_vmas(struct capture *capture, const struct record *header)
 {
 	const struct vmas_record *record = (const void *)header;
@@ -110,7 +123,7 @@ void decode_vmas(struct capture *capture, const struct record *header)
 	for (uint32_t i = 0; i < record->count; i++) {
 		vmas[i] = describe_vma(capture, &record->vmas[i], record->cause);
 		if (capture->stacks && vmas[i].flags & VMA_EXEC && vmas[i].flags & VMA_FILE)
-			stacks_note_mapping(capture->stacks, header->pid, &vmas[i]);
+			note_code(capture, record, &vmas[i]);
 	}
 	event_from_record(&event, EVENT_VMAS, header);
 	event.vmas = (struct vmas_event){ record->cause, record->start, record->end, record->count,

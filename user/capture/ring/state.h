@@ -29,7 +29,7 @@ struct watched_heap {
 };
 
 struct traced_process {
-	uint32_t pid, kernel_tgid;
+	uint32_t pid, parent_pid, kernel_tgid;
 	uint32_t inner_pid;          /* 0 if it is in the tracer's pid namespace */
 	struct known_cgroup *cgroup; /* NULL if unknown */
 	uint64_t address_limit_bytes, title_hash;

@@ -78,6 +78,7 @@ static struct traced_process *begin_process(struct capture *capture,
 
 	*process = (struct traced_process){
 		.pid = record->header.pid,
+		.parent_pid = record->parent_pid,
 		.kernel_tgid = record->kernel_tgid,
 		.inner_pid = record->inner_pid,
 		.hidden = record->hidden,
