@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -53,6 +54,26 @@ static void a_noted_file_outlives_its_name_and_its_process(void **state)
 	assert_matches(tracee_stack(tracee), NAMED);
 	/* As for a child that forked and exited before it was seen. */
 	stacks_forget_process(tracee->stacks, tracee->sample.pid);
+	assert_matches(tracee_stack(tracee), NAMED);
+}
+
+static void a_forked_child_has_its_parents_files_without_opening_them(void **state)
+{
+	AUTO_FREE char *path = scratch_path(state, "app");
+	AUTO_TRACEE struct tracee *tracee = run_copy(state, "calls_pie");
+	AUTO_CLOSE int openings = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	uint32_t parent = tracee->sample.pid, child = INT32_MAX;
+	struct inotify_event opening;
+
+	tracee_note_mappings(tracee);
+	assert_return_code(inotify_add_watch(openings, path, IN_OPEN), 0);
+	ARRAY_FOR_EACH(vma, &tracee->vmas)
+		if ((vma->flags & VMA_EXEC) && (vma->flags & VMA_FILE))
+			stacks_note_inherited_mapping(tracee->stacks, child, parent, vma);
+	assert_int_equal(read(openings, &opening, sizeof(opening)), -1);
+
+	stacks_forget_process(tracee->stacks, parent);
+	tracee->sample.pid = child;
 	assert_matches(tracee_stack(tracee), NAMED);
 }
 
@@ -252,6 +273,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(a_noted_file_outlives_its_name_and_its_process),
+		SCRATCH_TEST(a_forked_child_has_its_parents_files_without_opening_them),
 		SCRATCH_TEST(a_file_replaced_before_it_is_seen_is_read_through_the_process),
 		SCRATCH_TEST(after_exit_the_path_serves_only_if_it_is_the_same_file),
 		SCRATCH_TEST(a_file_rewritten_in_place_is_read_afresh),

@@ -1,6 +1,7 @@
 #include "capture/ring/backlog.h"
 
 #define LONG_ROUND_NS NS_PER_SECOND
+#define SLOW_REPORT_NS (20 * NS_PER_MS)
 #define SQUEEZED_RING_BYTES (64 * KIB)
 
 static uint64_t limit_in(const struct backlog *backlog, enum priority priority, uint64_t ring_bytes)
@@ -45,14 +46,15 @@ void backlog_shed_stacks(struct backlog *backlog)
 		backlog->shared->backlog_limit[priority] = 0;
 }
 
-bool backlog_is_brisk(struct backlog *backlog, uint64_t ring_position)
+bool backlog_wants_room(struct backlog *backlog, uint64_t ring_position)
 {
-	bool is_brisk = !backlog->has_overflowed &&
-			ring_position - backlog->position_when_asked >= backlog->ring_bytes / 8;
+	bool is_brisk = ring_position - backlog->position_when_asked >= backlog->ring_bytes / 8;
+	bool wants_room =
+		!backlog->has_overflowed && (is_brisk || backlog->report_ns >= SLOW_REPORT_NS);
 
 	backlog->position_when_asked = ring_position;
 	backlog->has_overflowed = false;
-	return is_brisk;
+	return wants_room;
 }
 
 /* A backlog stops short of its limit by up to a record. */

@@ -17,6 +17,7 @@ struct backlog {
 	uint64_t round_began_ns;
 	uint64_t position_when_asked;
 	bool has_overflowed; /* since then */
+	uint64_t report_ns;  /* how long the latest one took */
 };
 
 void backlog_init(struct backlog *backlog, const struct probes *probes, enum stack_mode stacks);
@@ -26,7 +27,8 @@ void backlog_observe(struct backlog *backlog, uint64_t bytes, uint64_t now_ns);
 /* Until the next round, for a backlog that has been moved out of the ring. */
 void backlog_shed_stacks(struct backlog *backlog);
 /*
- * Whether, since this was last asked, records have come fast and the reader has kept up. Only then
- * is more room of use: one that cannot keep up would only fall further behind.
+ * Whether the ring could fill during the next report: records have come fast since this was last
+ * asked, or reports are slow enough for a sudden flood to do it. It is false if the reader has not
+ * kept up, as more room would only let it fall further behind.
  */
-bool backlog_is_brisk(struct backlog *backlog, uint64_t ring_position);
+bool backlog_wants_room(struct backlog *backlog, uint64_t ring_position);

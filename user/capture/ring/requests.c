@@ -40,11 +40,13 @@ void capture_drain_ring(struct capture *capture)
 void capture_emit_slow(struct capture *capture, struct event *event)
 {
 	struct overflow overflow = { 0 };
+	uint64_t began_ns = capture_clock(capture);
 
-	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), capture_clock(capture));
-	if (backlog_is_brisk(&capture->backlog, ring_position(&capture->ring)))
+	backlog_observe(&capture->backlog, ring_backlog(&capture->ring), began_ns);
+	if (backlog_wants_room(&capture->backlog, ring_position(&capture->ring)))
 		overflow_begin(&overflow, &capture->ring, &capture->backlog);
 	capture_emit(capture, event);
+	capture->backlog.report_ns = capture_clock(capture) - began_ns;
 	overflow_end(&overflow, decode, capture);
 }
 

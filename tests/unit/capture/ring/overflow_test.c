@@ -141,12 +141,24 @@ static void it_is_for_a_fast_flow_that_the_reader_keeps_up_with(void **state)
 {
 	struct backlog *backlog = &((struct bench *)*state)->backlog;
 
-	assert_false(backlog_is_brisk(backlog, RING_BYTES / 16));
+	assert_false(backlog_wants_room(backlog, RING_BYTES / 16));
 	backlog_observe(backlog, RING_BYTES / 2, 0);
-	assert_true(backlog_is_brisk(backlog, RING_BYTES));
+	assert_true(backlog_wants_room(backlog, RING_BYTES));
 	backlog_observe(backlog, RING_BYTES, 0);
-	assert_false(backlog_is_brisk(backlog, 2 * RING_BYTES));
-	assert_true(backlog_is_brisk(backlog, 3 * RING_BYTES));
+	assert_false(backlog_wants_room(backlog, 2 * RING_BYTES));
+	assert_true(backlog_wants_room(backlog, 3 * RING_BYTES));
+}
+
+static void a_slow_report_needs_it_even_after_a_lull(void **state)
+{
+	struct backlog *backlog = &((struct bench *)*state)->backlog;
+
+	backlog->report_ns = NS_PER_MS;
+	assert_false(backlog_wants_room(backlog, 0));
+	backlog->report_ns = 200 * NS_PER_MS;
+	assert_true(backlog_wants_room(backlog, 0));
+	backlog_observe(backlog, RING_BYTES, 0);
+	assert_false(backlog_wants_room(backlog, 0));
 }
 
 int main(void)
@@ -154,6 +166,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(more_than_the_ring_holds_arrives_in_order,
 						open_ring, close_ring),
+		cmocka_unit_test_setup_teardown(a_slow_report_needs_it_even_after_a_lull, open_ring,
+						close_ring),
 		cmocka_unit_test_setup_teardown(a_few_records_stay_in_the_ring, open_ring,
 						close_ring),
 		cmocka_unit_test_setup_teardown(an_endless_flood_fills_the_ring_and_not_the_memory,
