@@ -3,6 +3,7 @@
 
 #include "model/common/trace_info.h"
 #include "model/memory/activity.h"
+#include "model/memory/pages/early_pages.h"
 #include "model/process/process_table.h"
 #include "model/stack/stack_table.h"
 
@@ -14,5 +15,6 @@ struct books {
 	struct process_table processes;
 	struct stack_table stacks;
 	struct activity activity;
+	struct early_pages early_pages;
 	struct io_model *io;
 };

@@ -56,6 +56,31 @@ static void note_kind(const struct change *change, enum fault_kind kind)
 	thread->fault.sample = change_sample(change, &thread->fault_samples[kind]);
 }
 
+/* Undoes a check that has found this fault's pages first, and taken them for populated. */
+static void take_back_early_pages(const struct change *change, struct vma *vma)
+{
+	const struct fault_event *fault = &change->event->fault;
+	struct space *space = change->space;
+
+	if (fault->flags & FAULT_NUMA_HINT ||
+	    !early_pages_take(&change->books->early_pages, space->number, fault,
+			      change->event->time_ns))
+		return;
+
+	uint64_t bytes = UINT64_C(1) << fault->entry_shift;
+	struct range entry = { .start = align_down(fault->address, bytes) };
+
+	entry.end = entry.start + bytes;
+	if (entry.start < vma->range.start || entry.end > vma->range.end ||
+	    space_resident_in(space, &entry) != bytes ||
+	    vma->counters[VMA_GAINED_BYTES + GROWTH_POPULATE] < bytes)
+		return;
+	paging_count_gain(change, vma, GROWTH_POPULATE, -bytes);
+	space_set_pages(space, vma,
+			&(struct page_run){ entry.start, entry.end, PAGES_ABSENT,
+					    .page_shift = space->pages.page_shift });
+}
+
 /* The short way, for a fault that maps one base page. Returns the bytes gained. */
 static uint64_t map_base_page(const struct change *change, struct vma *vma)
 {
@@ -159,6 +184,8 @@ void faults_apply(const struct change *change)
 	count_in_totals(change);
 	latest->counted_bytes = fault->resident_pages << change->space->pages.page_shift;
 	latest->listed = change_is_listed(change, fault->address, 0, name);
+	if (vma && early_pages_remain(&change->books->early_pages, change->event->time_ns))
+		take_back_early_pages(change, vma);
 	if (vma && fault->entry_shift == change->space->pages.page_shift) {
 		bytes = map_base_page(change, vma);
 	} else {

@@ -164,6 +164,9 @@ static void count_arrival(const struct change *change, struct vma *vma,
 	bool refault =
 		cause != GROWTH_COLLAPSE && cause != GROWTH_SWAP && !arrival->swapped_in_bytes;
 
+	if (cause == GROWTH_POPULATE && change->cause == CAUSE_AUDIT && !arrival->swapped_in_bytes)
+		early_pages_note(&change->books->early_pages, change->space->number,
+				 &arrival->pages, change->event->time_ns);
 	if (cause == GROWTH_FORK)
 		vma->counters[VMA_START_BYTES] += arrival->bytes;
 	paging_count_gain(change, vma, GROWTH_SWAP, arrival->swapped_in_bytes);

@@ -50,6 +50,9 @@ static void name_creator(const struct change *change, uint64_t start, uint64_t e
 
 	if (start >= end || change->cause == CAUSE_INITIAL)
 		return;
+	/* A call during the attach can bring an older mapping to light, by merging with it. */
+	if (change->cause == CAUSE_CALL && start >= change->space->read_up_to)
+		return;
 	if (change->cause == CAUSE_FORK) {
 		if (parent_space(change))
 			creators_copy(creators, start, &parent_space(change)->creators, start, end);
@@ -165,4 +168,6 @@ void readback_apply(const struct change *change)
 	}
 	unmap(change, at, event.end);
 	follow_count(change, before, difference.splits);
+	if (is_first_state(change->cause) || change->cause == CAUSE_AUDIT)
+		space->read_up_to = MAX(space->read_up_to, event.end);
 }

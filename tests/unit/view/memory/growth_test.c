@@ -111,6 +111,52 @@ static void a_guarded_mapping_from_before_the_trace_may_be_a_stack(void **state)
 	assert_true(is_null_at(vmas, 1, "age_ns"));
 }
 
+static void a_call_during_the_attach_makes_only_its_own_part(void **state)
+{
+	struct story *story = story_begin(NULL, NULL);
+	struct vma_info merged = { GIB, GIB + 9 * MIB, .flags = ANON_RW };
+
+	(void)state;
+	STORY_STACK(story, "late (app)");
+	STORY_SEND(story, EVENT_MAP_CALL,
+		   .map_call = { MAP_CALL_MMAP, .address = GIB, .length = MIB, .protection = RW });
+	story_vma(story, CAUSE_CALL, merged);
+	story_vma(story, CAUSE_INITIAL, merged);
+	story_pages(story, CAUSE_INITIAL, PAGES_LISTED, GIB + 2 * MIB, GIB + 4 * MIB, 0);
+	story_touch(story, GIB, MIB);
+
+	const struct table *stacks = story_table(story, "growth", "stacks");
+
+	assert_int_equal(number_at(stacks, row_with(stacks, "frames", "late"), "mapped_bytes"),
+			 MIB);
+	assert_int_equal(
+		number_at(stacks, row_with(stacks, "made_by", "before_trace"), "mapped_bytes"),
+		8 * MIB);
+	story_end(story);
+}
+
+static void a_check_that_overtakes_a_fault_does_not_take_its_credit(void **state)
+{
+	struct toy *toy = *state;
+	struct story *story = toy->story;
+
+	toy_mmap(toy, 0, PAGES(4 * MIB), RW, 0);
+	story_pages(story, CAUSE_AUDIT, PAGES_LISTED, TOY_BASE, TOY_BASE + 3 * PAGE, 0);
+	story_pages(story, CAUSE_AUDIT, PAGES_HUGE, TOY_BASE + 2 * MIB, TOY_BASE + 4 * MIB, 21);
+	story_fault(story, TOY_BASE, FAULT_WRITTEN, 12);
+	story_fault(story, TOY_BASE + 3 * MIB, FAULT_WRITTEN, 21);
+	/* These copy: one page has had its first fault, and the other was found long ago. */
+	story_fault(story, TOY_BASE, FAULT_WRITTEN, 12);
+	story->now_ns += NS_PER_SECOND;
+	story_fault(story, TOY_BASE + PAGE, FAULT_WRITTEN, 12);
+	assert_int_equal(cause(toy, "first_touch"), 2 * MIB + PAGE);
+	assert_int_equal(cause(toy, "populate"), 2 * PAGE);
+
+	const struct table *faults = story_table(story, "growth", "fault_stacks");
+
+	assert_int_equal(number_at(faults, row_with(faults, "kind", "copy_on_write"), "faults"), 2);
+}
+
 static void one_fault_can_bring_a_huge_page(void **state)
 {
 	struct toy *toy = *state;
@@ -345,6 +391,8 @@ int main(void)
 		TOY_TEST(memory_that_was_mapped_writable_is_no_arena),
 		TOY_TEST(arenas_are_recognised_and_grow_by_mprotect),
 		TOY_TEST(a_guarded_mapping_from_before_the_trace_may_be_a_stack),
+		cmocka_unit_test(a_call_during_the_attach_makes_only_its_own_part),
+		TOY_TEST(a_check_that_overtakes_a_fault_does_not_take_its_credit),
 		TOY_TEST(one_fault_can_bring_a_huge_page),
 		TOY_TEST(what_a_check_finds_gets_its_likely_cause),
 		TOY_TEST(file_faults_bring_their_neighbours_or_a_copy),

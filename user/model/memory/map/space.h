@@ -70,7 +70,8 @@ struct space {
 	struct vma *recent; /* the last one found by address */
 	struct piece piece; /* the same */
 	uint64_t number;
-	uint32_t pid; /* of its first owner */
+	uint64_t read_up_to; /* above it, only what calls have touched is known yet */
+	uint32_t pid;        /* of its first owner */
 	struct page_tree pages, hugetlb;
 	struct claims claims;
 	uint64_t overdue_bytes; /* still listed, though reclaim has taken as many pages somewhere */
