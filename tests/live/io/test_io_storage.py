@@ -22,7 +22,7 @@ SECOND_NS = 10**9
 @pytest.fixture(scope="module")
 def shared(module_lab):
     # The probes can use the types of only those modules that are there when they load.
-    load_modules("btrfs")
+    load_modules("crc32c", "btrfs")  # 6.18 lists the first in a way that modprobe overlooks
     module_lab.callback(command, "rmmod", "btrfs")  # or every later trace would read its types
     return SharedTrace(module_lab, IoPuppet.start(module_lab))
 
