@@ -35,7 +35,8 @@ def start(lab, allocator):
 
 def plant(lab, allocator, *step):
     target = start(lab, allocator)
-    tracer = lab.attach(target, "--heap")
+    # On a busy machine the reader can be more stacks behind than the usual ring holds.
+    tracer = lab.attach(target, "--heap", "--buffer", "256M")
     target.step(*step)
     tracer.wait_intervals(1)
     return target, tracer, tracer.stop()
