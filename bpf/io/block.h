@@ -18,6 +18,7 @@ struct share {
 };
 
 struct tracked_bio {
+	__u64 segments; /* its bi_io_vec, which tells it from whatever takes its place in memory */
 	__u64 submitted_ns, issued_ns;
 	__u64 sector;
 	__u64 contents;

@@ -175,11 +175,18 @@ GLOBAL int complete_unseen_bio(__u64 bio)
 	return flush_pending(&completion);
 }
 
-/* A request leaves its bios empty when it completes. */
+/* A request leaves its bios empty when it completes, but their memory may be in other use by now.
+ */
+static __always_inline bool is_over(const struct bio *bio, const struct tracked_bio *tracked)
+{
+	return (__u64)PEEK(bio, bi_io_vec) != tracked->segments ||
+	       (tracked->operation != BLOCK_FLUSH && !PEEK(bio, bi_iter.bi_size));
+}
+
 static long sweep_bio(void *map __attribute__((unused)), const __u64 *bio,
 		      const struct tracked_bio *tracked, void *context __attribute__((unused)))
 {
-	if (tracked->operation != BLOCK_FLUSH && !PEEK((const struct bio *)*bio, bi_iter.bi_size))
+	if (is_over((const void *)*bio, tracked))
 		complete_unseen_bio(*bio);
 	shared.bios_need_sweep = true;
 	return CONTINUE;

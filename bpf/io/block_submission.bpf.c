@@ -9,8 +9,9 @@
 
 struct bio_map bios SEC(".maps");
 
-static __always_inline void track(__u64 bio, const struct tracked_bio *tracked)
+static __always_inline void track(__u64 bio, struct tracked_bio *tracked)
 {
+	tracked->segments = (__u64)PEEK((const struct bio *)bio, bi_io_vec);
 	if (bpf_map_update_elem(&bios, &bio, tracked, BPF_ANY))
 		count_loss(LOSS_BLOCK_IO, LOSS_KERNEL_BUSY);
 	if (!shared.bios_need_sweep)

@@ -141,12 +141,15 @@ def test_writeback_keeps_its_owner_past_a_flood_of_scattered_dirty_pages(lab, tr
 
 
 @pytest.mark.host_only
-def test_writeback_of_very_many_files_keeps_their_names(lab):
+@pytest.mark.parametrize("without", ["", "block_rq_complete:silently"])
+def test_writeback_of_very_many_files_keeps_their_names(lab, monkeypatch, without):
+    monkeypatch.setenv("VMBPF_WITHOUT", without)
     files, puppet = 40000, IoPuppet.start(lab)
     tracer = lab.trace("--view", "io", "--stacks", "none", "--buffer", "64M", "-f",
                        "-p", puppet.pid, interval=1000)
     puppet.run("sh", "-c", f"for n in $(seq {files}); do echo >>{lab.disk}/$n; done")
     command("sync", "--file-system", lab.disk)
+    b"x" * (256 * MIB)  # overwrites pages in which the kernel had finished bios
     tracer.stop()
     # The filter takes only what has a name, even if its row has been folded into "others".
     report = replay(tracer.log, "--view", "io", "--file", f"{lab.disk}/*")
