@@ -17,13 +17,15 @@ struct share {
 	__u32 bytes;
 };
 
+/* One is built on the stack, and on Linux 6.1 a larger one would leave too little of that. */
 struct tracked_bio {
-	__u64 segments; /* its bi_io_vec, which tells it from whatever takes its place in memory */
 	__u64 submitted_ns, issued_ns;
 	__u64 sector;
 	__u64 contents;
 	/* A REASON_FAULT was readahead, unless this task is still in this fault at the end. */
-	__u64 faulting_task, fault_number;
+	__u64 faulting_task;
+	__u32 fault_number; /* the low half */
+	__u32 segments;     /* the same of its bi_io_vec, to tell it from what takes its place */
 	__u32 disk, partition;
 	__u16 cpu;
 	__u8 operation, reason;

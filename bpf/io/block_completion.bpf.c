@@ -44,7 +44,7 @@ static __always_inline enum block_reason final_reason(const struct tracked_bio *
 	const struct task_struct *task = (const void *)tracked->faulting_task;
 
 	if (tracked->reason == REASON_FAULT && task &&
-	    PEEK(task, min_flt) + PEEK(task, maj_flt) >= tracked->fault_number)
+	    (__s32)(PEEK(task, min_flt) + PEEK(task, maj_flt) - tracked->fault_number) >= 0)
 		return REASON_READAHEAD;
 	return tracked->reason;
 }
@@ -175,11 +175,10 @@ GLOBAL int complete_unseen_bio(__u64 bio)
 	return flush_pending(&completion);
 }
 
-/* A request leaves its bios empty when it completes, but their memory may be in other use by now.
- */
+/* A finished request leaves its bios empty, but their memory may be in other use by now. */
 static __always_inline bool is_over(const struct bio *bio, const struct tracked_bio *tracked)
 {
-	return (__u64)PEEK(bio, bi_io_vec) != tracked->segments ||
+	return (__u32)(__u64)PEEK(bio, bi_io_vec) != tracked->segments ||
 	       (tracked->operation != BLOCK_FLUSH && !PEEK(bio, bi_iter.bi_size));
 }
 

@@ -140,15 +140,16 @@ GLOBAL int explain_read(struct tracked_bio *tracked, struct thread *thread, __u6
 		return 0;
 
 	const struct folio *folio = first_folio((const void *)bio);
+	__u64 fault_number = note_fault(thread, bpf_get_current_task_btf());
 
-	tracked->fault_number = note_fault(thread, bpf_get_current_task_btf());
-	tracked->faulting_task = tracked->fault_number ? bpf_get_current_task() : 0;
+	tracked->fault_number = fault_number;
+	tracked->faulting_task = fault_number ? bpf_get_current_task() : 0;
 	if (tracked->reason != REASON_READ)
 		return 0;
 	thread->filling.is_submitted = true;
 	tracked->reason = reason_to_read(
 		thread, PEEK(folio, mapping) ? folio_offset(folio) : thread->filling.start,
-		tracked->fault_number != 0);
+		fault_number != 0);
 	if (tracked->reason == REASON_READ && thread->call_family != FAMILY_IO &&
 	    follows_readahead_mark(thread, (__u64)folio, tracked->shares[0].bytes))
 		tracked->reason = REASON_READAHEAD;

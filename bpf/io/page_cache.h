@@ -11,7 +11,7 @@
 
 struct wanted_folio {
 	__u64 folio, time_ns;
-	__u64 faulting_task, fault_number; /* as in a tracked_bio */
+	__u64 faulting_task, fault_number; /* see struct tracked_bio */
 	struct sender reader;
 	__u8 reason; /* enum block_reason */
 };
