@@ -54,11 +54,17 @@ struct io_counts {
 		past_write; /* the same of the others, and of children that were waited for */
 };
 
+/* The most pages that a process has had resident. */
+struct high_water {
+	__u64 present; /* in its address space; 0 if it has none any more */
+	__u64 past;    /* in those that it has left, even one that vfork() had only lent it */
+};
+
 /* The kernel's sums for a process. */
 struct process_totals {
 	struct fault_counts faults;
 	struct io_counts io;
-	__u64 high_water_pages;
+	struct high_water high_water;
 	__s64 unflushed_rss_pages; /* what threads have yet to add to the figure in procfs */
 	bool known, has_io;
 };
@@ -88,7 +94,7 @@ struct process_record {
 struct exec_record {
 	struct record header;
 	__u64 mm;
-	__u64 high_water_pages;
+	__u64 past_high_water;
 	bool dropped_perf_events; /* as the kernel does when an exec changes credentials */
 	__u64 open_descriptors[EXEC_OPEN_WORDS];
 	char comm[COMM_BYTES];

@@ -61,7 +61,7 @@ static __always_inline bool send_exec(const struct task_struct *task, struct sen
 	record_begin(record, RECORD_EXEC, sender);
 	record->header.time_ns = bpf_ktime_get_ns();
 	record->mm = (__u64)PEEK(task, mm);
-	record->high_water_pages = PEEK(PEEK(task, signal), maxrss);
+	record->past_high_water = PEEK(PEEK(task, signal), maxrss);
 	record->dropped_perf_events = !task_has_perf_events(task);
 	__builtin_memset(record->open_descriptors, 0, sizeof(record->open_descriptors));
 	bpf_probe_read_kernel(record->open_descriptors,

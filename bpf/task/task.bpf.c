@@ -16,19 +16,20 @@ struct thread_sum {
 	__u64 head, node;
 };
 
-GLOBAL __u64 high_water_pages(__u64 task_address)
+GLOBAL int read_high_water(struct high_water *marks, __u64 task_address)
 {
 	const struct task_struct *task = (const void *)task_address;
 	const struct mm_struct *mm = PEEK(task, mm);
-	__u64 earlier = PEEK(PEEK(task, signal), maxrss);
 
-	if (!mm)
-		return earlier;
+	if (!marks)
+		return 0;
 
-	__u64 marked = PEEK(mm, hiwater_rss);
-	__u64 now = mm_resident_pages(mm);
+	/* In this order, as the kernel moves the mark up just before the size falls. */
+	__u64 now = mm ? mm_resident_pages(mm) : 0;
+	__u64 marked = mm ? PEEK(mm, hiwater_rss) : 0;
 
-	return MAX(earlier, MAX(marked, now));
+	*marks = (struct high_water){ MAX(now, marked), PEEK(PEEK(task, signal), maxrss) };
+	return 0;
 }
 
 GLOBAL int add_thread(struct thread_sum *sum)
@@ -88,7 +89,7 @@ GLOBAL int sum_threads(struct process_totals *totals, __u64 task)
 		known = try_sum_threads(totals, task);
 	totals->known = known;
 	totals->has_io = has_io_accounting();
-	totals->high_water_pages = high_water_pages(task);
+	read_high_water(&totals->high_water, task);
 	return 0;
 }
 
@@ -120,9 +121,10 @@ GLOBAL int adopt_process(__u64 task_address, __u64 forker, enum process_origin o
 	record_begin(record, RECORD_PROCESS, sender);
 	/* After the reservation, so that this record comes before any of the process's own. */
 	start_tracing(tgid, hidden);
-	record->before =
-		(struct process_totals){ .high_water_pages = high_water_pages(task_address) };
-	if (origin != PROCESS_FORKED)
+	record->before = (struct process_totals){ 0 };
+	if (origin == PROCESS_FORKED)
+		read_high_water(&record->before.high_water, task_address);
+	else
 		sum_threads(&record->before, task_address);
 	if (origin == PROCESS_LAUNCHED) /* the faults of its exec are its own */
 		record->before.faults = (struct fault_counts){ 0 };

@@ -15,6 +15,12 @@ from harness.vmbpf import functions, replay, run
 MORE_STACKS_THAN_IDS, STACKS_IN_A_BURST = 70_000, 2500
 
 
+def spike(puppet, size):
+    start = puppet.region(size)
+    puppet.write(start, size)
+    puppet.step("munmap", start, size)
+
+
 @pytest.mark.guest_only
 @pytest.mark.thorough(always_on=(6, 1))
 def test_reclaim_between_ticks_keeps_the_peak_true(lab):
@@ -34,9 +40,7 @@ def test_a_spike_during_a_loss_is_in_the_peak_and_fails_the_gate(lab):
     calm.stop()
     tracer = lab.attach(puppet, "--buffer", "64K")
     tracer.pause()
-    start = puppet.region(200 * MIB)
-    puppet.write(start, 200 * MIB)
-    puppet.step("munmap", start, 200 * MIB)
+    spike(puppet, 200 * MIB)
     tracer.process.send_signal(signal.SIGCONT)
     tracer.settle()
     report = tracer.stop()
@@ -45,6 +49,36 @@ def test_a_spike_during_a_loss_is_in_the_peak_and_fails_the_gate(lab):
     assert report.row("summary")["peak_rss_bytes"] == \
         pytest.approx(procfs.high_water_mark(puppet.pid), rel=0.02)
     run("diff", calm.log, tracer.log, "--fail-if", "peak_rss>+10%", status=3)
+
+
+@pytest.mark.parametrize("joins", ["followed", "attached"])
+def test_the_mark_that_vfork_hands_down_does_not_hide_a_spike(lab, joins):
+    parent = lab.puppet()
+    spike(parent, 64 * MIB)
+    tracer = lab.attach(parent, "--buffer", "64K", "-f") if joins == "followed" else None
+    child = parent.spawn("vfork", lab.channel(Puppet)).spawn("exec", lab.channel(Puppet))
+    parent.finish()
+    tracer = tracer or lab.attach(child, "--buffer", "64K")
+    tracer.pause()
+    spike(child, 32 * MIB)
+    tracer.process.send_signal(signal.SIGCONT)
+
+    assert tracer.stop().row("summary", pid=child.pid)["peak_rss_bytes"] == \
+        pytest.approx(procfs.high_water_mark(child.pid), abs=MIB)
+
+
+def test_an_unseen_spike_just_before_an_exec_is_in_the_peak(lab):
+    parent = lab.puppet()
+    tracer = lab.attach(parent, "--buffer", "64K", "-f")
+    child = parent.spawn("fork", lab.channel(Puppet))
+    tracer.pause()
+    spike(child, 32 * MIB)
+    mark = procfs.high_water_mark(child.pid)
+    child.spawn("exec", lab.channel(Puppet))
+    tracer.process.send_signal(signal.SIGCONT)
+
+    assert tracer.stop().row("summary", pid=child.pid)["peak_rss_bytes"] == \
+        pytest.approx(mark, abs=MIB)
 
 
 @pytest.mark.host_only

@@ -16,6 +16,7 @@ struct accounts {
 	struct process_totals before;
 	struct fault_counts faults_sent;
 	bool faults_were_changing;
+	bool borrows_space;                     /* from its parent, until it execs */
 	uint64_t high_water_floor;              /* in pages; a mark up to this is old news */
 	uint64_t departed_read, departed_write; /* by the calls of threads that have exited */
 	uint64_t sent[COUNTERS];

@@ -5,10 +5,27 @@
 #include "capture/ring/emit.h"
 #include "host/cgroup_files.h"
 
-void accounts_open(struct traced_process *process, const struct process_totals *before)
+void accounts_open(struct traced_process *process, const struct process_record *record)
 {
-	process->accounts = (struct accounts){ .before = *before,
-					       .high_water_floor = before->high_water_pages };
+	process->accounts =
+		(struct accounts){ .before = record->before,
+				   .borrows_space = record->sharing == SHARES_WITH_PARENT,
+				   .high_water_floor = record->before.high_water.present };
+}
+
+/* The kernel credits the child of a vfork() with its parent's peak, which would hide its own. */
+void accounts_note_exec(struct traced_process *process, uint64_t past_high_water)
+{
+	struct accounts *accounts = &process->accounts;
+
+	if (accounts->borrows_space) {
+		accounts->borrows_space = false;
+		accounts->before.high_water.past = past_high_water;
+		accounts->high_water_floor = 0;
+	} else if (past_high_water == accounts->before.high_water.past) {
+		/* The peak of the program that has just ended is somewhere below that. */
+		accounts->high_water_floor = MAX(accounts->high_water_floor, past_high_water);
+	}
 }
 
 /* The first event is sent even for 0, which says that the counter is known. */
@@ -67,6 +84,15 @@ static void send_io(struct capture *capture, struct traced_process *process,
 			     &accounts->sent[counter]);
 }
 
+/* Returns 0 if it is unknown. */
+static uint64_t own_high_water(const struct accounts *accounts, struct high_water marks)
+{
+	uint64_t own_past = marks.past > accounts->before.high_water.past ? marks.past : 0;
+	uint64_t pages = MAX(marks.present, own_past);
+
+	return pages ? MAX(pages, accounts->high_water_floor) : 0;
+}
+
 static void send_high_water(struct capture *capture, struct traced_process *process, uint64_t pages)
 {
 	struct accounts *accounts = &process->accounts;
@@ -89,7 +115,7 @@ void accounts_send(struct capture *capture, struct traced_process *process,
 	send_faults(capture, process, totals->faults);
 	if (process->hidden)
 		return;
-	send_high_water(capture, process, totals->high_water_pages);
+	send_high_water(capture, process, own_high_water(&process->accounts, totals->high_water));
 	if (totals->has_io)
 		send_io(capture, process, &totals->io);
 }

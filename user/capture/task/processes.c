@@ -85,7 +85,7 @@ static struct traced_process *begin_process(struct capture *capture,
 		.start_time = record->start_time,
 		.mm = record->mm,
 	};
-	accounts_open(process, &record->before);
+	accounts_open(process, record);
 	id_map_put(&capture->processes, process->pid, process);
 	capture->target_count += !process->hidden;
 	capture_emit(capture, &event);
@@ -104,8 +104,10 @@ void decode_process(struct capture *capture, const struct record *header)
 	struct traced_process *known = processes_find(capture, header->pid);
 
 	if (known && known->start_time == record->start_time) {
-		if (known->mm != record->mm && !known->hidden)
-			send_exec(capture, known, record->mm, record->comm);
+		if (known->mm == record->mm || known->hidden)
+			return;
+		accounts_note_exec(known, record->before.high_water.past);
+		send_exec(capture, known, record->mm, record->comm);
 		return;
 	}
 	if (known)
@@ -121,8 +123,7 @@ void decode_exec(struct capture *capture, const struct record *header)
 
 	if (!process)
 		return;
-	process->accounts.high_water_floor =
-		MAX(process->accounts.high_water_floor, record->high_water_pages);
+	accounts_note_exec(process, record->past_high_water);
 	send_exec(capture, process, record->mm, record->comm);
 	if (capture->probes.sources & SOURCE_FILES)
 		calls_send_closed_by_exec(capture, record);
