@@ -29,7 +29,8 @@ void backlog_init(struct backlog *backlog, const struct probes *probes, enum sta
 {
 	*backlog = (struct backlog){ .shared = probes->shared,
 				     .ring_bytes = probes->ring_bytes,
-				     .wants_all_stacks = stacks == STACKS_ALL };
+				     .wants_all_stacks = stacks == STACKS_ALL,
+				     .watches_heap = probes->sources & SOURCE_HEAP };
 	offer_whole_ring(backlog);
 }
 
@@ -39,10 +40,12 @@ void backlog_begin_round(struct backlog *backlog, uint64_t now_ns)
 	offer_whole_ring(backlog);
 }
 
+/* Only its stack names a block. Once faults have no room for theirs, fewer blocks are picked. */
 void backlog_shed_stacks(struct backlog *backlog)
 {
-	for (enum priority priority = 0; !backlog->wants_all_stacks && priority <= PRIORITY_STACKS;
-	     priority++)
+	enum priority last = backlog->watches_heap ? PRIORITY_FAULT_STACKS : PRIORITY_STACKS;
+
+	for (enum priority priority = 0; !backlog->wants_all_stacks && priority <= last; priority++)
 		backlog->shared->backlog_limit[priority] = 0;
 }
 

@@ -13,7 +13,7 @@
 struct backlog {
 	struct shared_state *shared;
 	uint64_t ring_bytes;
-	bool wants_all_stacks;
+	bool wants_all_stacks, watches_heap;
 	uint64_t round_began_ns;
 	uint64_t position_when_asked;
 	bool has_overflowed; /* since then */

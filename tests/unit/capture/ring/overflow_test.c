@@ -137,6 +137,19 @@ static void an_endless_flood_fills_the_ring_and_not_the_memory(void **state)
 	assert_int_not_equal(bench->shared.backlog_limit[PRIORITY_ACTIVITY], 0);
 }
 
+static void the_heap_is_told_to_slow_down_and_keeps_its_stacks(void **state)
+{
+	struct bench *bench = *state;
+	struct probes probes = { .shared = &bench->shared,
+				 .ring_bytes = RING_BYTES,
+				 .sources = SOURCE_HEAP };
+
+	backlog_init(&bench->backlog, &probes, STACKS_SAMPLED);
+	backlog_shed_stacks(&bench->backlog);
+	assert_int_equal(bench->shared.backlog_limit[PRIORITY_MINOR_FAULT_STACKS], 0);
+	assert_int_not_equal(bench->shared.backlog_limit[PRIORITY_STACKS], 0);
+}
+
 static void it_is_for_a_fast_flow_that_the_reader_keeps_up_with(void **state)
 {
 	struct backlog *backlog = &((struct bench *)*state)->backlog;
@@ -171,6 +184,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_few_records_stay_in_the_ring, open_ring,
 						close_ring),
 		cmocka_unit_test_setup_teardown(an_endless_flood_fills_the_ring_and_not_the_memory,
+						open_ring, close_ring),
+		cmocka_unit_test_setup_teardown(the_heap_is_told_to_slow_down_and_keeps_its_stacks,
 						open_ring, close_ring),
 		cmocka_unit_test_setup_teardown(it_is_for_a_fast_flow_that_the_reader_keeps_up_with,
 						open_ring, close_ring),
