@@ -35,8 +35,8 @@ def start(lab, allocator):
 
 def plant(lab, allocator, *step):
     target = start(lab, allocator)
-    # On a busy machine the reader can be more stacks behind than the usual ring holds.
-    tracer = lab.attach(target, "--heap", "--buffer", "256M")
+    # This ring holds every stack of the step, even if the reader gets no CPU until its end.
+    tracer = lab.attach(target, "--heap", "--buffer", "256M" if IN_GUEST else "512M")
     target.step(*step)
     tracer.wait_intervals(1)
     return target, tracer, tracer.stop()
