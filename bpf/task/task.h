@@ -5,7 +5,6 @@
 #include "bpf/task/thread.h"
 #include "event/task.h"
 
-/* The most that @task's process has had resident, in this program or an earlier one. */
 /* Over the living and the dead threads of @task's process. Not known if they kept changing. */
 int sum_threads(struct process_totals *totals, __u64 task);
 
