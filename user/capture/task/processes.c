@@ -39,8 +39,9 @@ static void end_process(struct capture *capture, struct traced_process *process,
 }
 
 static void send_exec(struct capture *capture, struct traced_process *process, uint64_t mm,
-		      const char *comm)
+		      const char *comm, uint64_t past_high_water)
 {
+	accounts_note_exec(process, past_high_water);
 	process->mm = mm;
 	process->title_hash = 0;
 	process->cleared_ns = MAX(capture->now_ns, 1); /* no page of the new program is older */
@@ -104,10 +105,9 @@ void decode_process(struct capture *capture, const struct record *header)
 	struct traced_process *known = processes_find(capture, header->pid);
 
 	if (known && known->start_time == record->start_time) {
-		if (known->mm == record->mm || known->hidden)
-			return;
-		accounts_note_exec(known, record->before.high_water.past);
-		send_exec(capture, known, record->mm, record->comm);
+		if (known->mm != record->mm && !known->hidden)
+			send_exec(capture, known, record->mm, record->comm,
+				  record->before.high_water.past);
 		return;
 	}
 	if (known)
@@ -123,8 +123,7 @@ void decode_exec(struct capture *capture, const struct record *header)
 
 	if (!process)
 		return;
-	accounts_note_exec(process, record->past_high_water);
-	send_exec(capture, process, record->mm, record->comm);
+	send_exec(capture, process, record->mm, record->comm, record->past_high_water);
 	if (capture->probes.sources & SOURCE_FILES)
 		calls_send_closed_by_exec(capture, record);
 	if (record->dropped_perf_events && capture->probes.sources & SOURCE_FAULTS)
